@@ -1,0 +1,38 @@
+// Command flashsale runs flash sales and coupon drops: the services, a local
+// cluster of them, and the admin's tools.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // Imports name their time zone, and not every host has the database.
+
+	"github.com/alecthomas/kong"
+)
+
+type cli struct {
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+func newParser(commands *cli) *kong.Kong {
+	return kong.Must(commands,
+		kong.Name("flashsale"),
+		kong.Description("Flash sales and coupon drops that never oversell and never lose a win."),
+		kong.DefaultEnvars("FLASHSALE"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+}
+
+func main() {
+	parser := newParser(&cli{})
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	command.BindTo(ctx, (*context.Context)(nil))
+	err = command.Run()
+	stop()
+	parser.FatalIfErrorf(err)
+}

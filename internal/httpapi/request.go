@@ -1,0 +1,105 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/sale"
+)
+
+// Within gives the handlers after it a deadline, in c.UserContext().
+func Within(timeout time.Duration) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		ctx, cancel := context.WithTimeout(context.Background(), timeout)
+		defer cancel()
+		c.SetUserContext(ctx)
+		return c.Next()
+	}
+}
+
+// Body returns the request's body, which is valid until the handler returns.
+// A compressed one is refused, as its size says nothing about what it holds.
+func Body(c *fiber.Ctx, limit int) ([]byte, error) {
+	body := c.Request().Body()
+	if len(body) == 0 {
+		return nil, nil
+	}
+	if len(body) > limit {
+		return nil, sale.Errorf(sale.CodeTooLarge, "the body is over %d bytes", limit)
+	}
+	if encoding := c.Get(fiber.HeaderContentEncoding); encoding != "" && encoding != "identity" {
+		return nil, sale.Invalid("Content-Encoding", "compressed bodies are not accepted")
+	}
+	return body, nil
+}
+
+// ReadJSON decodes the body into a struct. An empty body leaves it as it is.
+func ReadJSON[T any](c *fiber.Ctx, limit int, into *T) error {
+	body, err := Body(c, limit)
+	if err != nil || len(bytes.TrimSpace(body)) == 0 {
+		return err
+	}
+	if !utf8.Valid(body) {
+		return sale.Invalid("body", "must be UTF-8")
+	}
+	err = json.Unmarshal(body, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return sale.Invalid(mismatch.Field, "must be %s", describeKind(mismatch.Type.Kind()))
+	}
+	if err != nil {
+		return sale.Invalid("body", "must be a JSON object")
+	}
+	return nil
+}
+
+func describeKind(kind reflect.Kind) string {
+	switch kind {
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Bool:
+		return "true or false"
+	default:
+		return "a " + kind.String()
+	}
+}
+
+// Param returns a path parameter, unescaped and safe to keep.
+func Param(c *fiber.Ctx, name string) string {
+	value := strings.Clone(c.Params(name))
+	if unescaped, err := url.PathUnescape(value); err == nil {
+		return unescaped
+	}
+	return value
+}
+
+// Query returns a query parameter that is safe to keep.
+func Query(c *fiber.Ctx, name string) string { return strings.Clone(c.Query(name)) }
+
+// QueryBool returns a true-or-false query parameter, or nil if it is left out.
+func QueryBool(c *fiber.Ctx, name string) (*bool, error) {
+	text := c.Query(name)
+	if text == "" {
+		return nil, nil
+	}
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return nil, sale.Invalid(name, "must be true or false")
+	}
+	return &value, nil
+}
+
+// JSON sends a reply that no cache may keep.
+func JSON[T any](c *fiber.Ctx, status int, reply T) error {
+	NoStore(c)
+	return c.Status(status).JSON(reply)
+}

@@ -1,0 +1,107 @@
+// Package httpapi holds the HTTP conventions that all services share: problem
+// documents, limits, paging, admin tokens, CORS, health routes and draining.
+package httpapi
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/gofiber/fiber/v2/middleware/adaptor"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"flashsale/internal/sale"
+)
+
+// The limits on request bodies.
+const (
+	ShopperBodyLimit = 4 << 10
+	AdminBodyLimit   = 1 << 20
+	ImportBodyLimit  = 10 << 20
+)
+
+const (
+	maxConnections = 32768
+	drainTimeout   = 10 * time.Second
+	readyTimeout   = 2 * time.Second
+)
+
+// Options shape a service's HTTP server.
+type Options struct {
+	Log *slog.Logger
+	// BodyLimit is the largest body that any of its routes takes.
+	BodyLimit int
+	// WriteTimeout bounds the sending of one reply. The default is 30 s.
+	WriteTimeout time.Duration
+}
+
+// NewApp returns a Fiber app whose errors and panics become problem documents.
+// Strings and bodies from a request alias reused buffers: clone what must
+// outlive the handler.
+func NewApp(options Options) *fiber.App {
+	if options.WriteTimeout == 0 {
+		options.WriteTimeout = 30 * time.Second
+	}
+	app := fiber.New(fiber.Config{
+		DisableStartupMessage:        true,
+		DisablePreParseMultipartForm: true,
+		CaseSensitive:                true,
+		BodyLimit:                    options.BodyLimit,
+		Concurrency:                  maxConnections,
+		ReadBufferSize:               16 << 10, // Bounds the headers; identity providers' tokens are long.
+		ReadTimeout:                  30 * time.Second,
+		WriteTimeout:                 options.WriteTimeout,
+		IdleTimeout:                  75 * time.Second, // Above nginx's 60 s, so that nginx closes first.
+		ErrorHandler: func(c *fiber.Ctx, err error) error {
+			return problemFor(c, err, options.Log).Render().Send(c)
+		},
+	})
+	app.Use(func(c *fiber.Ctx) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				options.Log.Error("handler panicked", "route", c.Route().Path, "cause", cause, "stack", string(debug.Stack()))
+				err = sale.Errorf(sale.CodeInternal, "the request could not be handled")
+			}
+		}()
+		return c.Next()
+	})
+	return app
+}
+
+// MountProbes adds /healthz, /readyz and /metrics.
+func MountProbes(app *fiber.App, metrics prometheus.Gatherer, ready func(context.Context) error) {
+	ok := func(c *fiber.Ctx) error {
+		return JSON(c, fiber.StatusOK, map[string]string{"status": "ok"})
+	}
+	app.Get("/healthz", ok)
+	app.Get("/readyz", func(c *fiber.Ctx) error {
+		ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
+		defer cancel()
+		if err := ready(ctx); err != nil {
+			return sale.Errorf(sale.CodeUnavailable, "not ready: %v", err)
+		}
+		return ok(c)
+	})
+	app.Get("/metrics", adaptor.HTTPHandler(promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
+}
+
+// Serve answers on the listener until ctx ends, and returns once the requests
+// under way are answered.
+func Serve(ctx context.Context, app *fiber.App, listener net.Listener) error {
+	failed := make(chan error, 1)
+	go func() { failed <- app.Listener(listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve HTTP: %w", err)
+	case <-ctx.Done():
+	}
+	if err := app.ShutdownWithTimeout(drainTimeout); err != nil {
+		return fmt.Errorf("drain HTTP: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package sale
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is the stable name of a refusal, as clients see it.
+type Code string
+
+// The refusals of the API.
+const (
+	CodeInvalid            Code = "invalid"
+	CodeUnauthorized       Code = "unauthorized"
+	CodeForbidden          Code = "forbidden"
+	CodeNotFound           Code = "not_found"
+	CodeMethodNotAllowed   Code = "method_not_allowed"
+	CodeTooLarge           Code = "too_large"
+	CodeRateLimited        Code = "rate_limited"
+	CodeUnavailable        Code = "unavailable"
+	CodeInternal           Code = "internal"
+	CodeConflict           Code = "conflict"
+	CodePreconditionFailed Code = "precondition_failed"
+	CodeStockBelowTaken    Code = "stock_below_taken"
+	CodeSoldOut            Code = "sold_out"
+	CodeInsufficientStock  Code = "insufficient_stock"
+	CodeAlreadyClaimed     Code = "already_claimed"
+	CodePriceChanged       Code = "price_changed"
+	CodeNotStarted         Code = "not_started"
+	CodeEnded              Code = "ended"
+	CodePaused             Code = "paused"
+	CodeWrongCode          Code = "wrong_code"
+	CodeCaptchaFailed      Code = "captcha_failed"
+	CodeOrderQueued        Code = "order_queued"
+	CodeAlreadyRedeemed    Code = "already_redeemed"
+	CodeCouponExpired      Code = "coupon_expired"
+	CodeCouponVoid         Code = "coupon_void"
+	CodeWrongShopper       Code = "wrong_shopper"
+)
+
+// Error is a refusal whose detail is safe to show to the caller.
+type Error struct {
+	Code   Code
+	Detail string
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// Errorf returns a refusal with a formatted detail.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// FieldError is an invalid value. Field is a JSON path such as items[2].stock.
+type FieldError struct {
+	Field string
+	Cause string
+}
+
+func (e *FieldError) Error() string { return e.Field + ": " + e.Cause }
+
+// Invalid returns a FieldError with a formatted cause.
+func Invalid(field, format string, args ...any) error {
+	return &FieldError{Field: field, Cause: fmt.Sprintf(format, args...)}
+}
+
+// CodeOf returns the code of a refusal, or "" for any other error.
+func CodeOf(err error) Code {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	if _, ok := errors.AsType[*FieldError](err); ok {
+		return CodeInvalid
+	}
+	return ""
+}

@@ -1,0 +1,120 @@
+package sale
+
+import (
+	"strconv"
+	"time"
+)
+
+// OrderID is a snowflake id. It exceeds 2^53, so it is a string in JSON and Lua.
+type OrderID int64
+
+// ParseOrderID reads an id in the one spelling that String gives it.
+func ParseOrderID(text string) (OrderID, bool) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	return OrderID(n), err == nil && text[0] >= '1' && text[0] <= '9'
+}
+
+func (id OrderID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// MarshalText makes the id a JSON string.
+func (id OrderID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (id *OrderID) UnmarshalText(text []byte) error {
+	parsed, ok := ParseOrderID(string(text))
+	if !ok {
+		return Invalid("order_id", "is not an order id")
+	}
+	*id = parsed
+	return nil
+}
+
+// Status is where an order stands.
+type Status string
+
+// The statuses. A queued order is won but not stored yet.
+const (
+	StatusQueued    Status = "queued"
+	StatusUnpaid    Status = "unpaid"
+	StatusConfirmed Status = "confirmed"
+	StatusCancelled Status = "cancelled"
+	StatusExpired   Status = "expired"
+	StatusRefunded  Status = "refunded"
+	StatusRejected  Status = "rejected"
+)
+
+// Live reports whether an order in this status keeps its shopper from claiming again.
+func (s Status) Live() bool {
+	return s == StatusQueued || s == StatusUnpaid || s == StatusConfirmed
+}
+
+// Known reports whether s is one of the statuses.
+func (s Status) Known() bool {
+	return s.Live() || s == StatusCancelled || s == StatusExpired || s == StatusRefunded || s == StatusRejected
+}
+
+// Closer says who or what ended an order.
+type Closer string
+
+// The closers.
+const (
+	ClosedByShopper  Closer = "shopper"
+	ClosedByAdmin    Closer = "admin"
+	ClosedByExpiry   Closer = "expiry"
+	ClosedByOverbook Closer = "overbook"
+	ClosedByLedger   Closer = "ledger"
+)
+
+// Order is a won claim. Fields that do not apply yet are null in JSON.
+type Order struct {
+	ID              OrderID    `json:"id"`
+	ActivityID      string     `json:"activity_id"`
+	ItemID          string     `json:"item_id"`
+	ShopperID       string     `json:"shopper_id"`
+	Quantity        int64      `json:"quantity"`
+	Amount          int64      `json:"amount"`
+	Currency        string     `json:"currency"`
+	Status          Status     `json:"status"`
+	Live            bool       `json:"live"`
+	ClaimedAt       time.Time  `json:"claimed_at"`
+	PayBy           *time.Time `json:"pay_by"`
+	PaymentID       *string    `json:"payment_id"`
+	ConfirmedAt     *time.Time `json:"confirmed_at"`
+	ClosedAt        *time.Time `json:"closed_at"`
+	ClosedBy        *Closer    `json:"closed_by"`
+	Restocked       bool       `json:"restocked"`
+	CouponCode      *string    `json:"coupon_code"`
+	CouponValue     *int64     `json:"coupon_value"`
+	CouponExpiresAt *time.Time `json:"coupon_expires_at"`
+	RedeemedAt      *time.Time `json:"redeemed_at"`
+}
+
+// AsOf returns the order as it was on entering a status that it has been in.
+// Statuses are entered once and only add fields, so this loses nothing.
+func (o Order) AsOf(status Status) Order {
+	if !status.Live() {
+		return o
+	}
+	o.Status, o.Live = status, true
+	o.ClosedAt, o.ClosedBy, o.Restocked, o.RedeemedAt = nil, nil, false, nil
+	if status != StatusConfirmed {
+		o.PaymentID, o.ConfirmedAt, o.CouponCode = nil, nil, nil
+	}
+	return o
+}
+
+// Holder is a shopper's live claim on an item.
+type Holder struct {
+	ShopperID string  `json:"-"`
+	ItemID    string  `json:"item_id"`
+	OrderID   OrderID `json:"order_id"`
+	Quantity  int64   `json:"quantity"`
+}
+
+// Release frees the holder of an ended order and puts Units back on sale.
+type Release struct {
+	OrderID   OrderID `json:"order_id"`
+	ItemID    string  `json:"item_id"`
+	ShopperID string  `json:"shopper_id"`
+	Units     int64   `json:"units"`
+}

@@ -1,0 +1,53 @@
+package sale
+
+import "time"
+
+// PaymentSucceeded is the one notice status that carries money.
+const PaymentSucceeded = "succeeded"
+
+// Notice is the shop's word about a payment. OrderID is text because money can
+// arrive for an id that is no order's.
+type Notice struct {
+	OrderID   string `json:"order_id"`
+	PaymentID string `json:"payment_id"`
+	Status    string `json:"status"`
+	Amount    int64  `json:"amount"`
+	Currency  string `json:"currency"`
+}
+
+// Outcome is what became of a notice.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeConfirmed Outcome = "confirmed"
+	OutcomeIgnored   Outcome = "ignored"
+	OutcomeRefundDue Outcome = "refund_due"
+)
+
+// Reason says why a payment is due back.
+type Reason string
+
+// The reasons.
+const (
+	ReasonLate           Reason = "late"
+	ReasonOverbooked     Reason = "overbooked"
+	ReasonAlreadyPaid    Reason = "already_paid"
+	ReasonAmountMismatch Reason = "amount_mismatch"
+	ReasonUnknownOrder   Reason = "unknown_order"
+)
+
+// Payment is a notice with its outcome. Only successful ones are stored.
+type Payment struct {
+	PaymentID  string     `json:"payment_id"`
+	OrderID    string     `json:"order_id"`
+	ActivityID string     `json:"activity_id,omitempty"`
+	Amount     int64      `json:"amount"`
+	Currency   string     `json:"currency"`
+	Outcome    Outcome    `json:"outcome"`
+	Reason     Reason     `json:"reason,omitempty"`
+	ReceivedAt time.Time  `json:"received_at"`
+	SettledAt  *time.Time `json:"settled_at"`
+	// Replayed is set on the answer to a repeated notice.
+	Replayed bool `json:"replayed,omitempty"`
+}

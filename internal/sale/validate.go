@@ -1,0 +1,182 @@
+package sale
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// The limits of a definition.
+const (
+	MaxItems          = 1000
+	MaxStock          = 100_000_000
+	MaxShopperIDBytes = 128
+	// MaxMoney keeps every amount exact in a JavaScript number.
+	MaxMoney = 1<<53 - 1
+
+	maxSeconds          = 366 * 24 * 60 * 60
+	maxTitleRunes       = 300
+	maxDescriptionRunes = 5000
+	maxURLBytes         = 2048
+)
+
+var (
+	idPattern       = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+	currencyPattern = regexp.MustCompile(`^[A-Za-z]{3}$`)
+)
+
+// CheckID refuses what cannot be the id of an activity or an item.
+func CheckID(field, id string) error {
+	if !idPattern.MatchString(id) {
+		return Invalid(field, "must be 1 to 64 letters, digits, '_' or '-'")
+	}
+	return nil
+}
+
+// ValidShopperID reports whether id is 1 to 128 bytes of UTF-8.
+func ValidShopperID(id string) bool {
+	return id != "" && len(id) <= MaxShopperIDBytes && utf8.ValidString(id)
+}
+
+// NormalizeCurrency returns a three-letter currency code in upper case.
+func NormalizeCurrency(code string) (string, error) {
+	if !currencyPattern.MatchString(code) {
+		return "", Invalid("currency", "must be a three-letter ISO 4217 code, such as CNY")
+	}
+	return strings.ToUpper(code), nil
+}
+
+// Normalize checks the definition and returns it in canonical form, sharing no
+// memory with d. Its error is a *FieldError.
+func (d Definition) Normalize() (Definition, error) {
+	if err := CheckID("id", d.ID); err != nil {
+		return d, err
+	}
+	if err := d.normalize(); err != nil {
+		return d, err
+	}
+	if len(d.Items) == 0 || len(d.Items) > MaxItems {
+		return d, Invalid("items", "must hold 1 to %d items", MaxItems)
+	}
+	items := make([]Item, len(d.Items))
+	seen := make(map[string]bool, len(items))
+	for n, item := range d.Items {
+		path := fmt.Sprintf("items[%d].", n)
+		if err := item.normalize(path); err != nil {
+			return d, err
+		}
+		if seen[item.ID] {
+			return d, Invalid(path+"id", "%q is used twice", item.ID)
+		}
+		seen[item.ID] = true
+		items[n] = item
+	}
+	d.Items = items
+	return d, nil
+}
+
+func (h *Header) normalize() error {
+	var currencyErr error
+	h.Currency, currencyErr = NormalizeCurrency(h.Currency)
+	h.StartsAt, h.EndsAt, h.VisibleFrom = h.StartsAt.UTC(), h.EndsAt.UTC(), inUTC(h.VisibleFrom)
+	return firstError(
+		require("title", strings.TrimSpace(h.Title) != "", "is required"),
+		checkTexts("", h.Title, h.Description, h.ImageURL),
+		checkTime("starts_at", &h.StartsAt),
+		checkTime("ends_at", &h.EndsAt),
+		checkTime("visible_from", h.VisibleFrom),
+		require("ends_at", h.EndsAt.After(h.StartsAt), "must be after starts_at"),
+		currencyErr,
+		checkRange("pay_within_seconds", h.PayWithinSeconds, 1, maxSeconds),
+		checkRange("grace_seconds", h.GraceSeconds, 0, maxSeconds),
+		require("limit_scope", h.LimitScope == ScopeItem || h.LimitScope == ScopeActivity, `must be "item" or "activity"`),
+		require("challenge", h.Challenge == ChallengeNone || h.Challenge == ChallengeCaptcha, `must be "none" or "captcha"`),
+	)
+}
+
+func (i *Item) normalize(path string) error {
+	if i.Title == "" {
+		i.Title = i.ID
+	}
+	err := firstError(
+		CheckID(path+"id", i.ID),
+		checkTexts(path, i.Title, i.Description, i.ImageURL),
+		checkRange(path+"stock", i.Stock, 0, MaxStock),
+		checkRange(path+"max_quantity", i.MaxQuantity, 1, MaxStock),
+		checkRange(path+"price", i.Price, 0, MaxMoney/max(i.MaxQuantity, 1)),
+		checkRange(path+"overbook", i.Overbook, 0, MaxStock),
+		require(path+"overbook", i.Overbook == 0 || i.Price > 0, "must be 0 at price 0, where every win is sold at once"),
+	)
+	if err != nil || i.Coupon == nil {
+		return err
+	}
+	i.Coupon = &CouponTerms{Value: i.Coupon.Value, ExpiresAt: inUTC(i.Coupon.ExpiresAt)}
+	return firstError(
+		checkRange(path+"coupon.value", i.Coupon.Value, 1, MaxMoney),
+		checkTime(path+"coupon.expires_at", i.Coupon.ExpiresAt),
+	)
+}
+
+func checkTexts(path, title, description, imageURL string) error {
+	return firstError(
+		checkText(path+"title", title, maxTitleRunes),
+		checkText(path+"description", description, maxDescriptionRunes),
+		require(path+"image_url", imageURL == "" || isWebURL(imageURL), "must be an http or https URL of at most 2048 bytes"),
+	)
+}
+
+func checkText(field, text string, maxRunes int) error {
+	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxRunes {
+		return Invalid(field, "must be UTF-8 text of at most %d characters", maxRunes)
+	}
+	return nil
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && len(text) <= maxURLBytes && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+func checkTime(field string, t *time.Time) error {
+	switch {
+	case t == nil:
+		return nil
+	case t.IsZero():
+		return Invalid(field, "is required")
+	default:
+		return require(field, t.Unix() > 0 && t.Year() <= 9999, "must be between the years 1970 and 9999")
+	}
+}
+
+func checkRange(field string, value, lowest, highest int64) error {
+	if value < lowest || value > highest {
+		return Invalid(field, "must be from %d to %d", lowest, highest)
+	}
+	return nil
+}
+
+func require(field string, holds bool, cause string) error {
+	if holds {
+		return nil
+	}
+	return &FieldError{Field: field, Cause: cause}
+}
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func inUTC(t *time.Time) *time.Time {
+	if t == nil {
+		return nil
+	}
+	return new(t.UTC())
+}

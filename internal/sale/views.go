@@ -1,0 +1,97 @@
+package sale
+
+import "time"
+
+// Page is one page of a list. Next is null on the last.
+type Page[T any] struct {
+	Data []T     `json:"data"`
+	Next *string `json:"next"`
+}
+
+// AdminActivity is an activity as an admin reads it.
+type AdminActivity struct {
+	ID string `json:"id"`
+	Header
+	Items      []AdminItem `json:"items"`
+	State      State       `json:"state"`
+	Paused     bool        `json:"paused"`
+	EndedAt    *time.Time  `json:"ended_at,omitempty"`
+	ArchivedAt *time.Time  `json:"archived_at,omitempty"`
+	Source     Source      `json:"source"`
+	Revision   int64       `json:"revision"`
+}
+
+// AdminItem is an item with its live counts.
+type AdminItem struct {
+	Item
+	Counts
+	State  State `json:"state"`
+	Paused bool  `json:"paused"`
+}
+
+// Definition drops what the server added.
+func (a AdminActivity) Definition() Definition {
+	d := Definition{ID: a.ID, Header: a.Header, Items: make([]Item, len(a.Items))}
+	for n, item := range a.Items {
+		d.Items[n] = item.Item
+	}
+	return d
+}
+
+// ShopActivity is an activity as a shopper reads it.
+type ShopActivity struct {
+	ID string `json:"id"`
+	Header
+	State      State      `json:"state"`
+	Items      []ShopItem `json:"items"`
+	ServerTime time.Time  `json:"server_time"`
+}
+
+// ShopItem is an item with what is left of it. ClaimURL is set from the start on.
+type ShopItem struct {
+	Item
+	Remaining int64  `json:"remaining"`
+	State     State  `json:"state"`
+	ClaimURL  string `json:"claim_url,omitempty"`
+}
+
+// Audit is the verdict on the five promises.
+type Audit struct {
+	OK bool `json:"ok"`
+	// InFlight counts unstored claims and unapplied changes. Gate and ledger
+	// are compared only for activities that have none.
+	InFlight int64     `json:"in_flight"`
+	Problems []Problem `json:"problems"`
+}
+
+// Problem is a broken promise.
+type Problem struct {
+	Promise    Promise `json:"promise"`
+	ActivityID string  `json:"activity_id,omitempty"`
+	ItemID     string  `json:"item_id,omitempty"`
+	Detail     string  `json:"detail"`
+}
+
+// Promise names one of the five promises.
+type Promise string
+
+// The promises.
+const (
+	NoOversell     Promise = "no_oversell"
+	NoUndersell    Promise = "no_undersell"
+	WinKept        Promise = "win_kept"
+	OneLiveOrder   Promise = "one_live_order"
+	NoMoneyDropped Promise = "no_money_dropped"
+)
+
+// DeadLetter is a message that could not be stored.
+type DeadLetter struct {
+	ID         int64     `json:"id,string"`
+	ActivityID string    `json:"activity_id,omitempty"`
+	OrderIDs   []OrderID `json:"order_ids"`
+	Error      string    `json:"error"`
+	Attempts   int       `json:"attempts"`
+	FailedAt   time.Time `json:"failed_at"`
+	// Body is the start of the message, as text.
+	Body string `json:"body"`
+}
