@@ -1,0 +1,1118 @@
+openapi: 3.0.3
+info:
+  title: flashsale
+  version: "1"
+  description: |
+    Flash sales and coupon drops that never oversell and never lose a win.
+
+    Every id is a string. Money is an integer in the currency's minor unit. Times are RFC 3339, with an offset on
+    the way in and UTC on the way out. Errors are RFC 9457 problem documents with a stable `code`.
+    Ignore fields that you do not know. The sets of `code`, `state`, `status`, `reason` and event types may grow.
+    A route that is switched off answers 404.
+servers:
+  - url: /
+tags:
+  - {name: racing, description: Shoppers read activities and claim items.}
+  - {name: orders, description: A shopper's own orders.}
+  - {name: accounts, description: "Built-in accounts, with `--accounts` or `--demo`."}
+  - {name: payments, description: The shop's payment notices and the refunds that it owes.}
+  - {name: catalog, description: Admins define and steer activities.}
+  - {name: ledger, description: Admins read and end orders.}
+  - {name: checkout, description: "Coupons and events, for the admin token or the checkout token."}
+  - {name: operations, description: The health of the system.}
+
+paths:
+  /api/v1/activities:
+    get:
+      operationId: listActivities
+      tags: [racing]
+      summary: List the activities that shoppers may see
+      security: []
+      parameters: &paging
+        - &cursor {$ref: "#/components/parameters/Cursor"}
+        - &limit {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: One page, up to 1 s old.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ShopActivityPage"}}}
+        default: &problem {$ref: "#/components/responses/Problem"}
+  /api/v1/activities/{id}:
+    parameters: &activityID
+      - &activityParameter {$ref: "#/components/parameters/ActivityID"}
+    get:
+      operationId: getActivity
+      tags: [racing]
+      summary: Read an activity, with claim URLs from its start on
+      security: []
+      responses:
+        "200":
+          description: The activity, up to 1 s old.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ShopActivity"}}}
+        "404": &notFound {$ref: "#/components/responses/NotFound"}
+        default: *problem
+  /api/v1/activities/{id}/items/{item}/claims/{code}:
+    parameters:
+      - *activityParameter
+      - {name: item, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+      - {name: code, in: path, required: true, description: The random part of the item's `claim_url`., schema: {type: string}}
+    post:
+      operationId: claim
+      tags: [racing]
+      summary: Claim units of an item
+      description: |
+        Post to the item's `claim_url`. Any 4xx took no stock. After a 5xx or no answer the outcome is unknown:
+        claiming again is safe, but only 202 and `already_claimed` settle it.
+      security: &shopper [{shopperToken: []}, {shopperCookie: []}]
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Claim"}}}
+      responses:
+        "202":
+          description: Won. The order will be stored under this id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Win"}}}
+        "400": &invalid {$ref: "#/components/responses/Invalid"}
+        "401": &unauthorized {$ref: "#/components/responses/Unauthorized"}
+        "403":
+          description: "`wrong_code` or `captcha_failed`."
+          content: &problemContent
+            application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
+        "404": *notFound
+        "409":
+          description: |
+            `sold_out` (with `state`), `insufficient_stock`, `already_claimed` (with `order_id`), `price_changed`,
+            `not_started`, `ended` or `paused`.
+          content: *problemContent
+        "429": &rateLimited {$ref: "#/components/responses/RateLimited"}
+        "503": &unavailable {$ref: "#/components/responses/Unavailable"}
+        default: *problem
+  /api/v1/activities/{id}/claims:
+    parameters: *activityID
+    get:
+      operationId: listClaims
+      tags: [racing]
+      summary: List the caller's live claims
+      description: The authority on a claim whose answer was lost. It is final 5 s after a node took the request.
+      security: *shopper
+      responses:
+        "200":
+          description: The live claims.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LiveClaimPage"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "503": *unavailable
+        default: *problem
+  /api/v1/activities/{id}/captchas:
+    parameters: *activityID
+    post:
+      operationId: createCaptcha
+      tags: [racing]
+      summary: Get a captcha for the next claim
+      description: It belongs to one shopper and activity, lasts 60 s and is spent by any answer.
+      security: *shopper
+      responses:
+        "200":
+          description: The captcha.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Captcha"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "429": *rateLimited
+        default: *problem
+
+  /api/v1/orders:
+    get:
+      operationId: listOwnOrders
+      tags: [orders]
+      summary: List the caller's stored orders
+      security: *shopper
+      parameters: *paging
+      responses:
+        "200": &orderPage
+          description: One page of orders.
+          content: {application/json: {schema: {$ref: "#/components/schemas/OrderPage"}}}
+        "401": *unauthorized
+        default: *problem
+  /api/v1/orders/{id}:
+    parameters: &orderID
+      - {$ref: "#/components/parameters/OrderID"}
+    get:
+      operationId: getOwnOrder
+      tags: [orders]
+      summary: Read one of the caller's orders, queued ones too
+      security: *shopper
+      responses:
+        "200": &order
+          description: The order.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "503": *unavailable
+        default: *problem
+  /api/v1/orders/{id}/cancel:
+    parameters: *orderID
+    post:
+      operationId: cancelOwnOrder
+      tags: [orders]
+      summary: Cancel an unpaid order and return its units
+      security: *shopper
+      responses: &cancelResponses
+        "200": *order
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: "`order_queued`: try again shortly. `conflict`: the order is neither unpaid nor cancelled."
+          content: *problemContent
+        default: *problem
+  /api/v1/orders/{id}/pay:
+    parameters: *orderID
+    post:
+      operationId: payWithoutMoney
+      tags: [orders]
+      summary: Pay without money (only with `--demo`)
+      security: *shopper
+      responses:
+        "200": *order
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: The order is queued or has ended.
+          content: *problemContent
+        default: *problem
+
+  /api/v1/shop:
+    get:
+      operationId: getShop
+      tags: [accounts]
+      summary: Learn which optional features are on
+      security: []
+      responses:
+        "200":
+          description: The features.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Shop"}}}
+        default: *problem
+  /api/v1/me:
+    get:
+      operationId: getMe
+      tags: [accounts]
+      summary: Learn whose token or cookie this is
+      security: *shopper
+      responses:
+        "200":
+          description: The caller.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Me"}}}
+        "401": *unauthorized
+        default: *problem
+  /api/v1/accounts:
+    post:
+      operationId: signUp
+      tags: [accounts]
+      summary: Create an account and log in
+      security: []
+      requestBody: &credentials
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Credentials"}}}
+      responses:
+        "200": &session
+          description: The token, which is also set as a cookie.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}
+        "400": *invalid
+        "409":
+          description: "`conflict`: the name is taken."
+          content: *problemContent
+        "429": *rateLimited
+        default: *problem
+  /api/v1/login:
+    post:
+      operationId: logIn
+      tags: [accounts]
+      summary: Log in
+      security: []
+      requestBody: *credentials
+      responses:
+        "200": *session
+        "401": *unauthorized
+        "429": *rateLimited
+        default: *problem
+  /api/v1/logout:
+    post:
+      operationId: logOut
+      tags: [accounts]
+      summary: Clear the login cookie
+      security: []
+      responses:
+        "200":
+          description: The cookie is cleared.
+          content: {application/json: {schema: {type: object}}}
+        default: *problem
+
+  /api/v1/payments:
+    post:
+      operationId: notifyPayment
+      tags: [payments]
+      summary: Report a payment
+      description: Signed as Standard Webhooks says, with `--payment-secret`. Repeating a notice is safe.
+      security: [{paymentSignature: []}]
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: {type: string}}
+        - name: webhook-timestamp
+          in: header
+          required: true
+          description: Unix seconds, at most 5 minutes off.
+          schema: {type: string}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Notice"}}}
+      responses:
+        "200": &payment
+          description: The payment and its outcome.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Payment"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "503": *unavailable
+        default: *problem
+  /admin/v1/payments:
+    get:
+      operationId: listPayments
+      tags: [payments]
+      summary: List successful payments
+      parameters:
+        - &activityFilter {$ref: "#/components/parameters/ActivityFilter"}
+        - *cursor
+        - *limit
+      responses: &paymentPageResponses
+        "200":
+          description: One page of payments.
+          content: {application/json: {schema: {$ref: "#/components/schemas/PaymentPage"}}}
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/refunds-due:
+    get:
+      operationId: listRefundsDue
+      tags: [payments]
+      summary: List payments that the shop must pay back
+      parameters:
+        - {name: settled, in: query, schema: {type: boolean}}
+        - *cursor
+        - *limit
+      responses: *paymentPageResponses
+  /admin/v1/refunds-due/{payment_id}/settle:
+    parameters:
+      - {name: payment_id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: settleRefundDue
+      tags: [payments]
+      summary: Record that a payment was paid back
+      responses:
+        "200": *payment
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+
+  /admin/v1/activities:
+    get:
+      operationId: adminListActivities
+      tags: [catalog]
+      summary: List activities with their counts
+      parameters: *paging
+      responses:
+        "200":
+          description: One page of activities.
+          content: {application/json: {schema: {$ref: "#/components/schemas/AdminActivityPage"}}}
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/activities/{id}:
+    parameters: *activityID
+    get:
+      operationId: adminGetActivity
+      tags: [catalog]
+      summary: Read an activity with its counts
+      responses:
+        "200": &adminActivity
+          description: The activity.
+          headers:
+            ETag: {description: "Covers the definition, not the counts.", schema: {type: string}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/AdminActivity"}}}
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+    put:
+      operationId: putActivity
+      tags: [catalog]
+      summary: Create or replace an activity
+      description: Unknown fields are refused, but what GET returned can be sent back. It never undoes a pause or an end.
+      parameters:
+        - {name: If-Match, in: header, description: The `ETag` that the edit is based on., schema: {type: string}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Definition"}}}
+      responses:
+        "200": {<<: *adminActivity, description: Replaced.}
+        "201": {<<: *adminActivity, description: Created.}
+        "400": *invalid
+        "401": *unauthorized
+        "409":
+          description: "`stock_below_taken`, or `conflict`: the edit would break orders, or the activity is polled."
+          content: *problemContent
+        "412":
+          description: "`precondition_failed`: the `ETag` is stale."
+          content: *problemContent
+        default: *problem
+    delete:
+      operationId: deleteActivity
+      tags: [catalog]
+      summary: Delete an activity that has no orders
+      responses:
+        "200":
+          description: Deleted.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Deletion"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: "`conflict`: it has orders."
+          content: *problemContent
+        default: *problem
+  /admin/v1/activities/{id}/pause:
+    parameters: *activityID
+    post:
+      operationId: pauseActivity
+      tags: [catalog]
+      summary: Pause an activity, or one item
+      parameters: &oneItem
+        - {name: item, in: query, description: Only this item., schema: {$ref: "#/components/schemas/ID"}}
+      responses: &controlResponses
+        "200": *adminActivity
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+  /admin/v1/activities/{id}/resume:
+    parameters: *activityID
+    post:
+      operationId: resumeActivity
+      tags: [catalog]
+      summary: Resume an activity, or one item
+      parameters: *oneItem
+      responses: *controlResponses
+  /admin/v1/activities/{id}/end:
+    parameters: *activityID
+    post:
+      operationId: endActivity
+      tags: [catalog]
+      summary: End an activity for good
+      responses: *controlResponses
+  /admin/v1/activities/{id}/rebuild:
+    parameters: *activityID
+    post:
+      operationId: rebuildActivity
+      tags: [catalog]
+      summary: Rebuild an activity's state in Redis from SQL
+      description: Claims get 503 meanwhile. The claim URLs stay the same.
+      responses: *controlResponses
+  /admin/v1/activities/import:
+    post:
+      operationId: importActivities
+      tags: [catalog]
+      summary: Apply a table with a row per item
+      description: Columns and items that the file lacks keep their values. One bad cell refuses the whole file.
+      parameters:
+        - name: timezone
+          in: query
+          description: IANA name of the zone of times that have no offset.
+          schema: {type: string, example: Asia/Shanghai}
+        - {name: dry_run, in: query, description: Report the changes and make none., schema: {type: boolean}}
+      requestBody:
+        required: true
+        content:
+          text/csv: &file {schema: {type: string, format: binary}}
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: *file
+      responses:
+        "200":
+          description: The activities, and what changed in each.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ImportResult"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "409":
+          description: An activity could not be applied. `detail` names those that already were.
+          content: *problemContent
+        default: *problem
+
+  /admin/v1/orders:
+    get:
+      operationId: listOrders
+      tags: [ledger]
+      summary: List stored orders
+      parameters:
+        - *activityFilter
+        - &shopperFilter {name: shopper, in: query, schema: {type: string}}
+        - &statusFilter {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+        - &paymentFilter {name: payment_id, in: query, schema: {type: string}}
+        - *cursor
+        - *limit
+      responses:
+        "200": *orderPage
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/orders/export:
+    get:
+      operationId: exportOrders
+      tags: [ledger]
+      summary: Download orders
+      description: "`jsonl` is exact; `csv` and `xlsx` are safe to open in a spreadsheet. A failure aborts the transfer."
+      parameters:
+        - *activityFilter
+        - *shopperFilter
+        - *statusFilter
+        - *paymentFilter
+        - {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx]}}
+      responses:
+        "200":
+          description: The file.
+          content:
+            text/csv: *file
+            application/x-ndjson: *file
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: *file
+        "400": *invalid
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/orders/{id}:
+    parameters: *orderID
+    get:
+      operationId: getOrder
+      tags: [ledger]
+      summary: Read any order
+      responses:
+        "200": *order
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+  /admin/v1/orders/{id}/cancel:
+    parameters: *orderID
+    post:
+      operationId: cancelOrder
+      tags: [ledger]
+      summary: Cancel an unpaid order and return its units
+      responses: *cancelResponses
+  /admin/v1/orders/{id}/refund:
+    parameters: *orderID
+    post:
+      operationId: refundOrder
+      tags: [ledger]
+      summary: Record the refund of a confirmed order
+      description: It moves no money, and voids an unspent coupon. An exact repeat is 200.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                restock: {type: boolean, default: true, description: Put the units back on sale. Must be false for a spent coupon.}
+      responses:
+        "200": *order
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: The order is not confirmed, was refunded the other way, or its coupon is spent.
+          content: *problemContent
+        default: *problem
+
+  /admin/v1/coupons/{code}:
+    parameters:
+      - {name: code, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getCoupon
+      tags: [checkout]
+      summary: Look up a coupon
+      security: &checkout [{adminToken: []}, {checkoutToken: []}]
+      responses:
+        "200": &coupon
+          description: The coupon.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Coupon"}}}
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+  /admin/v1/coupons/redeem:
+    post:
+      operationId: redeemCoupon
+      tags: [checkout]
+      summary: Spend a coupon
+      description: Repeating with the same reference is 200.
+      security: *checkout
+      requestBody: &couponUse
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CouponUse"}}}
+      responses: &couponResponses
+        "200": *coupon
+        "400": *invalid
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: "`already_redeemed`, `coupon_expired`, `coupon_void` or `wrong_shopper`."
+          content: *problemContent
+        default: *problem
+  /admin/v1/coupons/release:
+    post:
+      operationId: releaseCoupon
+      tags: [checkout]
+      summary: Make a spent coupon spendable again
+      description: A release for another reference is 200 and changes nothing.
+      security: *checkout
+      requestBody: *couponUse
+      responses: *couponResponses
+  /admin/v1/events:
+    get:
+      operationId: listEvents
+      tags: [checkout]
+      summary: Follow the events, from the first on, with no gaps
+      security: *checkout
+      parameters: *paging
+      responses:
+        "200":
+          description: The events after the cursor.
+          content: {application/json: {schema: {$ref: "#/components/schemas/EventPage"}}}
+        "401": *unauthorized
+        default: *problem
+
+  /admin/v1/audit:
+    get:
+      operationId: audit
+      tags: [operations]
+      summary: Check the five promises against the stored data
+      parameters: [*activityFilter]
+      responses:
+        "200":
+          description: The verdict.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Audit"}}}
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/dead-letters:
+    get:
+      operationId: listDeadLetters
+      tags: [operations]
+      summary: List messages that could not be stored
+      parameters: *paging
+      responses:
+        "200":
+          description: One page of dead letters.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetterPage"}}}
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/dead-letters/{id}/replay:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: replayDeadLetter
+      tags: [operations]
+      summary: Try to store a dead letter again
+      responses:
+        "200":
+          description: The dead letter that was replayed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetter"}}}
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+  /admin/v1/cluster:
+    get:
+      operationId: getCluster
+      tags: [operations]
+      summary: See the members, the servers and the backlog
+      responses:
+        "200":
+          description: The cluster.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/demo/crowd:
+    post:
+      operationId: sendCrowd
+      tags: [operations]
+      summary: Send simulated shoppers to an activity (only with `--demo`)
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Crowd"}}}
+      responses:
+        "202":
+          description: The crowd is on its way.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Crowd"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: "`not_started`, `ended`, or `conflict`: a crowd is under way, or the activity has a captcha."
+          content: *problemContent
+        default: *problem
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [operations]
+      summary: Learn whether the process runs
+      description: Every service answers this on its own address.
+      security: []
+      responses:
+        "200": &healthy
+          description: It does.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        default: *problem
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [operations]
+      summary: Learn whether the process can do its job
+      description: Every service answers this on its own address.
+      security: []
+      responses:
+        "200": {<<: *healthy, description: It can.}
+        "503": *unavailable
+        default: *problem
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [operations]
+      summary: Scrape Prometheus metrics
+      description: Every service answers this on its own address. nginx does not expose it.
+      security: []
+      responses:
+        "200":
+          description: The metrics.
+          content: {text/plain: {schema: {type: string}}}
+        default: *problem
+  /openapi.json:
+    get:
+      operationId: getOpenAPI
+      tags: [operations]
+      summary: Read this document
+      security: []
+      responses:
+        "200":
+          description: This document.
+          content: {application/json: {schema: {type: object}}}
+        default: *problem
+
+security:
+  - adminToken: []
+
+components:
+  securitySchemes:
+    shopperToken:
+      type: http
+      scheme: bearer
+      bearerFormat: JWT
+      description: "`sub` is the shopper id, and `exp` is required."
+    shopperCookie: {type: apiKey, in: cookie, name: flashsale_session, description: The shop page's login.}
+    adminToken: {type: http, scheme: bearer, description: The value of `--admin-token`.}
+    checkoutToken: {type: http, scheme: bearer, description: The value of `--checkout-token`.}
+    paymentSignature: {type: apiKey, in: header, name: webhook-signature, description: A Standard Webhooks signature.}
+
+  parameters:
+    ActivityID: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    OrderID: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/OrderID"}}
+    ActivityFilter: {name: activity, in: query, description: Only this activity., schema: {$ref: "#/components/schemas/ID"}}
+    Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+
+  responses:
+    Problem: {description: Any other refusal or failure., content: *problemContent}
+    Invalid: {description: "`invalid`. `detail` names the field.", content: *problemContent}
+    Unauthorized: {description: "`unauthorized`: a missing or wrong credential.", content: *problemContent}
+    NotFound: {description: "`not_found`.", content: *problemContent}
+    RateLimited:
+      description: "`rate_limited`."
+      headers: &retryAfter
+        Retry-After: {required: true, description: Seconds to wait., schema: {type: integer}}
+      content: *problemContent
+    Unavailable:
+      description: "`unavailable`: try again."
+      headers: *retryAfter
+      content: *problemContent
+
+  schemas:
+    ID: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
+    OrderID: {type: string, pattern: "^[1-9][0-9]*$", description: Too large for a JavaScript number.}
+    ShopperID: {type: string, minLength: 1, maxLength: 128, description: 1 to 128 bytes of UTF-8.}
+    Money: {type: integer, format: int64, minimum: 0, description: In the currency's minor unit.}
+    State: {type: string, enum: [upcoming, open, all_held, sold_out, paused, ended]}
+    Status: {type: string, enum: [queued, unpaid, confirmed, cancelled, expired, refunded, rejected]}
+
+    Problem:
+      type: object
+      required: [type, title, status, code, detail]
+      properties:
+        type: &text {type: string}
+        title: *text
+        status: {type: integer}
+        code:
+          type: string
+          enum: [invalid, unauthorized, forbidden, not_found, method_not_allowed, too_large, rate_limited, unavailable,
+            internal, conflict, precondition_failed, stock_below_taken, sold_out, insufficient_stock, already_claimed,
+            price_changed, not_started, ended, paused, wrong_code, captcha_failed, order_queued, already_redeemed,
+            coupon_expired, coupon_void, wrong_shopper]
+        detail: *text
+        state: &state {$ref: "#/components/schemas/State"}
+        order_id: &orderIDValue {$ref: "#/components/schemas/OrderID"}
+
+    Item:
+      type: object
+      required: [id, price, stock]
+      properties: &itemFields
+        id: &id {$ref: "#/components/schemas/ID"}
+        title: &title {type: string, maxLength: 300}
+        description: &description {type: string, maxLength: 5000}
+        image_url: &imageURL {type: string, maxLength: 2048}
+        price: &money {$ref: "#/components/schemas/Money"}
+        stock: {type: integer, minimum: 0, maximum: 100000000, description: "The total, not what is left."}
+        max_quantity: {type: integer, minimum: 1, default: 1, description: Most units in one order.}
+        overbook: {type: integer, minimum: 0, default: 0, description: Unpaid holds beyond the stock. The first payments win.}
+        coupon:
+          type: object
+          description: With this, each confirmed order gets a `coupon_code`.
+          required: [value]
+          properties:
+            value: *money
+            expires_at: &time {type: string, format: date-time}
+    Definition:
+      type: object
+      required: [title, starts_at, ends_at, currency, items]
+      properties: &activityFields
+        id: *id
+        title: *title
+        description: *description
+        image_url: *imageURL
+        starts_at: *time
+        ends_at: *time
+        visible_from: {<<: *time, description: "Before this, shoppers get 404."}
+        currency: &currency {type: string, pattern: "^[A-Za-z]{3}$", description: ISO 4217.}
+        pay_within_seconds: {type: integer, minimum: 1, default: 900, description: Counts from when the order is stored.}
+        grace_seconds: {type: integer, minimum: 0, default: 0, description: How long after `pay_by` a payment still confirms.}
+        limit_scope: {type: string, enum: [item, activity], default: item, description: Over what a shopper may have one live order.}
+        challenge: {type: string, enum: [none, captcha], default: none}
+        items: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/Item"}}
+      example:
+        title: Winter drop
+        starts_at: "2027-01-10T10:00:00+08:00"
+        ends_at: "2027-01-10T11:00:00+08:00"
+        currency: CNY
+        items:
+          - {id: c10, title: 10 off, price: 0, stock: 50000, coupon: {value: 1000}}
+          - {id: shoe-42, title: Runner 42, price: 49900, stock: 80, max_quantity: 2}
+    AdminItem:
+      type: object
+      required: [id, title, price, stock, max_quantity, overbook, available, held, sold, state, paused]
+      properties:
+        <<: *itemFields
+        available: &count {type: integer, format: int64, minimum: 0}
+        held: {<<: *count, description: Units of queued and unpaid orders.}
+        sold: *count
+        state: *state
+        paused: &flag {type: boolean}
+    AdminActivity:
+      type: object
+      required: [id, title, starts_at, ends_at, currency, pay_within_seconds, grace_seconds, limit_scope, challenge,
+        items, state, paused, source, revision]
+      properties:
+        <<: *activityFields
+        items: {type: array, items: {$ref: "#/components/schemas/AdminItem"}}
+        state: *state
+        paused: *flag
+        ended_at: {<<: *time, description: When an admin ended it.}
+        archived_at: *time
+        source: {type: string, enum: [push, poll]}
+        revision: *count
+    ShopItem:
+      type: object
+      required: [id, title, price, stock, max_quantity, remaining, state]
+      properties:
+        <<: *itemFields
+        remaining: *count
+        state: *state
+        claim_url: {type: string, description: "The path to post a claim to, only from the start on."}
+    ShopActivity:
+      type: object
+      required: [id, title, starts_at, ends_at, currency, pay_within_seconds, limit_scope, challenge, items, state, server_time]
+      properties:
+        <<: *activityFields
+        items: {type: array, items: {$ref: "#/components/schemas/ShopItem"}}
+        state: *state
+        server_time: *time
+    Deletion:
+      type: object
+      required: [id, deleted]
+      properties:
+        id: *id
+        deleted: *flag
+    ImportResult:
+      type: object
+      required: [data, next, dry_run, changes]
+      properties:
+        data: &adminActivities {type: array, items: {$ref: "#/components/schemas/AdminActivity"}}
+        next: &next {type: string, nullable: true, description: "The cursor of the next page, or null on the last."}
+        dry_run: *flag
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+    Change:
+      type: object
+      required: [id, action, fields]
+      properties:
+        id: *id
+        action: {type: string, enum: [create, update, unchanged]}
+        fields:
+          type: array
+          items:
+            type: object
+            required: [field, from, to]
+            properties:
+              field: *text
+              from: {nullable: true}
+              to: {nullable: true}
+
+    Claim:
+      type: object
+      properties:
+        quantity: {type: integer, minimum: 1, default: 1}
+        price: {type: integer, format: int64, description: "The price that the shopper saw. If it has changed, the claim is refused."}
+        captcha_id: *text
+        captcha_answer: *text
+    Win:
+      type: object
+      required: [order_id, status]
+      properties:
+        order_id: *orderIDValue
+        status: {type: string, enum: [queued]}
+    LiveClaim:
+      type: object
+      required: [item_id, order_id, quantity]
+      properties:
+        item_id: *id
+        order_id: *orderIDValue
+        quantity: *count
+    Captcha:
+      type: object
+      required: [id, image]
+      properties:
+        id: *text
+        image: {type: string, description: A data URL.}
+
+    Order:
+      type: object
+      required: [id, activity_id, item_id, shopper_id, quantity, amount, currency, status, live, claimed_at, pay_by,
+        payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at]
+      properties:
+        id: *orderIDValue
+        activity_id: *id
+        item_id: *id
+        shopper_id: &shopperID {$ref: "#/components/schemas/ShopperID"}
+        quantity: *count
+        amount: *money
+        currency: *currency
+        status: {$ref: "#/components/schemas/Status"}
+        live: {type: boolean, description: "Queued, unpaid or confirmed."}
+        claimed_at: *time
+        pay_by: &timeOrNull {<<: *time, nullable: true}
+        payment_id: &textOrNull {type: string, nullable: true}
+        confirmed_at: *timeOrNull
+        closed_at: *timeOrNull
+        closed_by: {type: string, nullable: true, enum: [shopper, admin, expiry, overbook, ledger, null]}
+        restocked: *flag
+        coupon_code: *textOrNull
+        coupon_value: {<<: *count, nullable: true}
+        coupon_expires_at: *timeOrNull
+        redeemed_at: *timeOrNull
+        server_time: {<<: *time, description: Only when the reply is this one order.}
+
+    Shop:
+      type: object
+      required: [demo, accounts]
+      properties:
+        demo: *flag
+        accounts: *flag
+    Me:
+      type: object
+      required: [shopper_id]
+      properties:
+        shopper_id: *shopperID
+    Credentials:
+      type: object
+      required: [username, password]
+      properties:
+        username: {type: string, minLength: 3, maxLength: 64}
+        password: {type: string, format: password}
+    Session:
+      type: object
+      required: [token]
+      properties:
+        token: *text
+        shopper_id: *shopperID
+        expires_at: *time
+
+    Notice:
+      type: object
+      required: [order_id, payment_id, status, amount, currency]
+      properties:
+        order_id: *text
+        payment_id: *text
+        status: {type: string, enum: [succeeded, failed, pending, expired, cancelled]}
+        amount: *money
+        currency: *currency
+    Payment:
+      type: object
+      required: [payment_id, order_id, amount, currency, outcome, received_at, settled_at]
+      properties:
+        payment_id: *text
+        order_id: {type: string, description: "As the notice gave it, so it may be no order's."}
+        activity_id: *id
+        amount: *money
+        currency: *text
+        outcome: {type: string, enum: [confirmed, ignored, refund_due]}
+        reason: {type: string, enum: [late, overbooked, already_paid, amount_mismatch, unknown_order]}
+        received_at: *time
+        settled_at: *timeOrNull
+        replayed: {type: boolean, description: Set on the answer to a repeated notice.}
+
+    CouponUse:
+      type: object
+      required: [code, reference]
+      properties:
+        code: {type: string, description: "Case, spaces, dashes and look-alike letters do not matter."}
+        reference: {type: string, description: The shop's own order.}
+        shopper_id: *shopperID
+    Coupon:
+      type: object
+      required: [code, order_id, shopper_id, value, currency, expires_at, status, reference, redeemed_at]
+      properties:
+        code: *text
+        order_id: *orderIDValue
+        shopper_id: *shopperID
+        value: *money
+        currency: *currency
+        expires_at: *timeOrNull
+        status: {type: string, enum: [active, redeemed, expired, void]}
+        reference: *textOrNull
+        redeemed_at: *timeOrNull
+    Event:
+      type: object
+      required: [id, type, at, order]
+      properties:
+        id: {type: string, description: Counts up from 1.}
+        type:
+          type: string
+          enum: [order.unpaid, order.confirmed, order.cancelled, order.expired, order.refunded, order.rejected,
+            payment.refund_due, coupon.redeemed, coupon.released]
+        at: *time
+        order:
+          type: object
+          nullable: true
+          description: As it was at the event, and null for a payment to an unknown order.
+          allOf: [{$ref: "#/components/schemas/Order"}]
+        payment: {$ref: "#/components/schemas/Payment"}
+        coupon: {$ref: "#/components/schemas/Coupon"}
+
+    Audit:
+      type: object
+      required: [ok, in_flight, problems]
+      properties:
+        ok: *flag
+        in_flight: {<<: *count, description: Unstored claims and unapplied changes.}
+        problems:
+          type: array
+          items:
+            type: object
+            required: [promise, detail]
+            properties:
+              promise: {type: string, enum: [no_oversell, no_undersell, win_kept, one_live_order, no_money_dropped]}
+              activity_id: *text
+              item_id: *text
+              detail: *text
+    DeadLetter:
+      type: object
+      required: [id, order_ids, error, attempts, failed_at, body]
+      properties:
+        id: *text
+        activity_id: *text
+        order_ids: {type: array, items: *orderIDValue}
+        error: *text
+        attempts: *count
+        failed_at: *time
+        body: {type: string, description: The start of the message.}
+    Cluster:
+      type: object
+      required: [server_time, leader, catalog_version, members, servers, backlog, last_poll, demo]
+      properties:
+        server_time: *time
+        leader: {<<: *textOrNull, description: The name of the leading coupon-sync.}
+        catalog_version: *count
+        members: {type: array, items: {$ref: "#/components/schemas/Member"}}
+        servers:
+          type: object
+          description: Whether each of redis, rabbitmq, zookeeper and mysql answers.
+          additionalProperties: *flag
+        backlog: {<<: *count, description: Claims that are won and not yet stored.}
+        last_poll:
+          type: object
+          nullable: true
+          description: The latest poll of the upstream coupon service.
+          required: [at, ok, seen, changed, unchanged, skipped]
+          properties:
+            at: *time
+            ok: *flag
+            error: *text
+            seen: *count
+            changed: *count
+            unchanged: *count
+            skipped:
+              type: array
+              items:
+                type: object
+                required: [id, cause]
+                properties:
+                  id: *text
+                  cause: *text
+        demo: *flag
+    Member:
+      type: object
+      required: [id, name, role, addr, started_at]
+      properties:
+        id: {type: string, description: Differs for every start of a process.}
+        name: *text
+        role: {type: string, enum: [node, coupon-sync, order-service]}
+        addr: *text
+        started_at: *time
+        catalog_version: *count
+        stats:
+          type: object
+          description: A node's running totals since its start.
+          required: [at, outcomes, latency_bounds_ms, latency_counts]
+          properties:
+            at: *time
+            outcomes: {type: object, description: Answers to claims by `won` or a refusal's code., additionalProperties: *count}
+            latency_bounds_ms: {type: array, items: {type: number}}
+            latency_counts: {type: array, description: "One per bound, and one for slower answers.", items: *count}
+    Crowd:
+      type: object
+      required: [activity_id]
+      properties:
+        activity_id: *id
+        shoppers: {type: integer, minimum: 1, maximum: 20000, default: 2000}
+        seconds: {type: integer, minimum: 1, maximum: 60, default: 10, description: Over how long they arrive.}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string, enum: [ok]}
+
+    ShopActivityPage:
+      <<: &page {type: object, required: [data, next]}
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/ShopActivity"}}, next: *next}
+    AdminActivityPage:
+      <<: *page
+      properties: {data: *adminActivities, next: *next}
+    LiveClaimPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/LiveClaim"}}, next: *next}
+    OrderPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/Order"}}, next: *next}
+    PaymentPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/Payment"}}, next: *next}
+    DeadLetterPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/DeadLetter"}}, next: *next}
+    EventPage:
+      <<: *page
+      properties:
+        data: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        next: {type: string, description: "The cursor to ask with next, also when `data` is empty."}
