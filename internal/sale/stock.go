@@ -51,3 +51,14 @@ type Mark struct {
 	// State is open, all_held or sold_out.
 	State State
 }
+
+// Tally is the ledger's count of an item. Version rises with every change.
+type Tally struct {
+	Held    int64
+	Sold    int64
+	Orders  int64
+	Version int64
+}
+
+// Taken counts the units that are held or sold.
+func (t Tally) Taken() int64 { return t.Held + t.Sold }

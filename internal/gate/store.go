@@ -1,0 +1,129 @@
+// Package gate owns every Redis key and runs the scripts of package lua.
+//
+// An activity's gate is its state in Redis. All its keys share one hash tag, so
+// a script can touch them together on a Redis Cluster:
+//
+//	fs:{ID}:gate      hash   state, epoch, window, and each item's terms and counts
+//	fs:{ID}:holders   hash   live claims, by slot and shopper
+//	fs:{ID}:outbox    hash   the correlation table: messages that are not stored yet
+//	fs:{ID}:sent      zset   when each of them was last sent
+//	fs:{ID}:ids       zset   their ids in order, to find a queued order
+//	fs:{ID}:replies   hash   each node's last batch, for replays
+//	fs:{ID}:rate0, 1  hash   the rate limit, this second and the last
+//	fs:{ID}:captchas  zset   spent captchas
+//
+// The keys under fs:{.catalog}: hold what spans activities: the index that
+// nodes copy, the busy list, and the nodes' heartbeats.
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/redis/go-redis/v9"
+
+	"flashsale/lua"
+)
+
+// ErrNotOpen says that a gate, or the index, is missing or being rebuilt.
+var ErrNotOpen = errors.New("the gate is being rebuilt")
+
+// IsNewerLayout reports whether err says that a later release wrote the keys.
+func IsNewerLayout(err error) bool { return redis.HasErrorPrefix(err, "NEWERLAYOUT") }
+
+// Store is the way to Redis. It is safe for concurrent use.
+type Store struct {
+	redis redis.UniversalClient
+}
+
+// NewStore returns a store on that client.
+func NewStore(client redis.UniversalClient) *Store { return &Store{redis: client} }
+
+// gateKeys are in the order that the prelude names them.
+func gateKeys(activityID string) []string {
+	p := "fs:{" + activityID + "}:"
+	return []string{p + "gate", p + "holders", p + "outbox", p + "sent", p + "ids", p + "replies", p + "rate0", p + "rate1", p + "captchas"}
+}
+
+// The dot keeps the tag apart from every activity id.
+const catalogPrefix = "fs:{.catalog}:"
+
+const (
+	keyIndex    = catalogPrefix + "index"
+	keyStamps   = catalogPrefix + "stamps"
+	keyBusy     = catalogPrefix + "busy"
+	keyBarrier  = catalogPrefix + "barrier"
+	keyConsumed = catalogPrefix + "consumed"
+	keyMarker   = catalogPrefix + "marker:"
+	keyPoll     = catalogPrefix + "poll"
+)
+
+// catalogKeys are in the order that the prelude names them.
+var catalogKeys = []string{
+	catalogPrefix + "meta", keyIndex, catalogPrefix + "listings", keyStamps, keyBusy, catalogPrefix + "nodes", keyBarrier,
+}
+
+func script(name string) *redis.Script { return redis.NewScript(lua.Source(name)) }
+
+// call is one run of a gate script.
+type call struct {
+	activityID string
+	args       []any
+}
+
+func callsFor(activityIDs []string, args ...any) []call {
+	calls := make([]call, len(activityIDs))
+	for n, id := range activityIDs {
+		calls[n] = call{id, args}
+	}
+	return calls
+}
+
+// runAll runs a script on many gates in one round trip. Each command carries
+// its own error, since one shard of a cluster can fail alone.
+func (s *Store) runAll(ctx context.Context, script *redis.Script, calls []call) []*redis.Cmd {
+	commands := make([]*redis.Cmd, len(calls))
+	pipe := s.redis.Pipeline()
+	for n, c := range calls {
+		commands[n] = script.EvalSha(ctx, pipe, gateKeys(c.activityID), c.args...)
+	}
+	_, _ = pipe.Exec(ctx)
+
+	// A pipeline cannot fall back by itself when a restart has lost the script.
+	for n, c := range calls {
+		if redis.HasErrorPrefix(commands[n].Err(), "NOSCRIPT") {
+			commands[n] = script.Eval(ctx, pipe, gateKeys(c.activityID), c.args...)
+		}
+	}
+	_, _ = pipe.Exec(ctx)
+	return commands
+}
+
+// runAllChecked is runAll for scripts that answer 1 or 0.
+func (s *Store) runAllChecked(ctx context.Context, script *redis.Script, calls []call) (passed []string, err error) {
+	for n, command := range s.runAll(ctx, script, calls) {
+		if result, failure := command.Int(); failure != nil {
+			err = fmt.Errorf("gate %s: %w", calls[n].activityID, failure)
+		} else if result > 0 {
+			passed = append(passed, calls[n].activityID)
+		}
+	}
+	return passed, err
+}
+
+func decodeReply[T any](command *redis.Cmd) (reply T, err error) {
+	text, err := command.Text()
+	if err != nil {
+		return reply, err
+	}
+	return reply, json.Unmarshal([]byte(text), &reply)
+}
+
+func flag(on bool) string {
+	if on {
+		return "1"
+	}
+	return "0"
+}

@@ -1,0 +1,170 @@
+-- Decides a batch of claims, and records its wins in the correlation table in
+-- the same step, so that no crash can fall between taking stock and recording it.
+--
+-- ARGV: node, sequence, deadline (ms), correlation prefix, backlog limit, claims
+--   a second (0 for no limit); then for each claim: item, shopper, order id,
+--   quantity, expected price or '', captcha ('+NONCE' right, '-NONCE' wrong, or '').
+-- Returns {report, message or ''}. The report's answers hold a word per claim:
+--   w won, a<order> already claimed, r<ms> rate limited, s sold out, h all held,
+--   i insufficient stock, p price changed, c captcha failed, q bad quantity,
+--   n not started, e ended, z paused, u unknown item, f table full.
+--   A batch that took nothing because it was too late has no answers.
+
+local FIRST_CLAIM, CLAIM_WIDTH = 7, 6
+local SECOND_US, CAPTCHA_MEMORY_MS = 1000000, 120000
+
+local node, sequence, deadline = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+local correlation_prefix, backlog_limit, rate = ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6])
+local gate = read_gate()
+
+local function reply(answers, items, message)
+  local result = report(gate, items)
+  result.answers = answers
+  return {cjson.encode(result), message or ''}
+end
+
+-- A node has one batch in flight for each gate, so its last one is all there is
+-- to remember. An earlier one is a late copy that nobody waits for.
+local remembered = redis.call('HGET', gate_key.replies, node)
+if remembered then
+  local last_sequence, correlation, answers = string.match(remembered, '^(%d+) (%S+) (.*)$')
+  if sequence < tonumber(last_sequence) then
+    return reply('', {})
+  elseif sequence == tonumber(last_sequence) then
+    redis.call('HSET', gate_key.replies, node, remembered) -- WAIT counts only a connection that wrote.
+    return reply(answers, {}, redis.call('HGET', gate_key.outbox, correlation))
+  end
+end
+
+local time_us = now_us()
+local now = math.floor(time_us / 1000)
+if gate.state ~= 'open' or now > deadline then
+  return reply('', {})
+end
+
+local items, shoppers, fields, count = {}, {}, {}, 0
+for at = FIRST_CLAIM, #ARGV, CLAIM_WIDTH do
+  local id = ARGV[at]
+  if items[id] == nil then
+    local item = read_item(id)
+    if item then
+      item.was = stock_state(item)
+    end
+    items[id] = item
+  end
+  count = count + 1
+  shoppers[count], fields[count] = ARGV[at + 1], holder_field(gate, id, ARGV[at + 1])
+end
+local holders = redis.call('HMGET', gate_key.holders, unpack(fields))
+
+-- The rate limit is a leaky bucket that stores when it will be empty, at most a
+-- second ahead. Two hashes take turns by the second and expire whole.
+local second = math.floor(time_us / SECOND_US)
+local rate_key = gate_key.rate[second % 2 + 1]
+local buckets_now, buckets_before, interval_us, first_bucket
+if rate > 0 then
+  buckets_now = redis.call('HMGET', rate_key, unpack(shoppers))
+  buckets_before = redis.call('HMGET', gate_key.rate[2 - second % 2], unpack(shoppers))
+  interval_us = math.floor(SECOND_US / rate)
+  first_bucket = int(time_us + interval_us)
+end
+local buckets, bucket_writes, bucket_count = {}, {}, 0
+
+-- Counts a claim, or returns how many milliseconds its shopper must wait.
+local function throttle(n)
+  local shopper = shoppers[n]
+  local stored = buckets[shopper] or buckets_now[n] or buckets_before[n]
+  local bucket = first_bucket
+  if stored then
+    local empty_at = math.max(tonumber(stored), time_us) + interval_us
+    if empty_at > time_us + SECOND_US then
+      return math.ceil((empty_at - time_us - SECOND_US) / 1000)
+    end
+    bucket = int(empty_at)
+  end
+  buckets[shopper] = bucket
+  bucket_writes[bucket_count + 1], bucket_writes[bucket_count + 2] = shopper, bucket
+  bucket_count = bucket_count + 2
+end
+
+local spent = {}
+local function spend_captcha(captcha)
+  local nonce = string.sub(captcha, 2)
+  if nonce == '' or spent[nonce] or redis.call('ZSCORE', gate_key.captchas, nonce) then
+    return false
+  end
+  spent[nonce] = true
+  return string.sub(captcha, 1, 1) == '+'
+end
+
+local new_holders, holder_writes, lines, wins, last_order = {}, {}, {}, 0, nil
+
+-- Refusals that are the same for every shopper come first and are not counted.
+local function decide(n, at)
+  local item, quantity, price = items[ARGV[at]], tonumber(ARGV[at + 3]), ARGV[at + 4]
+  local passed = gate.challenge ~= 'captcha' or spend_captcha(ARGV[at + 5])
+  if not item then return 'u' end
+  if now >= gate.ends then return 'e' end
+  if item.paused then return 'z' end
+  if now < gate.starts then return 'n' end
+  if quantity > item.max_quantity then return 'q' end
+
+  local left, holder = available(item), holders[n] or new_holders[fields[n]]
+  if left == 0 and not holder then
+    return stock_state(item) == 'sold_out' and 's' or 'h'
+  end
+  if gate.backlog + wins >= backlog_limit and not holder then return 'f' end
+  local wait_ms = rate > 0 and throttle(n)
+  if wait_ms then return 'r' .. wait_ms end
+  if not passed then return 'c' end
+  if holder then return 'a' .. string.match(holder, '^%d+') end
+  if price ~= '' and price ~= item.price then return 'p' end
+  if quantity > left or quantity > item.stock - item.sold then return 'i' end
+
+  last_order = ARGV[at + 2]
+  holder = last_order .. ' ' .. ARGV[at + 3] .. ' ' .. ARGV[at]
+  item.taken, item.wins, item.changed, wins = item.taken + quantity, item.wins + 1, true, wins + 1
+  new_holders[fields[n]] = holder
+  holder_writes[2 * wins - 1], holder_writes[2 * wins] = fields[n], holder
+  lines[wins] = holder .. ' ' .. item.won_terms .. ' ' .. shoppers[n]
+  return 'w'
+end
+
+local words = {}
+for n = 1, count do
+  words[n] = decide(n, FIRST_CLAIM + (n - 1) * CLAIM_WIDTH)
+end
+local answers, correlation, message = table.concat(words, ' '), '-', nil
+
+if wins > 0 then
+  -- Package message describes this format, and reads it.
+  correlation = correlation_prefix .. last_order
+  message = table.concat({'1', gate.activity, int(gate.epoch), int(now), gate.currency, gate.scope, gate.pay_terms}, ' ')
+    .. '\n' .. table.concat(lines, '\n') .. '\n'
+  gate.version, gate.backlog = gate.version + 1, gate.backlog + wins
+  redis.call('HSET', gate_key.outbox, correlation, message)
+  redis.call('ZADD', gate_key.sent, int(now), correlation)
+  redis.call('ZADD', gate_key.ids, '0', correlation)
+  redis.call('HSET', gate_key.holders, unpack(holder_writes))
+  redis.call('HSET', gate_key.gate, 'version', int(gate.version), 'backlog', int(gate.backlog))
+  for id, item in pairs(items) do
+    if item and item.changed then
+      write_counts(id, item)
+    end
+  end
+end
+redis.call('HSET', gate_key.replies, node, ARGV[2] .. ' ' .. correlation .. ' ' .. answers)
+
+if next(spent) then
+  redis.call('ZREMRANGEBYSCORE', gate_key.captchas, '-inf', int(now - CAPTCHA_MEMORY_MS))
+  for nonce in pairs(spent) do
+    redis.call('ZADD', gate_key.captchas, int(now), nonce)
+  end
+  redis.call('PEXPIRE', gate_key.captchas, CAPTCHA_MEMORY_MS)
+end
+if bucket_count > 0 then
+  redis.set_repl(redis.REPL_NONE) -- A second of rate limit is not worth a place in the log.
+  redis.call('HSET', rate_key, unpack(bucket_writes))
+  redis.call('EXPIREAT', rate_key, int(second + 2))
+end
+return reply(answers, items, message)

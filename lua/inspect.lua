@@ -1,0 +1,17 @@
+-- Reads a gate.
+--
+-- ARGV: '1' to include the items.
+-- Returns the report, with the time and the correlation table's longest-unsent entry.
+
+local gate, items = read_gate(), {}
+if ARGV[1] == '1' and gate.state == 'open' then
+  for _, id in ipairs(item_ids()) do
+    items[id] = read_item(id)
+  end
+end
+
+local reply = report(gate, items)
+local oldest = redis.call('ZRANGE', gate_key.sent, 0, 0, 'WITHSCORES')
+reply.now, reply.oldest_id, reply.oldest_sent = now_ms(), oldest[1], tonumber(oldest[2])
+reply.holders = math.max(redis.call('HLEN', gate_key.holders) - 1, 0)
+return cjson.encode(reply)
