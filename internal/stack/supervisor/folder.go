@@ -1,0 +1,67 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Folder is the absolute path under which a supervisor keeps everything. It is
+// also its children's working directory, so that their configuration can use
+// relative paths and never has to quote this one.
+type Folder string
+
+// Path returns the absolute form of a path inside the folder.
+func (f Folder) Path(elements ...string) string {
+	return filepath.Join(append([]string{string(f)}, elements...)...)
+}
+
+// Data is where a process keeps what must outlive it.
+func (f Folder) Data(name string) string { return f.Path("data", name) }
+
+// Run is where a process's configuration is written before each start.
+func (f Folder) Run(name string) string { return f.Path("run", name) }
+
+// Log is the file that gets a process's output.
+func (f Folder) Log(name string) string { return f.Path("logs", name+".log") }
+
+// Hold is the file that, while it exists, keeps a dead process from being restarted.
+func (f Folder) Hold(name string) string { return f.Path("hold", name) }
+
+// ErrBusy says that another supervisor has the folder.
+var ErrBusy = errors.New("the folder is in use")
+
+// lock takes the folder until the file is closed or this process dies.
+func (f Folder) lock() (*os.File, error) {
+	file, err := os.OpenFile(f.Path("lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, ErrBusy
+		}
+		return nil, fmt.Errorf("lock %s: %w", f, err)
+	}
+	return file, nil
+}
+
+// WriteFile replaces a file atomically and durably. Only its owner can read it.
+func WriteFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := path + ".new"
+	file, err := os.OpenFile(draft, os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
