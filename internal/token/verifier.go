@@ -1,0 +1,158 @@
+package token
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"flashsale/internal/sale"
+)
+
+// notBeforeLeeway admits a fresh token from a login whose clock runs ahead.
+// Expiry gets no such allowance.
+const notBeforeLeeway = 5 * time.Second
+
+var asymmetricMethods = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
+
+// Verifier tells which shopper a request comes from.
+type Verifier struct {
+	config  Config
+	methods []string
+	plain   *plainVerifier // nil without a secret
+	keys    *keySet        // nil without a key set
+	cache   *cache
+}
+
+// NewVerifier checks the configuration and starts fetching the key set, without
+// waiting for it. Background work stops when ctx ends; known keys go on working,
+// so that requests can drain.
+func NewVerifier(ctx context.Context, config Config) (*Verifier, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	cache, err := newCache(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v := &Verifier{config: config, cache: cache}
+	if config.Secret != "" {
+		v.methods = append(v.methods, jwt.SigningMethodHS256.Alg())
+		v.plain = newPlainVerifier(config)
+	}
+	if config.JWKSURL != "" {
+		v.methods = append(v.methods, asymmetricMethods...)
+		v.keys = newKeySet(config.JWKSURL, cmp.Or(config.Log, slog.Default()))
+		go v.keys.run(ctx)
+	}
+	return v, nil
+}
+
+// verify does not keep token, which may alias a request.
+func (v *Verifier) verify(token string, now time.Time) (string, error) {
+	if v.plain != nil {
+		if shopperID, ok := v.plain.verify(token, now); ok {
+			return shopperID, nil
+		}
+	}
+	var generation uint64
+	if v.keys != nil {
+		generation = v.keys.generation.Load()
+	}
+	if known, ok := v.cache.get(token); ok && known.generation == generation && now.Before(known.expires) {
+		return known.shopperID, nil
+	}
+	found, err := v.parse(strings.Clone(token), now)
+	if err != nil {
+		return "", err
+	}
+	found.generation = generation
+	v.cache.put(found, now)
+	return found.shopperID, nil
+}
+
+// parse is the authority on what a good token is.
+func (v *Verifier) parse(text string, now time.Time) (verified, error) {
+	claims := jwt.MapClaims{}
+	token, err := jwt.ParseWithClaims(text, claims, v.key,
+		jwt.WithValidMethods(v.methods), jwt.WithStrictDecoding(), jwt.WithExpirationRequired(),
+		jwt.WithLeeway(notBeforeLeeway), jwt.WithTimeFunc(func() time.Time { return now }))
+	if err != nil {
+		if errors.Is(err, jwt.ErrTokenSignatureInvalid) && v.keys != nil && token != nil && slices.Contains(asymmetricMethods, token.Method.Alg()) {
+			v.keys.askForFetch() // The key may have been replaced under the same id.
+		}
+		return verified{}, refusal(err)
+	}
+	expires, err := claims.GetExpirationTime()
+	if err != nil || !now.Before(expires.Time) {
+		return verified{}, refusal(jwt.ErrTokenExpired)
+	}
+	shared := token.Method == jwt.SigningMethodHS256
+	if !v.addressedHere(claims, shared && v.keys != nil) {
+		return verified{}, unauthorized("the token's iss or aud is not this shop's")
+	}
+	shopperID, err := claims.GetSubject()
+	if err != nil || !sale.ValidShopperID(shopperID) || mended(shopperID, text) {
+		return verified{}, unauthorized("the token's sub must be 1 to 128 bytes of UTF-8")
+	}
+	if !shared && strings.HasPrefix(shopperID, LocalPrefix) {
+		return verified{}, unauthorized("a sub that starts with " + LocalPrefix + " belongs to built-in accounts")
+	}
+	return verified{token: text, shopperID: shopperID, expires: expires.Time}, nil
+}
+
+// key is asked only for the methods that are switched on, and never offers a
+// public key as an HMAC secret.
+func (v *Verifier) key(token *jwt.Token) (any, error) {
+	if token.Method == jwt.SigningMethodHS256 {
+		return []byte(v.config.Secret), nil
+	}
+	return v.keys.find(token)
+}
+
+func (v *Verifier) addressedHere(claims jwt.MapClaims, optional bool) bool {
+	if _, present := claims["iss"]; v.config.Issuer != "" && (present || !optional) {
+		if issuer, err := claims.GetIssuer(); err != nil || issuer != v.config.Issuer {
+			return false
+		}
+	}
+	if _, present := claims["aud"]; v.config.Audience != "" && (present || !optional) {
+		audiences, err := claims.GetAudience()
+		return err == nil && slices.Contains(audiences, v.config.Audience)
+	}
+	return true
+}
+
+// mended reports whether decoding put U+FFFD into the id in place of broken
+// text, which would make different shoppers one.
+func mended(shopperID, token string) bool {
+	replacements := strings.Count(shopperID, "\uFFFD")
+	if replacements == 0 {
+		return false
+	}
+	claims, err := base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])
+	written := bytes.Count(claims, []byte("\uFFFD")) + bytes.Count(bytes.ToLower(claims), []byte(`\ufffd`))
+	return err != nil || replacements > written
+}
+
+func refusal(err error) error {
+	switch {
+	case errors.Is(err, errKeySetUnreachable):
+		return sale.Errorf(sale.CodeUnavailable, "the keys of the shop's login cannot be fetched")
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return unauthorized("the token has expired")
+	case errors.Is(err, jwt.ErrTokenNotValidYet):
+		return unauthorized("the token is not valid yet")
+	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
+		return unauthorized("the token has no exp")
+	default:
+		return unauthorized("the token is malformed, or not signed with a known key")
+	}
+}
