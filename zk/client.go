@@ -1,0 +1,266 @@
+// Package zk coordinates the services through ZooKeeper: membership, leader
+// election, leases on worker ids, and notices of changes. Selling goes on while
+// ZooKeeper is down, so nothing here makes a request wait for it.
+package zk
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+)
+
+const (
+	sessionTimeout = 5 * time.Second
+	// abandonAfter is how long a session is sought before a new one is opened. A
+	// wiped ensemble never reports expiry: it hangs up on clients of its past.
+	abandonAfter = 3 * time.Second
+	retryEvery   = 200 * time.Millisecond
+	// leaveTimeout bounds tidying up, as the library's calls take no context.
+	leaveTimeout = time.Second
+)
+
+// ErrDisconnected says that no ZooKeeper server answers.
+var ErrDisconnected = errors.New("not connected to ZooKeeper")
+
+// Config locates the ensemble.
+type Config struct {
+	// Servers are HOST:PORT addresses, resolved anew at every dial.
+	Servers []string
+	// Auth is USER:PASSWORD. With it, nobody else may read or write our znodes.
+	Auth string
+	// TLS is nil for plain TCP.
+	TLS *tls.Config
+	Log *slog.Logger
+}
+
+// Client keeps a session with the ensemble, opening a new one whenever needed.
+type Client struct {
+	config Config
+	log    *slog.Logger
+	acl    []zk.ACL
+	hosts  *hostRing
+	stop   context.CancelFunc
+	done   chan struct{}
+
+	mu      sync.Mutex
+	link    *link         // nil while disconnected
+	changed chan struct{} // closed when link is replaced
+}
+
+// link is a stretch of time in which a session is connected.
+type link struct {
+	*session
+	broken <-chan struct{}
+}
+
+// Connect returns at once, and connects in the background until Close.
+func Connect(config Config) (*Client, error) {
+	if len(config.Servers) == 0 {
+		return nil, errors.New("--zookeeper: name at least one server")
+	}
+	servers := zk.FormatServers(config.Servers)
+	for _, server := range servers {
+		if host, _, err := net.SplitHostPort(server); err != nil || host == "" || strings.Contains(server, "/") {
+			return nil, fmt.Errorf("--zookeeper: %q is not HOST:PORT", server)
+		}
+	}
+	acl := zk.WorldACL(zk.PermAll)
+	if config.Auth != "" {
+		user, password, _ := strings.Cut(config.Auth, ":")
+		if user == "" || password == "" {
+			return nil, errors.New("--zookeeper-auth must be USER:PASSWORD")
+		}
+		acl = zk.DigestACL(zk.PermAll, user, password)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	c := &Client{
+		config: config, log: cmp.Or(config.Log, slog.Default()), acl: acl, hosts: newHostRing(servers),
+		stop: stop, done: make(chan struct{}), changed: make(chan struct{}),
+	}
+	go c.run(ctx)
+	return c, nil
+}
+
+// Close ends the session, which removes its znodes at once.
+func (c *Client) Close() {
+	c.stop()
+	<-c.done
+}
+
+// Connected reports whether a server answers.
+func (c *Client) Connected() bool {
+	current, _ := c.current()
+	return current != nil
+}
+
+func (c *Client) current() (*link, <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.link, c.changed
+}
+
+// setLink starts a link on the session, or with nil only ends the current one.
+func (c *Client) setLink(s *session) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.changed)
+	c.link, c.changed = nil, make(chan struct{})
+	if s != nil {
+		c.link = &link{session: s, broken: c.changed}
+	}
+}
+
+func (c *Client) run(ctx context.Context) {
+	defer close(c.done)
+	var reported string
+	for ctx.Err() == nil {
+		linked, err := c.holdSession(ctx)
+		if ctx.Err() == nil && (linked || err.Error() != reported) {
+			reported = err.Error()
+			c.log.Warn("opening a new ZooKeeper session", "cause", err)
+		}
+		pause(ctx, retryEvery)
+	}
+}
+
+// holdSession opens a session and follows it over reconnections until it is
+// lost. It reports whether the session was ever usable.
+func (c *Client) holdSession(ctx context.Context) (linked bool, err error) {
+	s, err := c.openSession(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer s.close()
+	defer c.setLink(nil)
+	abandon := time.After(abandonAfter)
+	for {
+		select {
+		case <-ctx.Done():
+			return linked, ctx.Err()
+		case <-abandon:
+			return linked, s.whyDisconnected()
+		case <-s.stateChanged:
+		}
+		if c.Connected() {
+			c.setLink(nil)
+			c.log.Warn("lost the connection to ZooKeeper")
+			abandon = time.After(abandonAfter)
+		}
+		if s.expired.Load() {
+			return linked, zk.ErrSessionExpired
+		}
+		if s.State() != zk.StateHasSession {
+			continue
+		}
+		if !linked {
+			if _, err := await(ctx, func() (struct{}, error) { return struct{}{}, s.prepare(c.config.Auth) }); err != nil {
+				return false, err
+			}
+		}
+		linked, abandon = true, nil
+		c.setLink(s)
+		c.log.Info("connected to ZooKeeper", "server", s.Server())
+	}
+}
+
+// keep runs work whenever there is a link, again after each failure and each
+// reconnection, until ctx ends. Then it runs leave, if there is a link. Work's
+// context ends with the link. Work and leave never overlap.
+func (c *Client) keep(ctx context.Context, job string, work func(context.Context, *session) error, leave func(*session)) {
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		c.repeat(ctx, job, work)
+		if current, _ := c.current(); current != nil && leave != nil {
+			leave(current.session)
+		}
+	}()
+	<-ctx.Done()
+	select {
+	case <-finished:
+	case <-time.After(leaveTimeout):
+	}
+}
+
+func (c *Client) repeat(ctx context.Context, job string, work func(context.Context, *session) error) {
+	var reported string
+	for ctx.Err() == nil {
+		current, changed := c.current()
+		if current == nil {
+			select {
+			case <-ctx.Done():
+			case <-changed:
+			}
+			continue
+		}
+		linkCtx, cancel := context.WithCancel(ctx)
+		go func() {
+			select {
+			case <-current.broken:
+				cancel()
+			case <-linkCtx.Done():
+			}
+		}()
+		err := work(linkCtx, current.session)
+		if errors.Is(err, zk.ErrNoNode) { // Somebody has deleted our folders.
+			err = current.makeFolders()
+		}
+		if pause(linkCtx, retryEvery) && err != nil && err.Error() != reported {
+			reported = err.Error()
+			c.log.Warn("a ZooKeeper job failed and is retried", "job", job, "error", err)
+		}
+		cancel()
+	}
+}
+
+// await gives a call of the library a context. An abandoned call ends with its session at the latest.
+func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := call()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, length time.Duration) bool {
+	return fired(ctx, time.After(length))
+}
+
+// fired waits for a timer or a watch, and reports whether it came before ctx ended.
+func fired[T any](ctx context.Context, event <-chan T) bool {
+	select {
+	case <-event:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// nudge leaves a signal in a channel of one slot, unless one is waiting.
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
