@@ -1,0 +1,60 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const inspectTimeout = 5 * time.Second
+
+// inspector asks for the queue's length. It has a connection of its own, since
+// during a resource alarm the broker reads nothing from one that publishes.
+type inspector struct {
+	link      *link
+	questions chan chan<- queueLength
+}
+
+type queueLength struct {
+	messages int
+	err      error
+}
+
+func newInspector(config Config) *inspector {
+	return &inspector{link: newLink(config, "inspector", publisherHeartbeat), questions: make(chan chan<- queueLength)}
+}
+
+func (i *inspector) run(ctx context.Context) {
+	i.link.keep(ctx, func(ctx context.Context, conn *connection) error {
+		for {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case answer := <-i.questions:
+				state, err := conn.channel.QueueDeclarePassive(OrderQueue, true, false, false, false, nil)
+				answer <- queueLength{state.Messages, err}
+				if err != nil {
+					return err
+				}
+			}
+		}
+	})
+}
+
+func (i *inspector) ready(ctx context.Context) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	defer cancel()
+	answer := make(chan queueLength, 1)
+	for ask := i.questions; ; ask = nil {
+		select {
+		case ask <- answer:
+		case length := <-answer:
+			if length.err != nil {
+				return 0, fmt.Errorf("ask for the queue's length: %w", length.err)
+			}
+			return length.messages, nil
+		case <-ctx.Done():
+			return 0, fmt.Errorf("ask for the queue's length: %w", ctx.Err())
+		}
+	}
+}

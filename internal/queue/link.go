@@ -1,0 +1,175 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync/atomic"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+const (
+	redialEvery  = 250 * time.Millisecond
+	dialTimeout  = 2 * time.Second
+	greetTimeout = 3 * time.Second
+	// declareTimeout is long because a new quorum queue first elects a leader.
+	declareTimeout = 15 * time.Second
+	closeTimeout   = time.Second
+)
+
+// ErrDisconnected says that no broker answers.
+var ErrDisconnected = errors.New("not connected to RabbitMQ")
+
+// Config locates the broker.
+type Config struct {
+	// URLs are amqp:// or amqps:// URLs of a cluster's members, tried in turn.
+	URLs []string
+	// TLS is used for amqps:// URLs. With nil, the system's authorities are trusted.
+	TLS *tls.Config
+	Log *slog.Logger
+}
+
+func (c Config) check() error {
+	if len(c.URLs) == 0 {
+		return errors.New("--amqp-url: name at least one broker")
+	}
+	for i, url := range c.URLs {
+		if _, err := amqp.ParseURI(url); err != nil { // The error would show the password.
+			return fmt.Errorf("--amqp-url: entry %d is not amqp://USER:PASSWORD@HOST:PORT/VHOST; percent-encode any special character of the password", i+1)
+		}
+	}
+	return nil
+}
+
+// link keeps one connection to the broker, for one job.
+type link struct {
+	config    Config
+	job       string
+	heartbeat time.Duration
+	log       *slog.Logger
+	connected atomic.Bool
+}
+
+func newLink(config Config, job string, heartbeat time.Duration) *link {
+	return &link{config: config, job: job, heartbeat: heartbeat, log: cmp.Or(config.Log, slog.Default()).With("job", job)}
+}
+
+// connection has the topology declared and a channel open.
+type connection struct {
+	*amqp.Connection
+	channel *amqp.Channel
+	socket  net.Conn
+}
+
+// keep runs work on one connection after another until ctx ends. Work's context
+// also ends when its connection or channel does.
+func (l *link) keep(ctx context.Context, work func(context.Context, *connection) error) {
+	var reported time.Time
+	for turn := 0; ; turn++ {
+		conn, err := l.open(ctx, l.config.URLs[turn%len(l.config.URLs)])
+		if err == nil {
+			err = l.serve(ctx, conn, work)
+		}
+		if ctx.Err() == nil && time.Since(reported) > 10*time.Second {
+			reported = time.Now()
+			l.log.Warn("reconnecting to RabbitMQ", "cause", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(redialEvery):
+		}
+	}
+}
+
+func (l *link) serve(ctx context.Context, conn *connection, work func(context.Context, *connection) error) error {
+	defer conn.close()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	closed := conn.channel.NotifyClose(make(chan *amqp.Error, 1))
+	l.connected.Store(true)
+	defer l.connected.Store(false)
+	l.log.Info("connected to RabbitMQ", "server", conn.socket.RemoteAddr().String())
+
+	finished := make(chan error, 1)
+	go func() { finished <- work(ctx, conn) }()
+	select {
+	case err := <-finished:
+		return err
+	case reason := <-closed:
+		l.connected.Store(false)
+		if reason == nil {
+			reason = amqp.ErrClosed
+		}
+		cancel(reason)
+	case <-ctx.Done():
+	}
+	// The library's calls ignore contexts; only closing the socket ends one that hangs.
+	hangUp := time.AfterFunc(closeTimeout, func() { _ = conn.socket.Close() })
+	defer hangUp.Stop()
+	<-finished
+	return context.Cause(ctx)
+}
+
+func (l *link) open(ctx context.Context, url string) (*connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, declareTimeout)
+	defer cancel()
+	conn := &connection{}
+	keepOpen := func() bool { return true }
+	config := amqp.Config{
+		Heartbeat:       l.heartbeat,
+		TLSClientConfig: l.config.TLS.Clone(), // The library writes the host's name into it.
+		Properties:      amqp.NewConnectionProperties(),
+		Dial: func(network, addr string) (net.Conn, error) {
+			socket, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, addr)
+			if err != nil {
+				return nil, err
+			}
+			conn.socket = socket
+			keepOpen = context.AfterFunc(ctx, func() { _ = socket.Close() })
+			return closingSocket{socket}, socket.SetDeadline(time.Now().Add(greetTimeout))
+		},
+	}
+	config.Properties.SetClientConnectionName("flashsale " + l.job)
+	var err error
+	if conn.Connection, err = amqp.DialConfig(url, config); err != nil {
+		return nil, err
+	}
+	if conn.channel, err = conn.Channel(); err == nil {
+		err = declare(conn.channel)
+	}
+	if err != nil {
+		conn.close()
+		return nil, err
+	}
+	if !keepOpen() {
+		return nil, ctx.Err()
+	}
+	return conn, nil
+}
+
+// close says goodbye, unless the broker is frozen or has stopped reading.
+func (c *connection) close() {
+	hangUp := time.AfterFunc(closeTimeout, func() { _ = c.socket.Close() })
+	defer hangUp.Stop()
+	_ = c.Close()
+	_ = c.socket.Close()
+}
+
+// closingSocket closes itself when a read fails, as after missed heartbeats. The
+// library's own shutdown first waits for a write, which may be stuck for good.
+type closingSocket struct{ net.Conn }
+
+func (s closingSocket) Read(into []byte) (int, error) {
+	n, err := s.Conn.Read(into)
+	if err != nil {
+		_ = s.Close()
+	}
+	return n, err
+}

@@ -1,0 +1,212 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// publisherHeartbeat gives up on a silent broker after 15 s. Giving up means
+	// resending, so a broker that is only slow is waited for.
+	publisherHeartbeat = 10 * time.Second
+	// window bounds the messages sent and not yet confirmed.
+	window = 256
+)
+
+// Publisher sends messages in order, mandatory and persistent, and keeps each
+// until the broker has confirmed it.
+type Publisher struct {
+	link      *link
+	inspector *inspector
+	wake      chan struct{}
+
+	mu     sync.Mutex
+	kept   []Message // oldest first
+	sent   int       // how many of kept went out on the current connection
+	ids    map[string]bool
+	claims int
+	// confirmed counts the messages that have left kept; progress is closed when it rises.
+	confirmed int
+	progress  chan struct{}
+}
+
+// NewPublisher returns a publisher that sends once it runs.
+func NewPublisher(config Config) (*Publisher, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	return &Publisher{
+		link: newLink(config, "publisher", publisherHeartbeat), inspector: newInspector(config),
+		wake: make(chan struct{}, 1), ids: map[string]bool{},
+	}, nil
+}
+
+// Run sends until ctx ends. To lose nothing, Flush before ending it.
+func (p *Publisher) Run(ctx context.Context) {
+	var inspecting sync.WaitGroup
+	defer inspecting.Wait()
+	inspecting.Go(func() { p.inspector.run(ctx) })
+	p.link.keep(ctx, p.publish)
+}
+
+// Connected reports whether a broker answers.
+func (p *Publisher) Connected() bool { return p.link.connected.Load() }
+
+// Publish never blocks, so callers must bound memory by Unconfirmed. It ignores
+// a message whose correlation id is still kept. The body must not change afterwards.
+func (p *Publisher) Publish(message Message) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if message.CorrelationID != "" && p.ids[message.CorrelationID] {
+		return
+	}
+	p.ids[message.CorrelationID] = true
+	p.kept = append(p.kept, message)
+	p.claims += message.Claims
+	p.wakeSender()
+}
+
+// Unconfirmed returns the sum of Claims over the messages kept.
+func (p *Publisher) Unconfirmed() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.claims
+}
+
+// Flush waits until all that was published before the call is confirmed.
+func (p *Publisher) Flush(ctx context.Context) error {
+	p.mu.Lock()
+	for goal := p.confirmed + len(p.kept); p.confirmed < goal; p.mu.Lock() {
+		if p.progress == nil {
+			p.progress = make(chan struct{})
+		}
+		progress := p.progress
+		p.mu.Unlock()
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return fmt.Errorf("wait for RabbitMQ to confirm: %w", ctx.Err())
+		}
+	}
+	p.mu.Unlock()
+	return nil
+}
+
+// Ready returns how many messages wait in the queue, not counting those that a
+// consumer has and has not acknowledged. It needs Run.
+func (p *Publisher) Ready(ctx context.Context) (int, error) {
+	if !p.Connected() {
+		return 0, ErrDisconnected
+	}
+	return p.inspector.ready(ctx)
+}
+
+// publish gives up the connection at the first nack or return. The next one
+// declares the topology again and resends all that is kept, in order.
+func (p *Publisher) publish(ctx context.Context, conn *connection) error {
+	// The library drops what does not fit these buffers; the window keeps them from filling.
+	returns := conn.channel.NotifyReturn(make(chan amqp.Return, window))
+	confirms := conn.channel.NotifyPublish(make(chan amqp.Confirmation, window))
+	alarms := conn.NotifyBlocked(make(chan amqp.Blocking, 16))
+	if err := conn.channel.Confirm(false); err != nil {
+		return fmt.Errorf("ask for confirms: %w", err)
+	}
+	p.mu.Lock()
+	p.sent = 0
+	p.mu.Unlock()
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return p.send(ctx, conn.channel) })
+	group.Go(func() error {
+		defer func() { _ = conn.socket.SetWriteDeadline(time.Now().Add(closeTimeout)) }() // Frees a stuck sender.
+		return p.settle(ctx, confirms, returns, alarms)
+	})
+	return group.Wait()
+}
+
+// send stalls in a write while a resource alarm lasts, and goes on afterwards.
+func (p *Publisher) send(ctx context.Context, channel *amqp.Channel) error {
+	for {
+		if message, ok := p.nextToSend(); ok {
+			if err := channel.PublishWithContext(ctx, Exchange, RoutingKey, true, false, message.publishing(time.Now())); err != nil {
+				return fmt.Errorf("publish: %w", err)
+			}
+			continue
+		}
+		select {
+		case <-p.wake:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (p *Publisher) nextToSend() (Message, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.sent >= min(len(p.kept), window) {
+		return Message{}, false
+	}
+	p.sent++
+	return p.kept[p.sent-1], true
+}
+
+// settle relies on the library passing confirms on in the order of publishing.
+func (p *Publisher) settle(ctx context.Context, confirms <-chan amqp.Confirmation, returns <-chan amqp.Return, alarms <-chan amqp.Blocking) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case alarm, open := <-alarms:
+			switch {
+			case !open:
+				return amqp.ErrClosed
+			case alarm.Active:
+				p.link.log.Warn("RabbitMQ has stopped taking messages", "alarm", alarm.Reason)
+			default:
+				p.link.log.Info("RabbitMQ takes messages again")
+			}
+		case confirm, open := <-confirms:
+			switch {
+			case !open:
+				return amqp.ErrClosed
+			case len(returns) > 0: // An unroutable message is returned first, and then acknowledged.
+				return errors.New("the broker returned a message that it could not route")
+			case !confirm.Ack:
+				return errors.New("the broker refused a message")
+			}
+			p.forgetOldest()
+		}
+	}
+}
+
+func (p *Publisher) forgetOldest() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.ids, p.kept[0].CorrelationID)
+	p.claims -= p.kept[0].Claims
+	p.kept[0] = Message{}
+	p.kept = p.kept[1:]
+	p.sent--
+	p.confirmed++
+	if p.progress != nil {
+		close(p.progress)
+		p.progress = nil
+	}
+	if p.sent < len(p.kept) {
+		p.wakeSender()
+	}
+}
+
+func (p *Publisher) wakeSender() {
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
