@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	"flashsale/internal/sale"
 )
@@ -52,4 +53,11 @@ func (c *Client) Rebuild(ctx context.Context, id string) (sale.AdminActivity, er
 func (c *Client) DeleteActivity(ctx context.Context, id string) error {
 	_, err := c.exchange(ctx, request{method: http.MethodDelete, path: pathOf("activities", id)})
 	return err
+}
+
+// Import applies a CSV or XLSX file, whose times without an offset are in the
+// IANA zone timezone. A dry run only says what would change.
+func (c *Client) Import(ctx context.Context, sheet []byte, timezone string, dryRun bool) (sale.ImportResult, error) {
+	upload := request{method: http.MethodPost, path: "/activities/import", body: sheet, contentType: "application/octet-stream"}
+	return call[sale.ImportResult](ctx, c, upload.with("timezone", timezone).with("dry_run", strconv.FormatBool(dryRun)))
 }
