@@ -13,7 +13,13 @@ import (
 )
 
 type cli struct {
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Activity    activityCommand    `cmd:"" help:"Manage the catalog."`
+	Orders      ordersCommand      `cmd:"" help:"Export orders."`
+	DeadLetters deadLettersCommand `cmd:"" help:"List and replay the messages that could not be stored."`
+	Audit       auditCommand       `cmd:"" help:"Check the five promises. The exit code is 7 if one is broken."`
+	Cluster     clusterCommand     `cmd:"" help:"Show the members, the leader and the servers."`
+	Token       tokenCommand       `cmd:"" help:"Sign a shopper's token."`
+	Version     versionCommand     `cmd:"" help:"Print the version."`
 }
 
 func newParser(commands *cli) *kong.Kong {
@@ -34,5 +40,5 @@ func main() {
 	command.BindTo(ctx, (*context.Context)(nil))
 	err = command.Run()
 	stop()
-	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(withExitCode(err))
 }

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"flashsale/internal/client"
+	"flashsale/internal/money"
+	"flashsale/internal/sale"
+	"flashsale/internal/terminal"
+)
+
+type activityCommand struct {
+	clientFlags
+
+	List    activityListCommand    `cmd:"" help:"List the activities."`
+	Show    activityShowCommand    `cmd:"" help:"Show an activity with its items and counts."`
+	Pause   activityPauseCommand   `cmd:"" help:"Stop selling until resumed."`
+	Resume  activityResumeCommand  `cmd:"" help:"Undo a pause."`
+	End     activityEndCommand     `cmd:"" help:"Stop selling for good. Orders carry on."`
+	Delete  activityDeleteCommand  `cmd:"" help:"Remove an activity that has no orders."`
+	Rebuild activityRebuildCommand `cmd:"" help:"Load an activity's state in Redis anew from the ledger."`
+}
+
+type activityArgument struct {
+	ID string `arg:"" help:"The activity's id."`
+}
+
+// Validate keeps an empty shell variable from addressing the whole catalog.
+func (a *activityArgument) Validate() error {
+	if a.ID == "" {
+		return sale.Invalid("<id>", "is required")
+	}
+	return nil
+}
+
+type itemArguments struct {
+	activityArgument
+	Item *string `placeholder:"ID" help:"Only this item."`
+}
+
+// Validate keeps an empty shell variable from switching the whole activity.
+func (a *itemArguments) Validate() error {
+	if a.Item != nil && *a.Item == "" {
+		return sale.Invalid("--item", "must not be empty")
+	}
+	return a.activityArgument.Validate()
+}
+
+func (a *itemArguments) itemID() string {
+	if a.Item == nil {
+		return ""
+	}
+	return *a.Item
+}
+
+type (
+	activityListCommand    struct{}
+	activityShowCommand    struct{ activityArgument }
+	activityPauseCommand   struct{ itemArguments }
+	activityResumeCommand  struct{ itemArguments }
+	activityEndCommand     struct{ activityArgument }
+	activityDeleteCommand  struct{ activityArgument }
+	activityRebuildCommand struct{ activityArgument }
+)
+
+func (*activityListCommand) Run(ctx context.Context, parent *activityCommand) error {
+	return report(&parent.clientFlags, describeCatalog, func(admin *client.Client) (sale.Page[sale.AdminActivity], error) {
+		activities, err := admin.Activities(ctx)
+		return sale.Page[sale.AdminActivity]{Data: activities}, err
+	})
+}
+
+func (c *activityShowCommand) Run(ctx context.Context, parent *activityCommand) error {
+	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
+		return admin.Activity(ctx, c.ID)
+	})
+}
+
+func (c *activityPauseCommand) Run(ctx context.Context, parent *activityCommand) error {
+	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
+		return admin.Pause(ctx, c.ID, c.itemID())
+	})
+}
+
+func (c *activityResumeCommand) Run(ctx context.Context, parent *activityCommand) error {
+	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
+		return admin.Resume(ctx, c.ID, c.itemID())
+	})
+}
+
+func (c *activityEndCommand) Run(ctx context.Context, parent *activityCommand) error {
+	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
+		return admin.End(ctx, c.ID)
+	})
+}
+
+func (c *activityRebuildCommand) Run(ctx context.Context, parent *activityCommand) error {
+	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
+		return admin.Rebuild(ctx, c.ID)
+	})
+}
+
+type deletion struct {
+	Deleted string `json:"deleted"`
+}
+
+func (c *activityDeleteCommand) Run(ctx context.Context, parent *activityCommand) error {
+	describe := func(d deletion) string { return d.Deleted + ": deleted\n" }
+	return report(&parent.clientFlags, describe, func(admin *client.Client) (deletion, error) {
+		return deletion{c.ID}, admin.DeleteActivity(ctx, c.ID)
+	})
+}
+
+func describeCatalog(catalog sale.Page[sale.AdminActivity]) string {
+	if len(catalog.Data) == 0 {
+		return "No activities. Add one with `flashsale activity apply FILE`.\n"
+	}
+	var table terminal.Table
+	table.Row("ID", "TITLE", "STATE", "STARTS", "ENDS", "ITEMS", "AVAILABLE", "HELD", "SOLD")
+	for _, a := range catalog.Data {
+		var total sale.Counts
+		for _, item := range a.Items {
+			total.Available += item.Available
+			total.Held += item.Held
+			total.Sold += item.Sold
+		}
+		table.Row(a.ID, a.Title, string(a.State), formatTime(a.StartsAt), formatTime(a.EndsAt),
+			formatCount(int64(len(a.Items))), formatCount(total.Available), formatCount(total.Held), formatCount(total.Sold))
+	}
+	return table.String()
+}
+
+func describeActivity(a sale.AdminActivity) string {
+	var facts terminal.Table
+	timeRow := func(name string, t *time.Time) {
+		if t != nil {
+			facts.Row(name, formatTime(*t))
+		}
+	}
+	facts.Row("Activity", a.ID)
+	facts.Row("Title", a.Title)
+	facts.Row("State", string(a.State))
+	timeRow("Visible from", a.VisibleFrom)
+	timeRow("Starts", &a.StartsAt)
+	timeRow("Ends", &a.EndsAt)
+	timeRow("Ended early", a.EndedAt)
+	timeRow("Archived", a.ArchivedAt)
+	facts.Row("Pay within", fmt.Sprintf("%d s, and %d s of grace", a.PayWithinSeconds, a.GraceSeconds))
+	facts.Row("Limit", "one live order per shopper and "+string(a.LimitScope))
+	facts.Row("Challenge", string(a.Challenge))
+	facts.Row("Source", fmt.Sprintf("%s, revision %d", a.Source, a.Revision))
+
+	var items terminal.Table
+	items.Row("ITEM", "TITLE", "STATE", "PRICE", "COUPON", "STOCK", "AVAILABLE", "HELD", "SOLD")
+	for _, item := range a.Items {
+		coupon, stock := noValue, formatCount(item.Stock)
+		if item.Coupon != nil {
+			coupon = formatMoney(item.Coupon.Value, a.Currency)
+		}
+		if item.Overbook > 0 {
+			stock += "+" + formatCount(item.Overbook)
+		}
+		items.Row(item.ID, item.Title, string(item.State), formatMoney(item.Price, a.Currency), coupon,
+			stock, formatCount(item.Available), formatCount(item.Held), formatCount(item.Sold))
+	}
+	return facts.String() + "\n" + items.String()
+}
+
+func formatMoney(minor int64, currency string) string {
+	return money.Format(minor, currency) + " " + currency
+}

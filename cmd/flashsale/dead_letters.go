@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"flashsale/internal/client"
+	"flashsale/internal/sale"
+	"flashsale/internal/terminal"
+)
+
+type deadLettersCommand struct {
+	clientFlags
+
+	List   deadLettersListCommand   `cmd:"" default:"1" help:"List the messages that could not be stored. This is the default."`
+	Replay deadLettersReplayCommand `cmd:"" help:"Try to store dead letters again."`
+}
+
+type deadLettersListCommand struct{}
+
+func (*deadLettersListCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
+	return report(&parent.clientFlags, describeDeadLetters, func(admin *client.Client) (sale.Page[sale.DeadLetter], error) {
+		letters, err := admin.DeadLetters(ctx)
+		return sale.Page[sale.DeadLetter]{Data: letters}, err
+	})
+}
+
+func describeDeadLetters(letters sale.Page[sale.DeadLetter]) string {
+	if len(letters.Data) == 0 {
+		return "No dead letters.\n"
+	}
+	var table terminal.Table
+	table.Row("ID", "FAILED", "ACTIVITY", "ORDERS", "ATTEMPTS", "ERROR")
+	for _, letter := range letters.Data {
+		table.Row(formatCount(letter.ID), formatTime(letter.FailedAt), cmp.Or(letter.ActivityID, noValue),
+			formatCount(int64(len(letter.OrderIDs))), formatCount(int64(letter.Attempts)), letter.Error)
+	}
+	return table.String()
+}
+
+type deadLettersReplayCommand struct {
+	IDs []int64 `arg:"" optional:"" name:"id" help:"The dead letters' ids."`
+	All bool    `help:"Replay every dead letter."`
+}
+
+func (c *deadLettersReplayCommand) Validate() error {
+	if c.All == (len(c.IDs) > 0) {
+		return errors.New("give either ids or --all")
+	}
+	return nil
+}
+
+type replayed struct {
+	IDs []string `json:"replayed"`
+}
+
+// Run goes on past a refusal, so that one hopeless letter does not hold up the rest.
+func (c *deadLettersReplayCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
+	var firstRefusal error
+	err := report(&parent.clientFlags, describeReplayed, func(admin *client.Client) (replayed, error) {
+		ids, done := c.IDs, replayed{IDs: []string{}}
+		if c.All {
+			letters, err := admin.DeadLetters(ctx)
+			if err != nil {
+				return done, err
+			}
+			for _, letter := range letters {
+				ids = append(ids, letter.ID)
+			}
+		}
+		for _, id := range ids {
+			err := admin.ReplayDeadLetter(ctx, id)
+			if err == nil {
+				done.IDs = append(done.IDs, formatCount(id))
+				continue
+			}
+			firstRefusal = cmp.Or(firstRefusal, fmt.Errorf("dead letter %d: %w", id, err))
+			if code := sale.CodeOf(err); code != sale.CodeNotFound && code != sale.CodeConflict {
+				break
+			}
+		}
+		if left := len(ids) - len(done.IDs); left > 1 {
+			firstRefusal = fmt.Errorf("%d not replayed, the first being %w", left, firstRefusal)
+		}
+		return done, nil
+	})
+	return cmp.Or(err, firstRefusal)
+}
+
+func describeReplayed(done replayed) string {
+	return fmt.Sprintf("Dead letters replayed: %d.\n", len(done.IDs))
+}

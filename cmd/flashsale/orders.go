@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"flashsale/internal/client"
+	"flashsale/internal/sale"
+)
+
+type ordersCommand struct {
+	clientFlags
+
+	Export ordersExportCommand `cmd:"" help:"Write the stored orders as CSV, JSONL or XLSX."`
+}
+
+type ordersExportCommand struct {
+	Activity string `placeholder:"ID" help:"Only this activity's orders."`
+	Format   string `default:"" enum:",csv,jsonl,xlsx" placeholder:"FORMAT" help:"csv, jsonl or xlsx. The default follows the file's extension, then --json, and is otherwise csv."`
+	Output   string `short:"o" placeholder:"FILE" help:"Write to this file, whole or not at all, and not to standard output."`
+}
+
+type exported struct {
+	File   string `json:"file"`
+	Format string `json:"format"`
+	Bytes  int64  `json:"bytes"`
+}
+
+func (c *ordersExportCommand) Run(ctx context.Context, parent *ordersCommand) error {
+	result := exported{File: c.Output, Format: c.format(parent.JSON)}
+	download := func(admin *client.Client, to io.Writer) (err error) {
+		result.Bytes, err = admin.ExportOrders(ctx, c.Activity, result.Format, to)
+		return err
+	}
+	if c.Output != "" && c.Output != "-" && c.Output != os.Stdout.Name() {
+		describe := func(e exported) string { return fmt.Sprintf("Wrote %s (%s, %d bytes).\n", e.File, e.Format, e.Bytes) }
+		return report(&parent.clientFlags, describe, func(admin *client.Client) (exported, error) {
+			err := writeWhole(c.Output, func(file io.Writer) error { return download(admin, file) })
+			return result, err
+		})
+	}
+	if result.Format == "xlsx" && term.IsTerminal(int(os.Stdout.Fd())) {
+		return sale.Invalid("--output", "is needed, as XLSX is not text")
+	}
+	admin, err := parent.connect()
+	if err != nil {
+		return err
+	}
+	return download(admin, os.Stdout)
+}
+
+func (c *ordersExportCommand) format(wantsJSON bool) string {
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(c.Output), "."))
+	switch {
+	case c.Format != "":
+		return c.Format
+	case slices.Contains([]string{"csv", "jsonl", "xlsx"}, extension):
+		return extension
+	case wantsJSON || extension == "json" || extension == "ndjson":
+		return "jsonl"
+	default:
+		return "csv"
+	}
+}
+
+// writeWhole replaces the file only once write has succeeded. The file is its
+// owner's alone, as coupon codes are worth money.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
+		// A device or a pipe is written to, never replaced.
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(file), file.Close())
+	}
+	partial, err := os.CreateTemp(filepath.Dir(path), ".flashsale-export-*")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+	}
+	defer func() { _ = os.Remove(partial.Name()) }()
+	if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), path)
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"strconv"
+	"time"
+)
+
+// outputFlags belong to every command that prints data.
+type outputFlags struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+// show prints the value: as JSON if asked to, or else as describe words it.
+func show[T any](flags outputFlags, value T, describe func(T) string) error {
+	if flags.JSON {
+		return printJSON(value)
+	}
+	_, err := os.Stdout.WriteString(describe(value))
+	return err
+}
+
+func printJSON[T any](value T) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// noValue fills a table cell that has nothing to show.
+const noValue = "-"
+
+func formatCount(n int64) string { return strconv.FormatInt(n, 10) }
+
+// formatTime uses the reader's time zone, and says which that is.
+func formatTime(t time.Time) string { return t.Local().Format(time.RFC3339) }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"time"
+
+	"flashsale/internal/sale"
+	"flashsale/internal/token"
+)
+
+// tokenFlags belong to the commands that sign shoppers' tokens.
+type tokenFlags struct {
+	JWTSecret   string `name:"jwt-secret" placeholder:"SECRET" help:"HS256 key of shoppers' tokens."`
+	JWTIssuer   string `name:"jwt-issuer" help:"The iss to put in tokens, if the cluster asks for one."`
+	JWTAudience string `name:"jwt-audience" help:"The aud to put in tokens, if the cluster asks for one."`
+}
+
+// signer takes the key from the local cluster, unless the flags give one.
+func (f tokenFlags) signer(local localFlags) (token.Config, error) {
+	config := token.Config{Secret: f.JWTSecret, Issuer: f.JWTIssuer, Audience: f.JWTAudience}
+	if config.Secret != "" {
+		return config, nil
+	}
+	info, err := local.localCluster("--jwt-secret")
+	config.Secret = info.JWTSecret
+	return config, err
+}
+
+type tokenCommand struct {
+	Shopper string        `arg:"" help:"The shopper's id."`
+	TTL     time.Duration `name:"ttl" default:"24h" help:"How long the token is good for."`
+	tokenFlags
+	localFlags
+	outputFlags
+}
+
+type signedToken struct {
+	Token     string    `json:"token"`
+	ShopperID string    `json:"shopper_id"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+func (c *tokenCommand) Run() error {
+	if !sale.ValidShopperID(c.Shopper) {
+		return sale.Invalid("<shopper>", "must be 1 to %d bytes of UTF-8", sale.MaxShopperIDBytes)
+	}
+	if c.TTL < time.Second {
+		return sale.Invalid("--ttl", "must be at least 1s")
+	}
+	signer, err := c.signer(c.localFlags)
+	if err != nil {
+		return err
+	}
+	expires := time.Now().Add(c.TTL).UTC().Truncate(time.Second)
+	signed := signedToken{Token: signer.Sign(c.Shopper, expires), ShopperID: c.Shopper, ExpiresAt: expires}
+	return show(c.outputFlags, signed, func(s signedToken) string { return s.Token + "\n" })
+}
