@@ -694,7 +694,7 @@ components:
       scheme: bearer
       bearerFormat: JWT
       description: "`sub` is the shopper id, and `exp` is required."
-    shopperCookie: {type: apiKey, in: cookie, name: flashsale_session, description: The shop page's login.}
+    shopperCookie: {type: apiKey, in: cookie, name: flashsale_token, description: The shop page's login.}
     adminToken: {type: http, scheme: bearer, description: The value of `--admin-token`.}
     checkoutToken: {type: http, scheme: bearer, description: The value of `--checkout-token`.}
     paymentSignature: {type: apiKey, in: header, name: webhook-signature, description: A Standard Webhooks signature.}

@@ -61,6 +61,16 @@ func forbidUnnamedFields(ref *openapi3.SchemaRef) {
 	forbidUnnamedFields(schema.Items)
 }
 
+// Routes lists the documented routes, such as "GET /api/v1/orders/{id}".
+func (c *Checker) Routes() (routes []string) {
+	for _, path := range c.paths {
+		for method := range c.Document.Paths.Value(path).Operations() {
+			routes = append(routes, method+" "+path)
+		}
+	}
+	return routes
+}
+
 // Check returns why the reply to a request is not one that the document allows.
 // Outside the documented routes, the API's paths may only answer with problems;
 // other paths are pages, which are not checked.
