@@ -19,6 +19,7 @@ type cli struct {
 	Audit       auditCommand       `cmd:"" help:"Check the five promises. The exit code is 7 if one is broken."`
 	Cluster     clusterCommand     `cmd:"" help:"Show the members, the leader and the servers."`
 	Token       tokenCommand       `cmd:"" help:"Sign a shopper's token."`
+	DeployFiles deployFilesCommand `cmd:"" help:"Write out the nginx rules, systemd units and alert rules."`
 	Version     versionCommand     `cmd:"" help:"Print the version."`
 }
 

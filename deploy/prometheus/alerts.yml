@@ -1,0 +1,74 @@
+# Each alert has a section of its name in docs/operations.md.
+groups:
+  - name: flashsale
+    rules:
+      - alert: FlashsaleBacklogOld
+        expr: max(flashsale_backlog_age_seconds) > 30
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Won claims are waiting to be stored."
+
+      - alert: FlashsaleDeadLetters
+        expr: max(flashsale_dead_letters) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Messages of won claims could not be stored."
+
+      - alert: FlashsaleOrdersRejected
+        expr: sum(increase(flashsale_orders_stored_total{status="rejected"}[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The ledger refused a claim that a shopper was told had won."
+
+      - alert: FlashsaleGateRebuilt
+        expr: sum(increase(flashsale_rebuilds_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "An activity's state in Redis was rebuilt from SQL."
+
+      - alert: FlashsaleRefundsDue
+        expr: max(flashsale_refunds_due) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Payments are waiting to be paid back."
+
+      - alert: FlashsaleRedisUnreachable
+        expr: max(flashsale_breaker_open) > 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "A node cannot reach Redis, and answers claims with 503."
+
+      - alert: FlashsaleServiceDown
+        expr: up{job="flashsale"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+
+      - alert: FlashsaleNoLeader
+        expr: sum(flashsale_leader) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No coupon-sync is leading."
+
+      - alert: FlashsaleWebhookFailing
+        expr: >
+          sum(increase(flashsale_webhook_deliveries_total{result="failed"}[5m])) > 0
+          unless sum(increase(flashsale_webhook_deliveries_total{result="delivered"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The shop's webhook takes no events."
+
+      - alert: FlashsaleUpstreamFailing
+        expr: >
+          sum(increase(flashsale_upstream_polls_total{result="failed"}[5m])) > 0
+          unless sum(increase(flashsale_upstream_polls_total{result="ok"}[5m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The upstream coupon service cannot be read."

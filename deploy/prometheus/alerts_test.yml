@@ -1,0 +1,108 @@
+# Run with `promtool test rules`. A test lists all alerts that fire before, during
+# and after its fault. Samples are a minute apart.
+rule_files: [alerts.yml]
+evaluation_interval: 30s
+
+tests:
+  - name: a healthy, busy system is quiet, also across a restart
+    input_series:
+      - {series: flashsale_backlog_age_seconds, values: 0 2 40 1x90}
+      - {series: flashsale_dead_letters, values: 0x90}
+      - {series: 'flashsale_orders_stored_total{status="confirmed"}', values: 0+5000x40 0+5000x50}
+      - {series: 'flashsale_orders_stored_total{status="rejected"}', values: 3x40 0x50}
+      - {series: flashsale_rebuilds_total, values: 2x40 0x50}
+      - {series: flashsale_refunds_due, values: 1x30 0x60}
+      - {series: flashsale_breaker_open, values: 0x90}
+      - {series: 'up{job="flashsale"}', values: 1x40 0 1x50}
+      - {series: 'up{job="other"}', values: 0x90}
+      - {series: 'flashsale_leader{instance="a"}', values: 1x40 0x50}
+      - {series: 'flashsale_leader{instance="b"}', values: 0x41 1x50}
+      - {series: 'flashsale_webhook_deliveries_total{result="failed"}', values: 0+1x90}
+      - {series: 'flashsale_webhook_deliveries_total{result="delivered"}', values: 0+100x90}
+      - {series: 'flashsale_upstream_polls_total{result="failed"}', values: 0+1x90}
+      - {series: 'flashsale_upstream_polls_total{result="ok"}', values: 0+11x90}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
+
+  - name: old backlog
+    input_series:
+      - {series: flashsale_backlog_age_seconds, values: 0x4 60+60x4 0x5}
+    promql_expr_test:
+      - {expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 7m, exp_samples: [{labels: '{alertname="FlashsaleBacklogOld"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}
+
+  - name: dead letter
+    input_series:
+      - {series: flashsale_dead_letters, values: 0x4 1x4 0x5}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="FlashsaleDeadLetters"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}
+
+  - name: rejected order
+    input_series:
+      - {series: 'flashsale_orders_stored_total{status="rejected"}', values: 0x4 1x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="FlashsaleOrdersRejected"}', value: 1}]}
+      - {expr: *firing, eval_time: 25m, exp_samples: []}
+
+  - name: rebuild
+    input_series:
+      - {series: flashsale_rebuilds_total, values: 0x4 1x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="FlashsaleGateRebuilt"}', value: 1}]}
+      - {expr: *firing, eval_time: 25m, exp_samples: []}
+
+  - name: refund left for an hour
+    input_series:
+      - {series: flashsale_refunds_due, values: 2x70 0x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 59m, exp_samples: []}
+      - {expr: *firing, eval_time: 61m, exp_samples: [{labels: '{alertname="FlashsaleRefundsDue"}', value: 1}]}
+      - {expr: *firing, eval_time: 75m, exp_samples: []}
+
+  - name: one node without Redis
+    input_series:
+      - {series: 'flashsale_breaker_open{instance="a"}', values: 0x15}
+      - {series: 'flashsale_breaker_open{instance="b"}', values: 0x4 1x4 0x5}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 6m, exp_samples: [{labels: '{alertname="FlashsaleRedisUnreachable"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}
+
+  - name: dead process
+    input_series:
+      - {series: 'up{job="flashsale"}', values: 1x4 0x4 1x5}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 7m, exp_samples: [{labels: '{alertname="FlashsaleServiceDown"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}
+
+  - name: no leader
+    input_series:
+      - {series: flashsale_leader, values: 1x4 0x4 1x5}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 7m, exp_samples: [{labels: '{alertname="FlashsaleNoLeader"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}
+
+  - name: dead webhook
+    input_series:
+      - {series: 'flashsale_webhook_deliveries_total{result="failed"}', values: 0+1x20 20x10}
+      - {series: 'flashsale_webhook_deliveries_total{result="delivered"}', values: 7x20 50x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 10m, exp_samples: []}
+      - {expr: *firing, eval_time: 12m, exp_samples: [{labels: '{alertname="FlashsaleWebhookFailing"}', value: 1}]}
+      - {expr: *firing, eval_time: 23m, exp_samples: []}
+
+  - name: dead upstream
+    input_series:
+      - {series: 'flashsale_upstream_polls_total{result="failed"}', values: 0+12x20 240x10}
+      - {series: 'flashsale_upstream_polls_total{result="ok"}', values: 7x20 19+12x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 7m, exp_samples: [{labels: '{alertname="FlashsaleUpstreamFailing"}', value: 1}]}
+      - {expr: *firing, eval_time: 23m, exp_samples: []}
