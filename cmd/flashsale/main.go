@@ -18,6 +18,7 @@ type cli struct {
 	DeadLetters deadLettersCommand `cmd:"" help:"List and replay the messages that could not be stored."`
 	Audit       auditCommand       `cmd:"" help:"Check the five promises. The exit code is 7 if one is broken."`
 	Cluster     clusterCommand     `cmd:"" help:"Show the members, the leader and the servers."`
+	Bench       benchCommand       `cmd:"" help:"Race simulated shoppers for a new sale, and report speed and the audit."`
 	Token       tokenCommand       `cmd:"" help:"Sign a shopper's token."`
 	DeployFiles deployFilesCommand `cmd:"" help:"Write out the nginx rules, systemd units and alert rules."`
 	Version     versionCommand     `cmd:"" help:"Print the version."`
