@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"flashsale/bench/report"
+	"flashsale/internal/gate"
+	"flashsale/internal/load"
+	"flashsale/internal/sale"
+)
+
+const (
+	expiringOrders = 100_000
+	// bystanderRate is the claims a second on another activity during a rebuild.
+	bystanderRate = 200
+)
+
+type lineCounter int
+
+func (c *lineCounter) Write(p []byte) (int, error) {
+	*c += lineCounter(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}
+
+func (s *suite) export(ctx context.Context, d drop) error {
+	before, err := s.residentMiB(sale.RoleOrderService)
+	if err != nil {
+		return err
+	}
+	var lines lineCounter
+	started := time.Now()
+	peak, err := s.peakMiB(ctx, sale.RoleOrderService, func() error {
+		_, err := s.admin.ExportOrders(ctx, d.activityID, "csv", &lines)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if int(lines) != d.coupons+1 {
+		return fmt.Errorf("the export of %d orders has %d lines", d.coupons, lines)
+	}
+	s.add(report.ExportTime, time.Since(started).Seconds())
+	s.add(report.ExportGrowth, max(peak-before, 0))
+	s.add(report.ExportPeak, peak)
+	return nil
+}
+
+// rebuild times the drop's gate from the request until it is open at a new
+// epoch, while shoppers claim an item of another activity.
+func (s *suite) rebuild(ctx context.Context, d drop) error {
+	other, err := s.openHotItem(ctx)
+	if err != nil {
+		return err
+	}
+	old := s.gates.Inspect(ctx, d.activityID)[0]
+	if old.Err != nil {
+		return old.Err
+	}
+	rebuilding, rebuilt := context.WithCancel(ctx)
+	defer rebuilt()
+	var took time.Duration
+	var group errgroup.Group
+	group.Go(func() error {
+		defer rebuilt()
+		started := time.Now()
+		if _, err := s.admin.Rebuild(ctx, d.activityID); err != nil {
+			return err
+		}
+		err := s.awaitGate(ctx, d.activityID, "the gate to reopen", func(now gate.Status) bool {
+			return now.Epoch > old.Epoch && now.Holders == int64(d.coupons)
+		})
+		took = time.Since(started)
+		return err
+	})
+	plan := load.Plan{Count: bystanderRate * int(stepLimit.Seconds()), Workers: connections, Rate: bystanderRate}
+	bystanders := load.Run(rebuilding, plan, func(context.Context, int) load.Outcome {
+		outcome, _ := s.nodes[0].Claim(ctx, other, s.newToken())
+		return outcome
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if bystanders.Steps() == 0 || bystanders.Outcomes[load.Won] != bystanders.Steps() {
+		return fmt.Errorf("the claims on another activity ended as %v", bystanders.Outcomes)
+	}
+	if err := s.checkDrop(ctx, d); err != nil {
+		return err
+	}
+	s.add(report.RebuildTime, took.Seconds())
+	s.add(report.RebuildStall, milliseconds(bystanders.Percentile(100)))
+	return nil
+}
+
+// expiry times unpaid orders from falling due until every node offers all
+// their units. A deadline counts from when its order is stored, which spreads
+// them over seconds, so one statement moves them all to the same moment.
+func (s *suite) expiry(ctx context.Context) error {
+	count := s.scaled(expiringOrders)
+	activityID, _, err := s.unpaidOrders(ctx, count)
+	if err != nil {
+		return err
+	}
+	if _, err := s.db.ExecContext(ctx, `UPDATE orders SET pay_by = UTC_TIMESTAMP(3), expires_at = UTC_TIMESTAMP(3) WHERE activity_id = ?`, activityID); err != nil {
+		return fmt.Errorf("move the deadlines: %w", err)
+	}
+	due := time.Now()
+	for _, node := range s.nodes {
+		err := load.Await(ctx, "the units to return", func() error {
+			activity, err := node.Activity(activityID)
+			if err != nil {
+				return err
+			}
+			if item := activity.Items[0]; item.Remaining != int64(count) || item.State != sale.StateOpen {
+				return fmt.Errorf("%d of %d are back, and the item is %s", item.Remaining, count, item.State)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	took := time.Since(due)
+	if err := s.checkOrders(ctx, activityID, sale.StatusExpired, count); err != nil {
+		return err
+	}
+	s.add(report.ExpiryTime, took.Seconds())
+	return nil
+}

@@ -1,0 +1,161 @@
+// Package report judges the benchmarks' figures, keeps them, and draws the
+// tables and the chart of docs/performance.md from them.
+package report
+
+// ID names a figure in the results file.
+type ID string
+
+// The figures.
+const (
+	Ceiling      ID = "ceiling"
+	CeilingNginx ID = "ceiling-nginx"
+	Wins         ID = "wins"
+	WinsNginx    ID = "wins-nginx"
+	SoldOut      ID = "sold-out"
+	Baseline     ID = "sql"
+	BaselinePool ID = "sql-pool"
+
+	WinsRatio      ID = "wins-ratio"
+	WinsNginxRatio ID = "wins-nginx-ratio"
+	SoldOutRatio   ID = "sold-out-ratio"
+	SoldOutRedis   ID = "sold-out-redis"
+	BaselineRatio  ID = "sql-ratio"
+	ListedRatio    ID = "listed-ratio"
+
+	P50         ID = "p50"
+	P99         ID = "p99"
+	BaselineP50 ID = "sql-p50"
+	BaselineP99 ID = "sql-p99"
+	P99Ratio    ID = "p99-ratio"
+	MarkSpread  ID = "mark-spread"
+
+	DropTime           ID = "drop-time"
+	DropLag            ID = "drop-lag"
+	DropMemory         ID = "drop-memory"
+	TenfoldTime        ID = "tenfold-time"
+	TenfoldMemory      ID = "tenfold-memory"
+	TenfoldTimeRatio   ID = "tenfold-time-ratio"
+	TenfoldMemoryRatio ID = "tenfold-memory-ratio"
+	HolderBytes        ID = "holder-bytes"
+
+	ReadSmall   ID = "read-small"
+	ReadLarge   ID = "read-large"
+	ReadRatio   ID = "read-ratio"
+	NoticeSmall ID = "notice-small"
+	NoticeLarge ID = "notice-large"
+	NoticeRatio ID = "notice-ratio"
+
+	ExpiryTime       ID = "expiry-time"
+	ImportItems      ID = "import-items"
+	ImportActivities ID = "import-activities"
+	ExportTime       ID = "export-time"
+	ExportGrowth     ID = "export-growth"
+	ExportPeak       ID = "export-peak"
+	RebuildTime      ID = "rebuild-time"
+	RebuildStall     ID = "rebuild-stall"
+)
+
+// StraightCPU names a role's microseconds per win, straight at one node.
+func StraightCPU(role string) ID { return ID("cpu-" + role) }
+
+// NginxCPU names a role's microseconds per win, through nginx.
+func NginxCPU(role string) ID { return ID("cpu-nginx-" + role) }
+
+// roles are the rows of the CPU table.
+var roles = []string{"node", "order-service", "coupon-sync", "redis", "rabbitmq", "mysql", "zookeeper", "nginx", "wrk"}
+
+type figure struct {
+	id     ID
+	title  string
+	unit   string
+	target target
+}
+
+// target is a bound on the median. The zero target is no bound.
+type target struct {
+	sign  string
+	bound float64
+	// everyRun holds each sample to the bound.
+	everyRun bool
+}
+
+func atLeast(bound float64) target { return target{sign: "≥", bound: bound} }
+func atMost(bound float64) target  { return target{sign: "≤", bound: bound} }
+func below(bound float64) target   { return target{sign: "<", bound: bound} }
+
+func (t target) always() target {
+	t.everyRun = true
+	return t
+}
+
+func (t target) metBy(result Result) bool {
+	values := []float64{result.Median()}
+	if t.everyRun {
+		values = result.Samples
+	}
+	for _, v := range values {
+		if t.sign == "≥" && v < t.bound || t.sign == "≤" && v > t.bound || t.sign == "<" && v >= t.bound {
+			return false
+		}
+	}
+	return true
+}
+
+type table struct {
+	name    string
+	figures []figure
+}
+
+var none target
+
+var tables = []table{
+	{"claims", []figure{
+		{Ceiling, "Ceiling: an empty Fiber handler", "/s", none},
+		{Wins, "Stored wins, straight at one node", "/s", none},
+		{WinsRatio, "Stored wins against the ceiling", "×", atLeast(0.35)},
+		{CeilingNginx, "Ceiling behind nginx", "/s", none},
+		{WinsNginx, "Stored wins through nginx and three nodes", "/s", none},
+		{WinsNginxRatio, "Stored wins through nginx against its ceiling", "×", atLeast(0.5)},
+		{SoldOut, "Sold-out answers, straight at one node", "/s", none},
+		{SoldOutRatio, "Sold-out answers against the ceiling", "×", atLeast(0.9)},
+		{SoldOutRedis, "Extra Redis commands per 1,000 sold-out answers", "", below(1)},
+		{Baseline, "Baseline: one SQL transaction per claim", "/s", none},
+		{BaselinePool, "Connections that the baseline did best with", "", none},
+		{BaselineRatio, "Stored wins against the baseline", "×", atLeast(5)},
+		{ListedRatio, "Stored wins with 10,000 other activities, against none", "×", atLeast(0.9)},
+	}},
+	{"latency", []figure{
+		{P50, "p50 of a claim at half the peak", "ms", none},
+		{P99, "p99 of a claim at half the peak", "ms", none},
+		{BaselineP50, "p50 of the baseline at half its peak", "ms", none},
+		{BaselineP99, "p99 of the baseline at half its peak", "ms", none},
+		{P99Ratio, "p99 against the baseline's", "×", below(1)},
+		{MarkSpread, "From the last win until every node refuses", "ms", atMost(250).always()},
+	}},
+	{"drop", []figure{
+		{DropTime, "100,000 coupons won and stored", "s", none},
+		{DropLag, "From the last win until all are stored", "s", atMost(2).always()},
+		{DropMemory, "Largest node during 100,000 coupons", "MiB", none},
+		{TenfoldTime, "1,000,000 coupons won and stored", "s", none},
+		{TenfoldMemory, "Largest node during 1,000,000 coupons", "MiB", none},
+		{TenfoldTimeRatio, "Time for ten times the coupons", "×", atMost(12)},
+		{TenfoldMemoryRatio, "A node's memory for ten times the coupons", "×", atMost(1.5)},
+		{HolderBytes, "Redis memory per holder", "bytes", atMost(150)},
+	}},
+	{"ledger", []figure{
+		{ReadSmall, "Order read among 100,000 orders", "ms", none},
+		{ReadLarge, "Order read among 1,000,000 more", "ms", none},
+		{ReadRatio, "Order read, large ledger against small", "×", atMost(2)},
+		{NoticeSmall, "Payment notice among 100,000 orders", "ms", none},
+		{NoticeLarge, "Payment notice among 1,000,000 more", "ms", none},
+		{NoticeRatio, "Payment notice, large ledger against small", "×", atMost(2)},
+		{ExpiryTime, "100,000 orders expired and back on sale", "s", atMost(10)},
+		{ImportItems, "Import of 10,000 rows, as 100 activities", "s", atMost(10)},
+		{ImportActivities, "Import of 10,000 rows, as 10,000 activities", "s", atMost(10)},
+		{ExportTime, "CSV export of 1,000,000 orders", "s", none},
+		{ExportGrowth, "Memory that the export adds to order-service", "MiB", below(100)},
+		{ExportPeak, "All of order-service's memory during the export", "MiB", none},
+		{RebuildTime, "Rebuild of a gate with 1,000,000 holders", "s", atMost(15)},
+		{RebuildStall, "Slowest claim on another activity meanwhile", "ms", atMost(100)},
+	}},
+}

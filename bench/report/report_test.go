@@ -1,0 +1,77 @@
+package report
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const repository = "../.."
+
+func read(t *testing.T, root, file string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(root, file))
+	require.NoError(t, err)
+	return string(content)
+}
+
+func copyOf(t *testing.T, files ...string) string {
+	t.Helper()
+	root := t.TempDir()
+	for _, file := range files {
+		require.NoError(t, write(filepath.Join(root, file), read(t, repository, file)))
+	}
+	return root
+}
+
+func TestVerdicts(t *testing.T) {
+	results := Results{
+		WinsRatio:   {Samples: []float64{0.1, 0.35, 0.9}},
+		ListedRatio: {Samples: []float64{0.8, 0.99}},
+		P99Ratio:    {Samples: []float64{1}},
+		MarkSpread:  {Samples: []float64{3, 4, 251}},
+		ExpiryTime:  {Samples: []float64{3, 10, 30}},
+		Ceiling:     {Samples: []float64{1}},
+	}
+	assert.ElementsMatch(t, []string{"listed-ratio", "p99-ratio", "mark-spread"}, results.Missed())
+}
+
+func TestRecordMergesAndRedraws(t *testing.T) {
+	root := copyOf(t, pageFile)
+	_, err := Record(root, Results{Wins: {Samples: []float64{1}}, HolderBytes: {Samples: []float64{151.26}}})
+	require.NoError(t, err)
+	_, err = Record(root, Results{Wins: {Samples: []float64{12345, 11000, 19000}}, NginxCPU("redis"): {Samples: []float64{4.26}}})
+	require.NoError(t, err)
+
+	page := read(t, root, pageFile)
+	assert.Contains(t, page, "| Stored wins, straight at one node | 12,300/s | 11,000 to 19,000 in 3 runs |  |  |")
+	assert.Contains(t, page, "| Redis memory per holder | 151 bytes | 1 run | ≤ 150 bytes | MISSED |")
+	assert.Contains(t, page, "| redis |  | 4.3 µs |")
+	var chart struct {
+		Texts []string `xml:"text"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(read(t, root, chartFile)), &chart))
+	assert.Contains(t, chart.Texts, "12,300")
+}
+
+func TestRecordLeavesAPageWithoutItsMarksAlone(t *testing.T) {
+	root := t.TempDir()
+	require.NoError(t, write(filepath.Join(root, pageFile), "<!-- bench:cpu --> prose"))
+	_, err := Record(root, Results{Wins: {Samples: []float64{7}}})
+	require.ErrorContains(t, err, "<!-- /bench -->")
+	assert.Equal(t, "<!-- bench:cpu --> prose", read(t, root, pageFile))
+	assert.Contains(t, read(t, root, ResultsFile), "[7]", "the figures are kept all the same")
+}
+
+func TestDocsShowTheRecordedResults(t *testing.T) {
+	root := copyOf(t, pageFile, ResultsFile)
+	_, err := Record(root, nil)
+	require.NoError(t, err)
+	for _, file := range []string{pageFile, chartFile} {
+		assert.Equal(t, read(t, root, file), read(t, repository, file), "run: go run ./bench report")
+	}
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sync/errgroup"
+
+	"flashsale/internal/load"
+)
+
+const mebibyte = 1 << 20
+
+// roleOf maps node-1, node-2 and so on to one name.
+func roleOf(process string) string {
+	if strings.HasPrefix(process, "node-") {
+		return "node"
+	}
+	return process
+}
+
+// cpuSeconds returns the processor time used so far, by role. It includes
+// child processes, which in nginx do all the work.
+func (c *cluster) cpuSeconds() (map[string]float64, error) {
+	roles := map[int]string{}
+	for _, process := range c.info.Processes {
+		roles[process.PID] = roleOf(process.Name)
+	}
+	all, err := procfs.AllProcs()
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
+	}
+	used := map[string]float64{}
+	for _, process := range all {
+		stat, err := process.Stat()
+		if err != nil {
+			continue // It has ended since it was listed.
+		}
+		if role, ok := roles[stat.PID]; ok {
+			used[role] += stat.CPUTime()
+		} else if role, ok := roles[stat.PPID]; ok {
+			used[role] += stat.CPUTime()
+		}
+	}
+	return used, nil
+}
+
+// residentMiB returns the memory of the largest process in that role.
+func (c *cluster) residentMiB(role string) (float64, error) {
+	largest := 0
+	for _, process := range c.processes(role) {
+		proc, err := procfs.NewProc(process.PID)
+		if err != nil {
+			return 0, fmt.Errorf("find %s: %w", process.Name, err)
+		}
+		stat, err := proc.Stat()
+		if err != nil {
+			return 0, fmt.Errorf("read the memory of %s: %w", process.Name, err)
+		}
+		largest = max(largest, stat.ResidentMemory())
+	}
+	return float64(largest) / mebibyte, nil
+}
+
+// peakMiB returns the most that residentMiB was while work ran.
+func (c *cluster) peakMiB(ctx context.Context, role string, work func() error) (peak float64, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var group errgroup.Group
+	group.Go(func() error {
+		defer stop()
+		return work()
+	})
+	group.Go(func() error {
+		for working := true; working; {
+			working = load.WaitUntil(ctx, time.Now().Add(50*time.Millisecond))
+			now, err := c.residentMiB(role)
+			if err != nil {
+				return err
+			}
+			peak = max(peak, now)
+		}
+		return nil
+	})
+	err = group.Wait()
+	return peak, err
+}
+
+// saveProfile records a service's CPU profile from now on.
+func (c *cluster) saveProfile(ctx context.Context, role string, duration time.Duration, path string) error {
+	addr := c.processes(role)[0].Pprof
+	if addr == "" {
+		return fmt.Errorf("%s serves no profiles; start the cluster with 'flashsale up --pprof'", role)
+	}
+	url := fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", addr, duration.Seconds())
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	profile, err := io.ReadAll(io.LimitReader(response.Body, 64*mebibyte))
+	if err != nil {
+		return fmt.Errorf("read the profile of %s: %w", role, err)
+	}
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("profile %s: %s", role, profile)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	return os.WriteFile(path, profile, 0o600)
+}
