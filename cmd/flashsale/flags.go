@@ -66,5 +66,6 @@ type orderServiceFlags struct {
 	WebhookURL    string          `name:"webhook-url" placeholder:"URL" help:"Where to push events."`
 	WebhookSecret string          `placeholder:"whsec_…" help:"Key that signs pushed events."`
 	Accounts      bool            `help:"Switch on built-in accounts."`
+	PublicURL     string          `name:"public-url" placeholder:"URL" help:"Where shoppers reach the shop. Simulated crowds go there."`
 	RetryDelays   []time.Duration `default:"500ms,1s,2s,4s" help:"Waits before each new try of a message that failed. After the last it is a dead letter."`
 }

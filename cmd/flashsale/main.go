@@ -13,6 +13,7 @@ import (
 )
 
 type cli struct {
+	Up          upCommand          `cmd:"" help:"Run a private cluster of the real servers, in the foreground."`
 	Activity    activityCommand    `cmd:"" help:"Manage the catalog."`
 	Orders      ordersCommand      `cmd:"" help:"Export orders."`
 	DeadLetters deadLettersCommand `cmd:"" help:"List and replay the messages that could not be stored."`

@@ -82,15 +82,11 @@ func newPlan(folder supervisor.Folder, config Config) (*plan, error) {
 	return p, state.save(string(folder))
 }
 
-type recipe interface {
-	Spec(servers.Host) (supervisor.Spec, error)
-}
-
 func (p *plan) wants(name string) bool {
 	return !slices.Contains(p.config.External, name) && (len(p.config.Only) == 0 || slices.Contains(p.config.Only, name))
 }
 
-func (p *plan) add(tier int, process Process, recipe recipe) error {
+func (p *plan) add(tier int, process Process, recipe servers.Recipe) error {
 	p.names = append(p.names, process.Name)
 	if !p.wants(process.Name) {
 		return nil
@@ -111,7 +107,7 @@ func (p *plan) addServers() error {
 	mysql := servers.MySQL{Name: MySQL, Port: p.state.port(MySQL), Password: p.state.password(MySQL)}
 	for _, server := range []struct {
 		Process
-		recipe
+		recipe servers.Recipe
 	}{
 		{Process{Name: Redis, Addr: servers.Addr(redis.Port), URL: redis.URL()}, redis},
 		{Process{Name: RabbitMQ, Addr: servers.Addr(rabbit.Port), URL: rabbit.URL()}, rabbit},

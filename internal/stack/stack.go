@@ -48,6 +48,8 @@ type Config struct {
 	// Via maps SERVER, or SERVICE/SERVER, to a proxy's address to dial in its place.
 	Via map[string]string
 
+	// Starting, if set, is called once the checks have passed and the wait begins.
+	Starting func()
 	// Report gets a line for each restart. It may be nil.
 	Report io.Writer
 }
@@ -96,6 +98,9 @@ func (s *Stack) start(ctx context.Context, config Config) error {
 		return err
 	}
 	s.info = plan.info
+	if config.Starting != nil {
+		config.Starting()
+	}
 	for _, tier := range plan.tiers {
 		if err := s.supervisor.Start(ctx, tier...); err != nil {
 			return err

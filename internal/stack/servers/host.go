@@ -23,6 +23,11 @@ type Host struct {
 	Prefix string
 }
 
+// Recipe is a server that knows how to run on a host. Spec fails if its programs are missing.
+type Recipe interface {
+	Spec(Host) (supervisor.Spec, error)
+}
+
 // Addr returns the loopback address with that port.
 func Addr(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 

@@ -59,6 +59,8 @@ func Run(names ...string) (processes Processes, stop func(), err error) {
 // Processes reaches and disturbs the processes that run from a folder.
 type Processes struct {
 	Folder supervisor.Folder
+	// probes are those of a group, which has no stack.json.
+	probes map[string]func(context.Context) error
 }
 
 // Process returns the current entry of stack.json with that name.
@@ -75,7 +77,11 @@ func (p Processes) Process(t testing.TB, name string) stack.Process {
 func (p Processes) WaitReady(t testing.TB, names ...string) {
 	t.Helper()
 	for _, name := range names {
-		WaitFor(t, name+" to be ready", p.Process(t, name).Probe)
+		probe := p.probes[name]
+		if probe == nil {
+			probe = p.Process(t, name).Probe
+		}
+		WaitFor(t, name+" to be ready", probe)
 	}
 }
 

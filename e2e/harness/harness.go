@@ -1,0 +1,135 @@
+// Package harness runs `flashsale up` for end-to-end tests, and talks to it.
+//
+// A package's TestMain calls Main. Its tests share one cluster, each with an
+// activity of its own:
+//
+//	c := harness.Shared(t)
+//	shop := c.Open(t, harness.Activity(t, harness.Coupon("c10", 5)))
+//	id := c.Win(t, shop.Items[0].ClaimURL, "alice")
+//	order := c.Stored(t, id)
+//	c.RequireCleanAudit(t, shop.ID)
+//
+// A test that disturbs a process must not be parallel; what it did is undone
+// when it ends. A parallel test calls t.Parallel before Shared.
+//
+// The environment can change how a run goes:
+//
+//	FLASHSALE_RACE=1      build with the race detector, as CI=true does
+//	FLASHSALE_E2E_BINARY  use this binary instead of building one
+//	FLASHSALE_E2E_DIR     share the cluster that already runs from this folder
+//	FLASHSALE_PREFIX      prefer the servers of this installation
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"flashsale/internal/stack/stacktest"
+)
+
+// Patience and Tick suit require.Eventually and its like.
+const (
+	Patience = stacktest.Patience
+	Tick     = stacktest.Tick
+)
+
+// run is the state of one test binary.
+var run struct {
+	// dir holds the binary and the clusters' folders. A failed run keeps it.
+	dir     string
+	options Options
+
+	mu     sync.Mutex
+	shared *Cluster
+	broken error // why the shared cluster did not start
+}
+
+// Main runs a package's tests and exits. The options are the shared cluster's.
+func Main(m *testing.M, options Options) {
+	dir, err := os.MkdirTemp("", "flashsale-e2e-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	run.dir, run.options = dir, options
+	code := m.Run()
+	if err := errors.Join(stopShared(), findRaces(dir)); err != nil {
+		fmt.Fprintln(os.Stderr, "FAIL:", err)
+		code = 1
+	}
+	if code == 0 {
+		_ = os.RemoveAll(dir)
+	} else {
+		discardAllButLogs(dir)
+		fmt.Fprintln(os.Stderr, "The clusters' logs are kept in", dir)
+	}
+	os.Exit(code)
+}
+
+func discardAllButLogs(dir string) {
+	data, _ := filepath.Glob(filepath.Join(dir, "*", "data"))
+	for _, path := range append(data, filepath.Join(dir, "flashsale")) {
+		_ = os.RemoveAll(path)
+	}
+}
+
+// Shared returns the package's cluster, with every process ready.
+func Shared(t testing.TB) *Cluster {
+	t.Helper()
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	if run.shared == nil {
+		run.shared = newCluster(t, run.options, os.Getenv("FLASHSALE_E2E_DIR"))
+	}
+	c := run.shared
+	if !c.borrowed && c.up == nil && run.broken == nil {
+		run.broken = c.launch()
+	}
+	require.NoError(t, run.broken)
+	for _, process := range c.Processes(t) {
+		c.WaitReady(t, process.Name)
+	}
+	return c
+}
+
+// stopShared frees the machine for another cluster. Shared starts it again.
+func stopShared() error {
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	if run.shared == nil {
+		return nil
+	}
+	return run.shared.stop()
+}
+
+// Binary returns the path of the flashsale program, which is built once.
+func Binary(t testing.TB) string {
+	t.Helper()
+	require.NotEmpty(t, run.dir, "this package's TestMain must call harness.Main")
+	path, err := buildOnce()
+	require.NoError(t, err)
+	return path
+}
+
+var buildOnce = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("FLASHSALE_E2E_BINARY"); path != "" {
+		return filepath.Abs(path)
+	}
+	path := filepath.Join(run.dir, "flashsale")
+	args := []string{"build", "-buildvcs=false", "-o", path}
+	if os.Getenv("CI") == "true" || os.Getenv("FLASHSALE_RACE") == "1" {
+		args = append(args, "-race")
+	}
+	output, err := exec.Command("go", append(args, "flashsale/cmd/flashsale")...).CombinedOutput() //nolint:noctx // go test's timeout bounds it.
+	if err != nil {
+		return "", fmt.Errorf("build flashsale: %w\n%s", err, output)
+	}
+	return path, nil
+})
