@@ -1,0 +1,155 @@
+package table
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/xuri/excelize/v2"
+	"github.com/xuri/nfp"
+)
+
+const (
+	// lastSerial is the day after 9999-12-31.
+	lastSerial     = 2958466
+	maxFormatBytes = 1024
+	maxNumberBytes = 64
+)
+
+// numberFormat is what a cell's format says about the meaning of its number.
+// A nil one says nothing.
+type numberFormat struct {
+	date, clock, percent bool
+	// template is a format of only literals and digits, such as SKU-000, with
+	// digitSlot for each digit.
+	template string
+}
+
+const digitSlot = '\x00'
+
+// builtInFormat knows the formats of ECMA-376 part 1, section 18.8.30, that
+// change a number's meaning. Those from 27 on are for East Asia and Thailand.
+func builtInFormat(id int) *numberFormat {
+	between := func(first, last int) bool { return id >= first && id <= last }
+	switch {
+	case between(9, 10):
+		return &numberFormat{percent: true}
+	case between(18, 22), between(32, 35), between(45, 47), between(55, 56), between(75, 80):
+		return &numberFormat{date: true, clock: true}
+	case between(14, 17), between(27, 36), between(50, 58), between(71, 81):
+		return &numberFormat{date: true}
+	default:
+		return nil
+	}
+}
+
+func parseFormat(code string) *numberFormat {
+	format := &numberFormat{}
+	if len(code) > maxFormatBytes {
+		return format
+	}
+	parser := nfp.NumberFormatParser()
+	sections := parser.Parse(code)
+	if len(sections) == 0 {
+		return format
+	}
+	var template strings.Builder
+	plain := true
+	for _, token := range sections[0].Items {
+		switch token.TType {
+		case nfp.TokenTypeDateTimes, nfp.TokenTypeElapsedDateTimes:
+			format.date = true
+			format.clock = format.clock || strings.ContainsAny(token.TValue, "hHsS")
+		case nfp.TokenTypePercent:
+			format.percent = true
+		case nfp.TokenTypeZeroPlaceHolder:
+			template.WriteString(strings.Repeat(string(digitSlot), len(token.TValue)))
+		case nfp.TokenTypeLiteral:
+			template.WriteString(token.TValue)
+		case nfp.TokenTypeAlignment, nfp.TokenTypeColor, nfp.TokenTypeHashPlaceHolder:
+		default:
+			plain = false
+		}
+	}
+	if plain {
+		format.template = strings.TrimSpace(template.String())
+	}
+	return format
+}
+
+// pad shows a whole number as the format does, so that 7 in the format 000 is 007.
+func (f *numberFormat) pad(digits string) string {
+	if f == nil || !strings.ContainsRune(f.template, digitSlot) || !wholeDigits.MatchString(digits) {
+		return digits
+	}
+	slots := strings.Count(f.template, string(digitSlot))
+	digits = strings.Repeat("0", max(0, slots-len(digits))) + digits
+	var shown strings.Builder
+	for _, r := range f.template {
+		if r != digitSlot {
+			shown.WriteRune(r)
+			continue
+		}
+		slots--
+		take := len(digits) - slots // The first slot takes all that the others cannot.
+		shown.WriteString(digits[:take])
+		digits = digits[take:]
+	}
+	return shown.String()
+}
+
+var storedNumber = regexp.MustCompile(`^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?$`)
+
+// numberCell rounds to the digits that a spreadsheet keeps, in decimal: the file
+// spells 2.4 as 2.3999999999999999.
+func numberCell(stored string, format *numberFormat, date1904 bool) Cell {
+	if len(stored) > maxNumberBytes || !storedNumber.MatchString(stored) {
+		return Cell{Text: stored}
+	}
+	number, _, err := apd.BaseContext.WithPrecision(exactDigits).NewFromString(stored)
+	if err != nil {
+		return Cell{Text: stored}
+	}
+	number.Reduce(number)
+	switch {
+	case format != nil && format.percent:
+		number.Exponent += 2
+		return Cell{Text: number.Text('f') + "%"}
+	case format != nil && format.date:
+		return serialCell(stored, format.clock, date1904)
+	default:
+		return Cell{Kind: KindNumber, Text: number.Text('f'), format: format}
+	}
+}
+
+// serialCell reads a count of days, to the nearest second. Midnight is a time
+// only if the format shows a clock; otherwise nobody has typed one.
+func serialCell(serial string, clock, date1904 bool) Cell {
+	days, err := strconv.ParseFloat(serial, 64)
+	if err != nil || days < 0 || days >= lastSerial {
+		return Cell{Kind: KindBroken, Text: "is a date cell outside the calendar"}
+	}
+	wholeDays := float64(int64(days))
+	moment, _ := excelize.ExcelDateToTime(wholeDays, date1904) // It fails only below 0.
+	moment = moment.Add(time.Duration((days - wholeDays) * float64(24*time.Hour))).Round(time.Second)
+	switch {
+	case days < 1:
+		return Cell{Kind: KindDate, Text: moment.Format(time.TimeOnly)}
+	case days == wholeDays && !clock:
+		return Cell{Kind: KindDate, Text: moment.Format(time.DateOnly)}
+	default:
+		return Cell{Kind: KindDate, Text: moment.Format(time.DateTime)}
+	}
+}
+
+// isoDateCell reads a date that the file spells out. Spreadsheets have no time
+// zones, and show such a cell's clock as it is, with or without a Z.
+func isoDateCell(value string, format *numberFormat) Cell {
+	value = strings.TrimSuffix(value, "Z")
+	if day, clock, _ := strings.Cut(value, "T"); strings.Trim(clock, "0:.") == "" && format != nil && !format.clock {
+		value = day
+	}
+	return Cell{Kind: KindDate, Text: value}
+}
