@@ -142,7 +142,7 @@ func (c *Client) holdSession(ctx context.Context) (linked bool, err error) {
 	defer s.close()
 	defer c.setLink(nil)
 	abandon := time.After(abandonAfter)
-	for {
+	for seen := int64(0); ; {
 		select {
 		case <-ctx.Done():
 			return linked, ctx.Err()
@@ -150,15 +150,19 @@ func (c *Client) holdSession(ctx context.Context) (linked bool, err error) {
 			return linked, s.whyDisconnected()
 		case <-s.stateChanged:
 		}
-		if c.Connected() {
+		if s.expired.Load() {
+			return linked, zk.ErrSessionExpired
+		}
+		flips := s.flips.Load()
+		if flips == seen {
+			continue
+		}
+		if seen = flips; c.Connected() {
 			c.setLink(nil)
 			c.log.Warn("lost the connection to ZooKeeper")
 			abandon = time.After(abandonAfter)
 		}
-		if s.expired.Load() {
-			return linked, zk.ErrSessionExpired
-		}
-		if s.State() != zk.StateHasSession {
+		if flips%2 == 0 {
 			continue
 		}
 		if !linked {

@@ -103,6 +103,10 @@ func (n *Notices) Run(ctx context.Context) {
 }
 
 func (n *Notices) publish(ctx context.Context, s *session) error {
+	// A send that keeps failing never gets as far as the first tick.
+	if err := n.sweep(s, time.Now().Add(-noticeLife)); err != nil {
+		return err
+	}
 	sweeps := time.NewTicker(sweepEvery)
 	defer sweeps.Stop()
 	for {

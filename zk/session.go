@@ -36,6 +36,7 @@ type session struct {
 	hosts        *hostRing
 	tls          *tls.Config
 	stateChanged chan struct{}
+	flips        atomic.Int64 // Counts connections and disconnections, so it is odd while connected.
 	expired      atomic.Bool
 	closing      context.Context //nolint:containedctx // The library's dialer takes none.
 	beginClosing context.CancelFunc
@@ -68,6 +69,9 @@ func (s *session) notice(event zk.Event) {
 	}
 	if event.State == zk.StateExpired {
 		s.expired.Store(true)
+	}
+	if up := event.State == zk.StateHasSession; up != (s.flips.Load()%2 == 1) {
+		s.flips.Add(1)
 	}
 	nudge(s.stateChanged)
 }
