@@ -127,7 +127,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	if os.Getenv("CI") == "true" || os.Getenv("FLASHSALE_RACE") == "1" {
 		args = append(args, "-race")
 	}
-	output, err := exec.Command("go", append(args, "flashsale/cmd/flashsale")...).CombinedOutput() //nolint:noctx // go test's timeout bounds it.
+	output, err := exec.Command("go", append(args, "flashsale/cmd/flashsale")...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("build flashsale: %w\n%s", err, output)
 	}

@@ -31,7 +31,7 @@ func startProgram(binary string, args, env []string, log string) (*program, erro
 		return nil, err
 	}
 	defer func() { _ = output.Close() }()
-	cmd := exec.Command(binary, args...) //nolint:noctx // end stops it.
+	cmd := exec.Command(binary, args...)
 	cmd.Env = append(stack.CleanEnv(), env...)
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr = supervisor.ChildAttributes()

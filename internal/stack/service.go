@@ -56,7 +56,7 @@ func (s service) Spec(servers.Host) (supervisor.Spec, error) {
 	return supervisor.Spec{
 		Name: s.Name,
 		Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
-			cmd := exec.Command(s.binary, s.role, "--name", s.Name, "--listen", s.Addr) //nolint:noctx // The supervisor stops it.
+			cmd := exec.Command(s.binary, s.role, "--name", s.Name, "--listen", s.Addr)
 			cmd.Env = append(CleanEnv(), s.env...)
 			return cmd, nil
 		},

@@ -84,7 +84,7 @@ func (s *state) forgetTakenPorts(reserved int) {
 func FreePort() int {
 	const first, end = 10000, 32768
 	for {
-		port := first + mathrand.IntN(end-first) //nolint:gosec // A port is no secret.
+		port := first + mathrand.IntN(end-first)
 		if !errors.Is(checkPort(port), syscall.EADDRINUSE) {
 			return port
 		}
@@ -92,7 +92,7 @@ func FreePort() int {
 }
 
 func checkPort(port int) error {
-	listener, err := net.Listen("tcp", servers.Addr(port)) //nolint:noctx // It does not wait.
+	listener, err := net.Listen("tcp", servers.Addr(port))
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (h Host) searchPath() []string {
 // command returns a command with a clean environment, so that neither our
 // secrets nor the settings of the system's own servers reach it.
 func (h Host) command(name, program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...) //nolint:noctx // The supervisor stops it.
+	cmd := exec.Command(program, args...)
 	cmd.Env = []string{
 		"PATH=" + strings.Join(append(h.searchPath(), "/usr/bin", "/bin"), string(filepath.ListSeparator)),
 		"HOME=" + h.Folder.Run(name),

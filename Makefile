@@ -1,0 +1,56 @@
+.DEFAULT_GOAL := help
+.PHONY: help run build test lint topology test-latest-servers clean
+
+# Tools and servers that do not come from apt are shared by all checkouts.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flashsale
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := $(CACHE)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+LATEST_SERVERS := $(CACHE)/latest-servers
+
+# One package at a time, so that one cluster runs at a time.
+GO_TEST := go test -p 1 -count=1 -timeout 40m
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: ## Install the servers, build, and run a cluster with a demo sale; ARGS go to `flashsale up`
+	@scripts/install run
+	@$(MAKE) --no-print-directory build
+	@exec bin/flashsale up --demo $(ARGS)
+
+build: ## Build bin/flashsale
+	@scripts/install build
+	go build -o bin/flashsale ./cmd/flashsale
+
+test: ## Run all tests but the long fault, topology and benchmark ones
+	@scripts/install test
+	$(GO_TEST) $(ARGS) ./...
+
+lint: ## Check the Go, Lua, shell and browser code, and the deployment files
+	@scripts/install lint
+	@$(MAKE) --no-print-directory "$(GOLANGCI_LINT)"
+	go vet -tags topology ./...
+	"$(GOLANGCI_LINT)" run
+	luacheck --quiet .
+	git grep -lE --untracked '^#!.*\b(ba)?sh$$' -- ':!*.go' ':!*.md' | xargs shellcheck
+	npm --prefix web run --silent lint
+	scripts/check-deploy
+
+topology: ## Lose members of replicated servers mid-sale, and run with TLS everywhere
+	@scripts/install run
+	$(GO_TEST) -tags topology -v $(ARGS) ./e2e/topology
+
+test-latest-servers: $(LATEST_SERVERS)/bin/mysqld ## Run the end-to-end tests on conda-forge's MySQL and RabbitMQ 4
+	@scripts/install test
+	FLASHSALE_PREFIX="$(LATEST_SERVERS)" $(GO_TEST) $(ARGS) ./e2e
+
+clean: ## Remove what was built; the data in .flashsale stays
+	rm -rf bin dist
+
+$(GOLANGCI_LINT):
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(LATEST_SERVERS)/bin/mysqld:
+	@command -v micromamba >/dev/null || { echo "This target needs micromamba on the PATH." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(LATEST_SERVERS)" --override-channels --channel conda-forge \
+		'mysql-server>=8' 'rabbitmq-server>=4'
