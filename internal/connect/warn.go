@@ -82,7 +82,7 @@ func WarnMySQL(ctx context.Context, db *sql.DB, log *slog.Logger) {
 		if err != nil {
 			return err
 		}
-		defer rows.Close()
+		defer func() { _ = rows.Close() }()
 		values := map[string]string{}
 		for rows.Next() {
 			var name, value sql.NullString

@@ -113,7 +113,7 @@ func (l *link) serve(ctx context.Context, conn *connection, work func(context.Co
 	// The library's calls ignore contexts; only closing the socket ends one that hangs.
 	hangUp := time.AfterFunc(closeTimeout, func() { _ = conn.socket.Close() })
 	defer hangUp.Stop()
-	<-finished
+	<-finished //nolint:errcheck // It only echoes the cause.
 	return context.Cause(ctx)
 }
 
