@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help run build test lint topology test-latest-servers clean
+.PHONY: help run build test lint bench topology test-latest-servers clean
 
 # Tools and servers that do not come from apt are shared by all checkouts.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flashsale
@@ -35,6 +35,12 @@ lint: ## Check the Go, Lua, shell and browser code, and the deployment files
 	git grep -lE --untracked '^#!.*\b(ba)?sh$$' -- ':!*.go' ':!*.md' | xargs shellcheck
 	npm --prefix web run --silent lint
 	scripts/check-deploy
+
+bench: ## Measure every figure of docs/performance.md, on an idle machine; ARGS picks measures and flags
+	@scripts/install bench
+	@$(MAKE) --no-print-directory build
+	go build -o bin/bench ./bench
+	@exec bin/bench $(ARGS)
 
 topology: ## Lose members of replicated servers mid-sale, and run with TLS everywhere
 	@scripts/install run

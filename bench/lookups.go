@@ -90,7 +90,7 @@ func (c *cluster) unpaidOrders(ctx context.Context, count int) (activityID strin
 // id and in their list by turns.
 func (d drop) randomReads(count int) (reads []load.Request) {
 	for len(reads) < count {
-		n := rand.IntN(len(d.orders)) //nolint:gosec // A sample, not a secret.
+		n := rand.IntN(len(d.orders))
 		if d.orders[n] == 0 {
 			continue
 		}

@@ -35,7 +35,7 @@ func (c *cluster) startSelf(ctx context.Context, addr string, env []string, args
 		return supervisor.Spec{
 			Name: args[0],
 			Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
-				command := exec.Command(self, args...) //nolint:noctx,gosec // This program, which the supervisor stops.
+				command := exec.Command(self, args...) // This program, which the supervisor stops.
 				command.Env = append(os.Environ(), env...)
 				return command, nil
 			},

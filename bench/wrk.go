@@ -85,7 +85,7 @@ func (b burst) perSecond(count int) float64 { return float64(count) / b.elapsed.
 // for servers that never read them.
 func (w *wrk) run(ctx context.Context, url string, duration time.Duration) (b burst, used int, err error) {
 	threads := strconv.Itoa(w.threads)
-	command := exec.CommandContext(ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(connections), //nolint:gosec // Our own arguments, and no shell.
+	command := exec.CommandContext(ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(connections),
 		"--duration", fmt.Sprintf("%.0fs", duration.Seconds()), "--script", w.script, url,
 		"--", strconv.Itoa(w.width), strconv.Itoa(w.count), threads)
 	command.ExtraFiles = []*os.File{w.tokens}

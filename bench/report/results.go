@@ -59,7 +59,7 @@ func (r Results) Missed() (ids []string) {
 // docs from that file, and returns all that it holds.
 func Record(root string, fresh Results) (Results, error) {
 	all, path := Results{}, filepath.Join(root, ResultsFile)
-	stored, err := os.ReadFile(path) //nolint:gosec // A file of the repository.
+	stored, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(stored, &all)
 	}
@@ -72,7 +72,7 @@ func Record(root string, fresh Results) (Results, error) {
 	}
 
 	path = filepath.Join(root, pageFile)
-	page, err := os.ReadFile(path) //nolint:gosec // A file of the repository.
+	page, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,6 @@ func (r Results) save(path string) error {
 	return write(path, "{"+strings.Join(lines, ",")+"\n}\n")
 }
 
-//nolint:gosec // These files are public.
 func write(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

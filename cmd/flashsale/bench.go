@@ -128,16 +128,18 @@ func (c *benchCommand) race(ctx context.Context, url, activityID string, sign fu
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))), progressbar.OptionSetDescription("Racing"),
 		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond))
 	plan := load.Plan{Count: c.Shoppers, Workers: c.Connections, Rate: float64(c.Rate), Limit: c.Limit}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
 	run := load.Run(ctx, plan, func(ctx context.Context, n int) load.Outcome {
 		outcome, _ := shop.Claim(ctx, targets[0], shoppers.Token(n))
+		if outcome == load.Outcome(sale.CodeUnauthorized) {
+			abort(sale.Errorf(sale.CodeUnauthorized, "the nodes refuse the shoppers' tokens; check --jwt-secret, --jwt-issuer and --jwt-audience"))
+		}
 		_ = bar.Add(1) // A bar that cannot be drawn is no reason to stop.
 		return outcome
 	})
 	_ = bar.Clear()
-	if run.Outcomes[load.Outcome(sale.CodeUnauthorized)] > 0 {
-		return run, sale.Errorf(sale.CodeUnauthorized, "the nodes refuse the shoppers' tokens; check --jwt-secret, --jwt-issuer and --jwt-audience")
-	}
-	return run, ctx.Err()
+	return run, context.Cause(ctx)
 }
 
 // settle waits until the wins are stored, and audits the sale.

@@ -18,7 +18,7 @@ type Shoppers struct {
 // NewShoppers makes count shoppers. Their ids are equally long, and sign must
 // return equally long tokens for them.
 func NewShoppers(count int, sign func(shopperID string) string) Shoppers {
-	s := Shoppers{first: rand.Uint64()} //nolint:gosec // The ids must differ between runs, not be secret.
+	s := Shoppers{first: rand.Uint64()}
 	s.width = len(sign(s.ID(0)))
 	s.tokens = make([]byte, count*s.width)
 	var signers sync.WaitGroup
@@ -38,7 +38,7 @@ func NewShoppers(count int, sign func(shopperID string) string) Shoppers {
 // distinct and scatters them, as real ones are: ids in order would flatter
 // the ledger's indexes.
 func (s Shoppers) ID(n int) string {
-	return fmt.Sprintf("bench:%016x", (s.first+uint64(n))*0x9e3779b97f4a7c15) //nolint:gosec // Wrapping around is meant.
+	return fmt.Sprintf("bench:%016x", (s.first+uint64(n))*0x9e3779b97f4a7c15)
 }
 
 // Token returns the n-th shopper's token.

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A repeated token would be answered from a cache, and flatter the product.
+func TestWrkNeverRepeatsAShopper(t *testing.T) {
+	var mu sync.Mutex
+	seen := map[string]int{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		seen[r.Header.Get("Authorization")]++
+		if r.URL.Path == "/refuse" {
+			w.WriteHeader(http.StatusConflict)
+		}
+	}))
+	defer server.Close()
+
+	load, err := newWrk(t.TempDir(), 2, time.Second, func(id string) string { return id })
+	require.NoError(t, err)
+	defer load.close()
+	bursts := map[string]burst{}
+	for _, path := range []string{"/accept", "/refuse"} {
+		require.NoError(t, load.renew())
+		bursts[path], err = load.spend(t.Context(), server.URL+path, time.Second)
+		require.NoError(t, err)
+	}
+	server.Close()
+
+	assert.Zero(t, bursts["/accept"].refusals)
+	assert.Zero(t, bursts["/refuse"].accepted())
+	assert.GreaterOrEqual(t, len(seen), bursts["/accept"].answers+bursts["/refuse"].answers)
+	for token, count := range seen {
+		require.Equal(t, 1, count, token)
+		require.Len(t, token, len("Bearer ")+load.width)
+	}
+}

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"flashsale/internal/load"
+	"flashsale/internal/sale"
+)
+
+func TestBenchFailsUnlessEveryWinIsAccountedFor(t *testing.T) {
+	clean := sale.Audit{OK: true}
+	assert.NoError(t, benchResult{Wins: 5, Stored: 5, Audit: clean}.verdict())
+	for want, result := range map[string]benchResult{
+		"the audit failed":  {Wins: 5, Stored: 5},
+		"only 4 are stored": {Wins: 5, Stored: 4, Audit: clean},
+		"never learnt":      {Wins: 5, Stored: 6, Audit: clean, Outcomes: map[load.Outcome]int{load.Unknown: 1}},
+		"none of 9":         {Claims: 9, Audit: clean},
+	} {
+		assert.ErrorContains(t, result.verdict(), want)
+	}
+}
