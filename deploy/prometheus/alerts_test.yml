@@ -5,6 +5,7 @@ evaluation_interval: 30s
 
 tests:
   - name: a healthy, busy system is quiet, also across a restart
+    interval: 1m
     input_series:
       - {series: flashsale_backlog_age_seconds, values: 0 2 40 1x90}
       - {series: flashsale_dead_letters, values: 0x90}
@@ -25,6 +26,7 @@ tests:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
 
   - name: old backlog
+    interval: 1m
     input_series:
       - {series: flashsale_backlog_age_seconds, values: 0x4 60+60x4 0x5}
     promql_expr_test:
@@ -33,6 +35,7 @@ tests:
       - {expr: *firing, eval_time: 12m, exp_samples: []}
 
   - name: dead letter
+    interval: 1m
     input_series:
       - {series: flashsale_dead_letters, values: 0x4 1x4 0x5}
     promql_expr_test:
@@ -41,6 +44,7 @@ tests:
       - {expr: *firing, eval_time: 12m, exp_samples: []}
 
   - name: rejected order
+    interval: 1m
     input_series:
       - {series: 'flashsale_orders_stored_total{status="rejected"}', values: 0x4 1x30}
     promql_expr_test:
@@ -49,6 +53,7 @@ tests:
       - {expr: *firing, eval_time: 25m, exp_samples: []}
 
   - name: rebuild
+    interval: 1m
     input_series:
       - {series: flashsale_rebuilds_total, values: 0x4 1x30}
     promql_expr_test:
@@ -57,6 +62,7 @@ tests:
       - {expr: *firing, eval_time: 25m, exp_samples: []}
 
   - name: refund left for an hour
+    interval: 1m
     input_series:
       - {series: flashsale_refunds_due, values: 2x70 0x10}
     promql_expr_test:
@@ -65,6 +71,7 @@ tests:
       - {expr: *firing, eval_time: 75m, exp_samples: []}
 
   - name: one node without Redis
+    interval: 1m
     input_series:
       - {series: 'flashsale_breaker_open{instance="a"}', values: 0x15}
       - {series: 'flashsale_breaker_open{instance="b"}', values: 0x4 1x4 0x5}
@@ -74,6 +81,7 @@ tests:
       - {expr: *firing, eval_time: 12m, exp_samples: []}
 
   - name: dead process
+    interval: 1m
     input_series:
       - {series: 'up{job="flashsale"}', values: 1x4 0x4 1x5}
     promql_expr_test:
@@ -82,6 +90,7 @@ tests:
       - {expr: *firing, eval_time: 12m, exp_samples: []}
 
   - name: no leader
+    interval: 1m
     input_series:
       - {series: flashsale_leader, values: 1x4 0x4 1x5}
     promql_expr_test:
@@ -90,6 +99,7 @@ tests:
       - {expr: *firing, eval_time: 12m, exp_samples: []}
 
   - name: dead webhook
+    interval: 1m
     input_series:
       - {series: 'flashsale_webhook_deliveries_total{result="failed"}', values: 0+1x20 20x10}
       - {series: 'flashsale_webhook_deliveries_total{result="delivered"}', values: 7x20 50x10}
@@ -99,6 +109,7 @@ tests:
       - {expr: *firing, eval_time: 23m, exp_samples: []}
 
   - name: dead upstream
+    interval: 1m
     input_series:
       - {series: 'flashsale_upstream_polls_total{result="failed"}', values: 0+12x20 240x10}
       - {series: 'flashsale_upstream_polls_total{result="ok"}', values: 7x20 19+12x10}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -38,6 +39,8 @@ type Cluster struct {
 	// URL is nginx's.
 	URL string
 	Dir string
+	// HTTP, if set, sends the requests in place of the default client.
+	HTTP *http.Client
 	// Options apply from the next Up on.
 	Options Options
 
@@ -88,6 +91,7 @@ func (c *Cluster) readInfo() error {
 	info, err := stack.ReadInfo(c.Dir)
 	if err == nil {
 		c.URL, c.Secrets = info.URL, info.Secrets
+		watchClusterSecrets(info)
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func Main(m *testing.M, options Options) {
 	}
 	run.dir, run.options = dir, options
 	code := m.Run()
-	if err := errors.Join(stopShared(), findRaces(dir)); err != nil {
+	if err := errors.Join(stopShared(), findRaces(dir), findLeaks(dir)); err != nil {
 		fmt.Fprintln(os.Stderr, "FAIL:", err)
 		code = 1
 	}

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,9 +19,6 @@ import (
 	"flashsale/internal/sale"
 	"flashsale/internal/token"
 )
-
-// CheckReply sees every reply that the harness gets. Its error fails the request.
-var CheckReply = func(*http.Request, *Reply) error { return nil }
 
 var httpClient = &http.Client{
 	Timeout:       Patience,
@@ -47,7 +45,8 @@ type Reply struct {
 	Body   []byte
 }
 
-// Try sends a request and returns any reply. It may be called from any goroutine.
+// Try sends a request and returns any reply, with an error if the reply departs
+// from the OpenAPI document. It may be called from any goroutine.
 func (c *Cluster) Try(ctx context.Context, r Request) (*Reply, error) {
 	body, err := encode(r.Body)
 	if err != nil {
@@ -67,7 +66,8 @@ func (c *Cluster) Try(ctx context.Context, r Request) (*Reply, error) {
 		request.Header.Set("Authorization", "Bearer "+r.Token)
 	}
 	maps.Copy(request.Header, r.Header)
-	response, err := httpClient.Do(request)
+	watchClaimCode(request)
+	response, err := cmp.Or(c.HTTP, httpClient).Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (c *Cluster) Try(ctx context.Context, r Request) (*Reply, error) {
 	if reply.Body, err = io.ReadAll(response.Body); err != nil {
 		return nil, err
 	}
-	return reply, CheckReply(request, reply)
+	return reply, checkReply(request, reply)
 }
 
 func encode(body any) ([]byte, error) {

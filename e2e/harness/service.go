@@ -63,6 +63,12 @@ func (c *Cluster) newService(t testing.TB, role, like string, process stack.Proc
 	t.Helper()
 	env, err := stack.ServiceEnv(c.Dir, like)
 	require.NoError(t, err)
+	return c.NewBareService(t, role, process, env, flags...)
+}
+
+// NewBareService returns a service that is not started, and that has only these
+// variables and flags besides its name and address.
+func (c *Cluster) NewBareService(t testing.TB, role string, process stack.Process, env []string, flags ...string) *Service {
 	s := &Service{
 		Name: process.Name, Addr: process.Addr, URL: "http://" + process.Addr, Log: c.Folder.Log(process.Name),
 		binary: c.Options.Binary, env: env,
