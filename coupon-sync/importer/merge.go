@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"flashsale/internal/money"
 	"flashsale/internal/sale"
@@ -47,7 +48,7 @@ func (s *Sheet) Merge(id string, current *sale.Definition) (sale.Definition, err
 
 func (c column[T]) apply(into *T, v value) error {
 	if c.required && v.empty() {
-		return v.refuse(errors.New("must not be empty"))
+		return v.refuse(errEmpty)
 	}
 	if err := v.cell.Err(); err != nil {
 		return v.refuse(err)
@@ -95,7 +96,8 @@ func (a *activityRows) mergeHeader(header *sale.Header, c column[sale.Header], i
 		if err := c.apply(&other, v); err != nil {
 			return err
 		}
-		if !reflect.DeepEqual(other, *header) {
+		sameWords := slices.Equal(strings.Fields(v.cell.Text), strings.Fields(first.cell.Text))
+		if !reflect.DeepEqual(other, *header) && (!sameWords || v.layout != first.layout) {
 			return v.refuse(fmt.Errorf("differs from %.64q in %s, which is of the same activity", first.cell.Text, first.placeOfRow(first.Number)))
 		}
 	}

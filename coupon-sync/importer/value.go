@@ -14,6 +14,7 @@ import (
 )
 
 var (
+	errEmpty               = errors.New("must not be empty")
 	errMergedStock         = errors.New("is merged with the cell above, but every item has a stock of its own")
 	errExpiryWithoutCoupon = errors.New("is the expiry of a coupon, but the item has no " + couponValue)
 )
@@ -43,6 +44,9 @@ func (v value) id() (string, error) {
 	id, err := v.cell.Code()
 	if err = cmp.Or(v.cell.Err(), err); err != nil {
 		return "", v.refuse(err)
+	}
+	if id == "" {
+		return "", v.refuse(errEmpty)
 	}
 	if invalid, ok := errors.AsType[*sale.FieldError](sale.CheckID(v.name, id)); ok {
 		return "", v.refuse(errors.New(invalid.Cause))

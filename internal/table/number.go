@@ -111,6 +111,9 @@ func readAs(digits string, decimalMark byte) string {
 		return ""
 	}
 	whole := string(slices.DeleteFunc([]rune(parts[2]), func(r rune) bool { return r < '0' || r > '9' }))
+	if parts[4] != "" && whole != parts[2] {
+		return "" // Nobody groups digits before an exponent.
+	}
 	if whole == "" {
 		whole = "0"
 	}

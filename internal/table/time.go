@@ -31,6 +31,7 @@ var (
 		regexp.MustCompile(`^([0-9]{8})[t ]?()([0-9]{2})([0-9]{2})([0-9]{2})?()()` + afterClock),
 	}
 	offsetForm = regexp.MustCompile(`([-+])([0-9]{1,2}?):?([0-9]{2})?(?: utc)?$`)
+	countForm  = regexp.MustCompile(`^[0-9]{5,}([.,][0-9]+)?$`)
 	errNoTime  = errors.New("is not a date and time such as " + exampleTime + " or 2027-01-10T10:00:00+08:00")
 )
 
@@ -83,6 +84,9 @@ func (t Times) read(cell Cell, needsClock bool) (time.Time, error) {
 		cell = serialCell(cell.Text, false, t.date1904)
 	}
 	written := t.parse(cell.Text)
+	if written.date.orders == 0 && countForm.MatchString(cell.Text) {
+		return time.Time{}, errors.New("is a count of days or seconds from an unknown start; format the column as dates, such as " + exampleTime)
+	}
 	if written.date.orders == 0 {
 		return time.Time{}, errNoTime
 	}

@@ -121,6 +121,7 @@ func (w *workbook) load() (map[string]string, error) {
 			if err := w.loadSharedStrings(part); err != nil {
 				return nil, err
 			}
+			delete(w.parts, part)
 		}
 		return w.related(root, "worksheet")
 	}
@@ -193,7 +194,6 @@ func (w *workbook) walk(part string, visit func(*xml.Decoder, xml.StartElement) 
 		return errNotWorkbook
 	}
 	defer func() { _ = reader.Close() }() // It reads from memory.
-	delete(w.parts, part)                 // Sheets that shared a part would get past the limit on size.
 	decoder := xml.NewDecoder(reader)
 	for {
 		token, err := decoder.Token()

@@ -35,6 +35,7 @@ func (w *workbook) readSheet(part string) ([]Row, error) {
 		}
 		return nil
 	})
+	delete(w.parts, part) // Sheets that shared a part would get past the limit on size.
 	return sheet.rows, err
 }
 
