@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help run build test lint bench topology test-latest-servers clean
+.PHONY: help run build test lint bench topology test-latest-servers test-install dist docs clean
 
 # Tools and servers that do not come from apt are shared by all checkouts.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flashsale
@@ -29,7 +29,7 @@ test: ## Run all tests but the long fault, topology and benchmark ones
 lint: ## Check the Go, Lua, shell and browser code, and the deployment files
 	@scripts/install lint
 	@$(MAKE) --no-print-directory "$(GOLANGCI_LINT)"
-	go vet -tags topology ./...
+	go vet -tags topology,install ./...
 	"$(GOLANGCI_LINT)" run
 	luacheck --quiet .
 	git grep -lE --untracked '^#!.*\b(ba)?sh$$' -- ':!*.go' ':!*.md' | xargs shellcheck
@@ -49,6 +49,17 @@ topology: ## Lose members of replicated servers mid-sale, and run with TLS every
 test-latest-servers: $(LATEST_SERVERS)/bin/mysqld ## Run the end-to-end tests on conda-forge's MySQL and RabbitMQ 4
 	@scripts/install test
 	FLASHSALE_PREFIX="$(LATEST_SERVERS)" $(GO_TEST) $(ARGS) ./e2e
+
+test-install: ## Install the last commit from an archive and by go install, and sell an item with each
+	@scripts/install run
+	$(GO_TEST) -tags install -v $(ARGS) ./e2e/install
+
+dist: ## Write archives and checksums to dist/; VERSION and PLATFORMS (OS/ARCH…) are optional
+	@scripts/install build
+	scripts/dist $(PLATFORMS)
+
+docs: ## Regenerate docs/flags.md
+	go test ./cmd/flashsale -run TestFlagReferenceIsCurrent -update
 
 clean: ## Remove what was built; the data in .flashsale stays
 	rm -rf bin dist
