@@ -118,7 +118,8 @@ func decodeReply[T any](command *redis.Cmd) (reply T, err error) {
 	if err != nil {
 		return reply, err
 	}
-	return reply, json.Unmarshal([]byte(text), &reply)
+	err = json.Unmarshal([]byte(text), &reply)
+	return reply, err
 }
 
 func flag(on bool) string {

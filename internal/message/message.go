@@ -157,7 +157,7 @@ func decodeWin(line string) (Win, bool) {
 	if strings.Contains(f.rest, "%") {
 		win.ShopperID = unescaper.Replace(f.rest)
 	}
-	return win, !f.bad && sale.ValidShopperID(win.ShopperID)
+	return win, !f.bad && len(win.ItemID) <= sale.MaxIDBytes && sale.ValidShopperID(win.ShopperID)
 }
 
 // fields reads the words of a line, and remembers whether any was bad.

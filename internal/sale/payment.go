@@ -51,3 +51,8 @@ type Payment struct {
 	// Replayed is set on the answer to a repeated notice.
 	Replayed bool `json:"replayed,omitempty"`
 }
+
+// Payment returns the notice with an outcome.
+func (n Notice) Payment(outcome Outcome, at time.Time) Payment {
+	return Payment{PaymentID: n.PaymentID, OrderID: n.OrderID, Amount: n.Amount, Currency: n.Currency, Outcome: outcome, ReceivedAt: at}
+}

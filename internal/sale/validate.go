@@ -13,6 +13,7 @@ import (
 const (
 	MaxItems          = 1000
 	MaxStock          = 100_000_000
+	MaxIDBytes        = 64
 	MaxShopperIDBytes = 128
 	// MaxMoney keeps every amount exact in a JavaScript number.
 	MaxMoney = 1<<53 - 1

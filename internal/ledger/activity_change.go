@@ -1,0 +1,155 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Change decides what becomes of an activity, which is nil if it does not
+// exist. It returns the row to save, or nil to leave things as they are. It may
+// be called again for the same id if the transaction has to start over.
+type Change func(id string, current *Activity) *Activity
+
+// ChangeActivities changes activities in one transaction, under their locks.
+func (l *Ledger) ChangeActivities(ctx context.Context, ids []string, change Change) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	work := func(tx *sql.Tx) error {
+		locked, err := lockActivities(ctx, tx, ids)
+		if err != nil {
+			return err
+		}
+		return changeLocked(ctx, tx, ids, locked, change)
+	}
+	err := l.transact(ctx, work)
+	if isServerError(err, errDuplicateKey) { // Someone else has just created it.
+		err = l.transact(ctx, work)
+	}
+	if err != nil {
+		return fmt.Errorf("change activities: %w", err)
+	}
+	return nil
+}
+
+func lockActivities(ctx context.Context, tx *sql.Tx, ids []string) (map[string]*Activity, error) {
+	rows, err := queryActivities(ctx, tx, "id IN "+stringList(ids)+" ORDER BY id FOR UPDATE")
+	locked := make(map[string]*Activity, len(rows))
+	for _, a := range rows {
+		locked[a.ID] = a
+	}
+	return locked, err
+}
+
+func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[string]*Activity, change Change) error {
+	const insert = "INSERT INTO activities (" + activityColumns + ", over_at)"
+	created := bulk{head: insert}
+	updated := bulk{head: insert, tail: `ON DUPLICATE KEY UPDATE spec = VALUES(spec), revision = VALUES(revision),
+		pending = VALUES(pending), last_revision = VALUES(last_revision), refused_revision = VALUES(refused_revision),
+		refusal_code = VALUES(refusal_code), refusal_detail = VALUES(refusal_detail), epoch = VALUES(epoch),
+		rebuild_wanted = VALUES(rebuild_wanted), unsettled = VALUES(unsettled), archived_at = VALUES(archived_at),
+		over_at = VALUES(over_at)`}
+	items := bulk{head: "INSERT INTO items (activity_id, id, stock, firm_stock, capacity)",
+		tail: "ON DUPLICATE KEY UPDATE stock = VALUES(stock), firm_stock = VALUES(firm_stock), capacity = VALUES(capacity)"}
+
+	for _, id := range ids {
+		into, before := &created, map[string]limits(nil)
+		if current := locked[id]; current != nil {
+			into, before = &updated, current.limits()
+		}
+		next := change(id, locked[id])
+		if next == nil {
+			continue
+		}
+		if err := addActivity(into, next); err != nil {
+			return err
+		}
+		for itemID, limit := range next.limits() {
+			if old, ok := before[itemID]; !ok || old != limit {
+				items.row().str(id).str(itemID).number(limit.stock).number(limit.firmStock).number(limit.capacity)
+			}
+			delete(before, itemID)
+		}
+		if len(before) > 0 {
+			dropped := stringList(slices.Collect(maps.Keys(before)))
+			if _, err := tx.ExecContext(ctx, "DELETE FROM items WHERE activity_id = ? AND orders = 0 AND id IN "+dropped, id); err != nil {
+				return err
+			}
+		}
+	}
+	return execAll(ctx, tx, &created, &updated, &items)
+}
+
+func execAll(ctx context.Context, q querier, bulks ...*bulk) error {
+	for _, b := range bulks {
+		if err := b.exec(ctx, q); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func addActivity(into *bulk, a *Activity) error {
+	spec, err := json.Marshal(a.Spec)
+	var pending []byte
+	if err == nil && a.Pending != nil {
+		pending, err = json.Marshal(a.Pending)
+	}
+	if err != nil {
+		return err
+	}
+	into.row().str(a.ID).str(string(a.Source)).str(a.Code).str(a.Secret).bytes(spec).number(a.Revision).
+		bytes(pending).number(a.LastRevision).number(a.RefusedRevision).str(string(a.Refusal.Code)).str(a.Refusal.Detail).
+		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsettled).time(a.ArchivedAt).time(new(a.Spec.OverAt()))
+	return nil
+}
+
+// limits are an item's guards in the ledger.
+type limits struct {
+	stock, firmStock, capacity int64
+}
+
+// limits allows what either revision allows while an edit is pending, because
+// the gate may be selling under the new one before the ledger hears of it.
+func (a *Activity) limits() map[string]limits {
+	all := make(map[string]limits, len(a.Spec.Items))
+	for _, item := range a.Spec.Items {
+		all[item.ID] = limits{item.Stock, item.Stock, item.Stock + item.Overbook}
+	}
+	if a.Pending == nil {
+		return all
+	}
+	for _, item := range a.Pending.Items {
+		limit := limits{item.Stock, item.Stock, item.Stock + item.Overbook}
+		if old, ok := all[item.ID]; ok {
+			limit = limits{max(old.stock, limit.stock), min(old.stock, limit.stock), max(old.capacity, limit.capacity)}
+		}
+		all[item.ID] = limit
+	}
+	return all
+}
+
+// Purge removes the row of a deleted activity, once Redis has nothing of it.
+func (l *Ledger) Purge(ctx context.Context, deleted *Activity) error {
+	return l.transact(ctx, func(tx *sql.Tx) error {
+		// The code tells it from a new activity with the same id.
+		result, err := tx.ExecContext(ctx, "DELETE FROM activities WHERE id = ? AND code = ?", deleted.ID, deleted.Code)
+		if !affected(result, err) {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, "DELETE FROM items WHERE activity_id = ?", deleted.ID)
+		return err
+	})
+}
+
+func affected(result sql.Result, err error) bool {
+	if err != nil {
+		return false
+	}
+	n, err := result.RowsAffected()
+	return err == nil && n > 0
+}

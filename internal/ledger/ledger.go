@@ -1,0 +1,143 @@
+// Package ledger owns the SQL: the catalog, the orders and all that follows
+// from them. It runs on MySQL 8 and on MariaDB.
+//
+// Every transaction that changes an activity or its orders first locks the
+// activity's row. What it reads after that stays true until it commits, and a
+// rebuild that takes the same lock sees it whole or not at all.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// Ledger is the way to the database. It is safe for concurrent use.
+type Ledger struct {
+	db *sql.DB
+	// changed wakes whoever applies gate changes in this process.
+	changed chan struct{}
+}
+
+// New returns a ledger on a database whose sessions read committed data.
+func New(db *sql.DB) *Ledger { return &Ledger{db: db, changed: make(chan struct{}, 1)} }
+
+// Ping reports whether the database answers.
+func (l *Ledger) Ping(ctx context.Context) error {
+	if err := l.db.PingContext(ctx); err != nil {
+		return fmt.Errorf("reach MySQL: %w", err)
+	}
+	return nil
+}
+
+// The server's error numbers.
+const (
+	errDuplicateKey       = 1062
+	errDeadlock           = 1213
+	errCheckFailedMySQL   = 3819
+	errCheckFailedMariaDB = 4025
+)
+
+// outageErrors say that the server cannot work now, whatever it is asked: it is
+// full, starting, stopping, read-only, locked up or refusing the login.
+var outageErrors = []uint16{
+	1021, 1030, 1037, 1040, 1041, 1044, 1045, 1047, 1049, 1053, 1114, 1152, 1158, 1159, 1160, 1161, 1180, 1203,
+	1205, errDeadlock, 1290, 1317, 1792, 1836, 1927, 1969, 3024, 4031,
+}
+
+func isServerError(err error, numbers ...uint16) bool {
+	failure, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, failure.Number)
+}
+
+// IsOversell reports whether the database's own guard refused a change.
+func IsOversell(err error) bool {
+	return isServerError(err, errCheckFailedMySQL, errCheckFailedMariaDB)
+}
+
+// IsOutage tells a database that is away from one that refuses the data.
+func IsOutage(err error) bool {
+	if _, refused := errors.AsType[*mysql.MySQLError](err); refused {
+		return isServerError(err, outageErrors...)
+	}
+	return err != nil && !errors.Is(err, errUnstorable)
+}
+
+// querier is a database or a transaction.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+const maxDeadlocks = 3
+
+// transact commits what work does. Work runs again after a deadlock.
+func (l *Ledger) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	for attempt := 0; ; attempt++ {
+		tx, err := l.db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if err = work(tx); err == nil {
+			return tx.Commit()
+		}
+		_ = tx.Rollback() // A failed rollback closes the connection, to the same effect.
+		if attempt == maxDeadlocks || !isServerError(err, errDeadlock) {
+			return err
+		}
+	}
+}
+
+// snapshot starts a transaction that sees the data as it is now.
+func (l *Ledger) snapshot(ctx context.Context) (*sql.Tx, error) {
+	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	// The first read, not the start, fixes what a transaction sees.
+	if _, err := head(ctx, tx); err != nil {
+		_ = tx.Rollback()
+		return nil, err
+	}
+	return tx, nil
+}
+
+// eachRow calls scan for every row of a query.
+func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// collect returns what scan makes of every row of a query.
+func collect[T any](ctx context.Context, q querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	var all []T
+	err := eachRow(ctx, q, func(rows *sql.Rows) error {
+		one, err := scan(rows)
+		all = append(all, one)
+		return err
+	}, query, args...)
+	return all, err
+}
+
+func scanValue[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
+}
+
+// now is as precise as the columns, so that a time reads back as it was returned.
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
