@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"flashsale/internal/message"
+	"flashsale/internal/queue"
 	"flashsale/internal/sale"
 )
 
@@ -22,6 +23,11 @@ var (
 type Entry struct {
 	CorrelationID string
 	Body          string
+}
+
+// Message returns the entry as the publisher takes it.
+func (e Entry) Message() queue.Message {
+	return queue.Message{CorrelationID: e.CorrelationID, Body: []byte(e.Body), Claims: message.CountWins(e.Body)}
 }
 
 // TakeOverdue returns up to limit entries that were last sent by the cutoff,

@@ -15,17 +15,19 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"flashsale/internal/loop"
 )
 
 // Ledger is the way to the database. It is safe for concurrent use.
 type Ledger struct {
 	db *sql.DB
 	// changed wakes whoever applies gate changes in this process.
-	changed chan struct{}
+	changed loop.Signal
 }
 
 // New returns a ledger on a database whose sessions read committed data.
-func New(db *sql.DB) *Ledger { return &Ledger{db: db, changed: make(chan struct{}, 1)} }
+func New(db *sql.DB) *Ledger { return &Ledger{db: db, changed: loop.NewSignal()} }
 
 // Ping reports whether the database answers.
 func (l *Ledger) Ping(ctx context.Context) error {

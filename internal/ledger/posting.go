@@ -62,10 +62,7 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 		return p.writeEvents(ctx)
 	})
 	if err == nil && changedGate {
-		select {
-		case l.changed <- struct{}{}:
-		default:
-		}
+		l.changed.Send()
 	}
 	return err
 }

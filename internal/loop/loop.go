@@ -1,0 +1,96 @@
+// Package loop runs background work that must outlast the outages of its servers.
+package loop
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+// Signal wakes a loop early. Signals that arrive while it works count as one.
+type Signal chan struct{}
+
+// NewSignal returns a signal that nobody has sent.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Send never blocks.
+func (s Signal) Send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// Loop is a job that is done again and again.
+type Loop struct {
+	// Name says what the job does, in the log.
+	Name string
+	Log  *slog.Logger
+	// Every is the longest pause between two rounds, which Wake can cut short.
+	Every time.Duration
+	Wake  <-chan struct{}
+	// Timeout bounds one round.
+	Timeout time.Duration
+}
+
+// repeatWarningAfter keeps an outage from flooding the log.
+const repeatWarningAfter = 30 * time.Second
+
+// Run does a round at once, and more until ctx ends.
+func (l Loop) Run(ctx context.Context, round func(context.Context) error) {
+	pause := time.NewTimer(l.Every)
+	defer pause.Stop()
+	var warnedAt time.Time
+	for {
+		roundCtx, cancel := context.WithTimeout(ctx, l.Timeout)
+		err := round(roundCtx)
+		cancel()
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && time.Since(warnedAt) > repeatWarningAfter:
+			l.Log.Warn("a background job failed and will try again", "job", l.Name, "error", err)
+			warnedAt = time.Now()
+		case err == nil && !warnedAt.IsZero():
+			l.Log.Info("a background job works again", "job", l.Name)
+			warnedAt = time.Time{}
+		}
+		pause.Reset(l.Every)
+		select {
+		case <-ctx.Done():
+			return
+		case <-pause.C:
+		case <-l.Wake:
+		}
+	}
+}
+
+// Until repeats the job until a round succeeds, or returns the error of ctx.
+func (l Loop) Until(ctx context.Context, round func(context.Context) error) error {
+	looping, stop := context.WithCancel(ctx)
+	defer stop()
+	succeeded := false
+	l.Run(looping, func(ctx context.Context) error {
+		err := round(ctx)
+		if succeeded = err == nil; succeeded {
+			stop()
+		}
+		return err
+	})
+	if succeeded {
+		return nil
+	}
+	return ctx.Err()
+}
+
+// Sleep waits for d, or returns the error of ctx.
+func Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-timer.C:
+		return nil
+	}
+}

@@ -1,0 +1,145 @@
+package node
+
+import (
+	"crypto/subtle"
+	"strconv"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/captcha"
+	"flashsale/internal/gate"
+	"flashsale/internal/httpapi"
+	"flashsale/internal/sale"
+	"flashsale/node/snapshot"
+)
+
+type claimRequest struct {
+	Quantity      *int64 `json:"quantity"`
+	Price         *int64 `json:"price"`
+	CaptchaID     string `json:"captcha_id"`
+	CaptchaAnswer string `json:"captcha_answer"`
+}
+
+func (n *Node) claim(c *fiber.Ctx) error {
+	arrived := time.Now()
+	order, refused := n.race(c, arrived)
+	if refused != nil {
+		n.stats.count(refused.Code, time.Since(arrived))
+		return refused.Send(c)
+	}
+	n.stats.count(outcomeWon, time.Since(arrived))
+	var buffer [64]byte
+	body := strconv.AppendInt(append(buffer[:0], `{"order_id":"`...), int64(order), 10)
+	response := c.Response()
+	response.SetStatusCode(fiber.StatusAccepted)
+	response.Header.SetContentType(fiber.MIMEApplicationJSON)
+	httpapi.NoStore(c)
+	response.SetBody(append(body, `","status":"queued"}`...))
+	return nil
+}
+
+// race returns the won order, or the refusal. The cheapest checks come first.
+func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Rendered) {
+	now := n.clock.redisTime(arrived)
+	activity, refused := n.visibleActivity(c, now)
+	if refused != nil {
+		return 0, refused
+	}
+	item := activity.Item(c.Params("item"))
+	if item == nil {
+		return 0, refuseUnknown
+	}
+	closed := refusalOfPhase(activity, item, now)
+	if closed == nil {
+		if refused := n.refusalOfStock(activity, item); refused != nil {
+			return 0, refused
+		}
+	}
+	shopperID, err := n.Tokens.Shopper(c)
+	if err != nil {
+		return 0, refusalOfError(err)
+	}
+	// The window comes before the code, so that guessing tells nothing early.
+	if closed != nil {
+		return 0, closed
+	}
+	if subtle.ConstantTimeCompare([]byte(c.Params("code")), []byte(activity.Code)) != 1 {
+		return 0, refuseWrongCode
+	}
+	claim := gate.Claim{ItemID: item.ID, ShopperID: shopperID, Quantity: 1}
+	if len(c.Request().Body()) > 0 {
+		if refused := readClaim(c, activity, item, &claim, now); refused != nil {
+			return 0, refused
+		}
+	}
+	return n.askGate(activity.Spec.ID, claim, arrived)
+}
+
+func refusalOfPhase(activity *snapshot.Activity, item *snapshot.Item, now time.Time) *httpapi.Rendered {
+	switch phase := activity.Spec.Phase(now); {
+	case phase == sale.StateEnded:
+		return refuseEnded
+	case item.Paused:
+		return refusePaused
+	case phase == sale.StateUpcoming:
+		return refuseNotStarted
+	default:
+		return nil
+	}
+}
+
+func (n *Node) refusalOfStock(activity *snapshot.Activity, item *snapshot.Item) *httpapi.Rendered {
+	if item.Stock() == sale.StateOpen {
+		return nil
+	}
+	n.freshen(activity) // Only a refusal needs recent counts: Redis checks the rest.
+	switch item.Stock() {
+	case sale.StateSoldOut:
+		return refuseSoldOut
+	case sale.StateAllHeld:
+		return refuseAllHeld
+	default:
+		return nil
+	}
+}
+
+func readClaim(c *fiber.Ctx, activity *snapshot.Activity, item *snapshot.Item, claim *gate.Claim, now time.Time) *httpapi.Rendered {
+	var request claimRequest
+	if err := httpapi.ReadJSON(c, httpapi.ShopperBodyLimit, &request); err != nil {
+		return refusalOfError(err)
+	}
+	if request.Quantity != nil {
+		claim.Quantity = *request.Quantity
+	}
+	if claim.Quantity < 1 || claim.Quantity > item.MaxQuantity {
+		return refuseQuantity
+	}
+	claim.Price = request.Price
+	if request.CaptchaID != "" {
+		claim.CaptchaNonce, claim.CaptchaRight = captcha.Check(activity.Secret, claim.ShopperID, request.CaptchaID, request.CaptchaAnswer, now)
+	}
+	return nil
+}
+
+func (n *Node) askGate(activityID string, claim gate.Claim, arrived time.Time) (sale.OrderID, *httpapi.Rendered) {
+	if !n.ids.Ready() {
+		return 0, refuseStarting
+	}
+	// An answered captcha goes to Redis even so, to be spent.
+	if claim.CaptchaNonce == "" && n.shoppers.throttled(activityID, claim.ShopperID, arrived) {
+		return 0, refuseRate
+	}
+	answer, err := n.batcher.Claim(activityID, claim, arrived)
+	switch {
+	case err != nil:
+		return 0, refusalOfError(err)
+	case answer.Verdict == gate.Won:
+		return answer.OrderID, nil
+	case answer.Verdict == gate.AlreadyClaimed:
+		return 0, refuseAlreadyClaimed(answer.OrderID)
+	case answer.Verdict == gate.RateLimited:
+		n.shoppers.throttle(activityID, claim.ShopperID, arrived.Add(answer.Wait))
+	}
+	return 0, refusalOfVerdict[answer.Verdict]
+}

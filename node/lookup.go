@@ -1,0 +1,41 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/httpapi"
+	"flashsale/internal/sale"
+)
+
+const lookupTimeout = 3 * time.Second
+
+// listClaims asks Redis, so it knows of a win whose answer never arrived.
+func (n *Node) listClaims(c *fiber.Ctx) error {
+	shopperID, err := n.Tokens.Shopper(c)
+	if err != nil {
+		return err
+	}
+	activity, refused := n.visibleActivity(c, n.clock.now())
+	if refused != nil {
+		return refused.Send(c)
+	}
+	if !n.batcher.Reachable() {
+		return refuseRedisDown.Send(c)
+	}
+	var wanted []sale.Holder
+	for _, item := range activity.Spec.Items {
+		wanted = append(wanted, sale.Holder{ItemID: item.ID, ShopperID: shopperID})
+	}
+	holders, err := n.Store.Holders(c.UserContext(), activity.Spec.ID, wanted)
+	if err != nil {
+		return refuseRedisDown.Send(c)
+	}
+	// Under limit_scope activity, every item's slot is the same one.
+	holders = slices.DeleteFunc(holders, func(h sale.Holder) bool { return h.OrderID == 0 })
+	slices.SortFunc(holders, func(a, b sale.Holder) int { return cmp.Compare(a.OrderID, b.OrderID) })
+	return httpapi.JSON(c, fiber.StatusOK, sale.Page[sale.Holder]{Data: slices.Compact(holders)})
+}

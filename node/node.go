@@ -1,0 +1,161 @@
+// Package node is the service that shoppers race on: it lists activities, takes
+// claims and serves the pages. It never talks to SQL.
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/httpapi"
+	"flashsale/internal/loop"
+	"flashsale/internal/openapi"
+	"flashsale/internal/queue"
+	"flashsale/internal/sale"
+	"flashsale/internal/token"
+	"flashsale/node/batcher"
+	"flashsale/node/relay"
+	"flashsale/node/snapshot"
+	"flashsale/web"
+	"flashsale/zk"
+)
+
+// Config is what a node works with.
+type Config struct {
+	Member    sale.Member
+	Store     *gate.Store
+	Publisher *queue.Publisher
+	ZooKeeper *zk.Client
+	Tokens    *token.Verifier
+	Limits    gate.Limits
+	// RefreshInterval is the age at which copies are read again. With 0, only
+	// ZooKeeper brings news.
+	RefreshInterval time.Duration
+	CORSOrigins     []string
+	Metrics         prometheus.Registerer
+	Log             *slog.Logger
+}
+
+// Node is the service.
+type Node struct {
+	Config
+	app      *fiber.App
+	snapshot *snapshot.Snapshot
+	batcher  *batcher.Batcher
+	ids      *zk.IDSource
+	notices  *zk.Notices
+	clock    clock
+	stats    *stats
+	shoppers *shopperLimits
+	// drawing holds a token for each captcha that is being drawn.
+	drawing chan struct{}
+
+	beatNow, syncNow, flushNow loop.Signal
+	barrierSeen, barrierPassed atomic.Pointer[string]
+}
+
+// New returns a node that serves once it runs.
+func New(config Config) (*Node, error) {
+	shoppers, err := newShopperLimits()
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{
+		Config:   config,
+		snapshot: snapshot.New(config.Store, config.RefreshInterval),
+		ids:      config.ZooKeeper.NewIDSource(),
+		notices:  config.ZooKeeper.NewNotices(),
+		stats:    newStats(),
+		shoppers: shoppers,
+		drawing:  make(chan struct{}, maxDrawing()),
+		beatNow:  loop.NewSignal(), syncNow: loop.NewSignal(), flushNow: loop.NewSignal(),
+	}
+	n.batcher = batcher.New(batcher.Config{
+		Node: config.Member.ID, Store: config.Store, IDs: n.ids, Publisher: config.Publisher, Limits: config.Limits,
+		RedisTime: n.clock.redisTime, Decided: n.decided, Log: config.Log,
+	})
+	n.barrierSeen.Store(new(""))
+	n.barrierPassed.Store(new(""))
+	n.registerMetrics()
+	return n, n.route()
+}
+
+func (n *Node) route() error {
+	n.app = httpapi.NewApp(httpapi.Options{Log: n.Log, BodyLimit: httpapi.ShopperBodyLimit})
+	if err := httpapi.AllowOrigins(n.app, n.CORSOrigins); err != nil {
+		return err
+	}
+	n.app.Post("/api/v1/activities/:activity/items/:item/claims/:code", n.claim)
+	n.app.Get("/api/v1/activities", n.listActivities)
+	n.app.Get("/api/v1/activities/:activity", n.getActivity)
+	n.app.Get("/api/v1/activities/:activity/claims", httpapi.Within(lookupTimeout), n.listClaims)
+	n.app.Post("/api/v1/activities/:activity/captchas", n.issueCaptcha)
+	openapi.Mount(n.app)
+	web.Mount(n.app)
+	return nil
+}
+
+// Routes lists what a node serves, besides the probes.
+func Routes() []fiber.Route {
+	n := &Node{}
+	_ = n.route() // Only CORS origins can be wrong.
+	return n.app.GetRoutes(true)
+}
+
+// App returns the HTTP side of the node.
+func (n *Node) App() *fiber.App { return n.app }
+
+// decided tells this node at once, and the others through ZooKeeper.
+func (n *Node) decided(activityID string, report gate.Report) {
+	n.snapshot.Learn(activityID, report)
+	for _, mark := range report.News(activityID) {
+		n.notices.AnnounceMark(mark)
+	}
+}
+
+// Ready says why a claim could not succeed now. A broker that is away is no
+// reason: wins wait in the correlation table.
+func (n *Node) Ready(context.Context) error {
+	switch {
+	case !n.ids.Ready():
+		return errors.New("no worker id from ZooKeeper yet")
+	case !n.batcher.Reachable():
+		return errors.New("no answer from Redis")
+	case !n.snapshot.Loaded():
+		return errors.New("no catalog in Redis yet; is coupon-sync running?")
+	default:
+		return nil
+	}
+}
+
+// Run does the background work until ctx ends, or Redis turns out to belong to
+// a later release.
+func (n *Node) Run(ctx context.Context) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	defer n.shoppers.close()
+	var jobs sync.WaitGroup
+	for _, job := range []func(context.Context){
+		n.Publisher.Run, n.ids.Run, n.notices.Run, n.watch, n.keepInSync, n.answerBarriers,
+		func(ctx context.Context) { n.keepBeating(ctx, fail) },
+		relay.Relay{
+			Store: n.Store, Publisher: n.Publisher, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
+			Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
+		}.Run,
+	} {
+		jobs.Go(func() { job(ctx) })
+	}
+	jobs.Wait()
+	return context.Cause(ctx)
+}
+
+// Drain hands the last wins to the broker, after the last request. If that
+// fails, the other nodes' relays send them.
+func (n *Node) Drain(ctx context.Context) error { return n.batcher.Flush(ctx) }

@@ -1,0 +1,78 @@
+package node
+
+import (
+	"errors"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/httpapi"
+	"flashsale/internal/sale"
+	"flashsale/node/batcher"
+)
+
+// Most answers in a sale are refusals, so those that never vary are encoded once.
+var (
+	refuseUnknown        = refusal(sale.CodeNotFound, "no such activity or item")
+	refuseNotStarted     = refusal(sale.CodeNotStarted, "the sale has not started")
+	refuseEnded          = refusal(sale.CodeEnded, "the sale has ended")
+	refusePaused         = refusal(sale.CodePaused, "the sale is paused")
+	refuseWrongCode      = refusal(sale.CodeWrongCode, "this is not the activity's claim URL; read it from the activity")
+	refuseQuantity       = refusal(sale.CodeInvalid, "quantity: must be from 1 to the item's max_quantity")
+	refuseRate           = refusal(sale.CodeRateLimited, "too many requests from this shopper")
+	refuseSoldOut        = refusalInState(sale.StateSoldOut, "the item is sold out")
+	refuseAllHeld        = refusalInState(sale.StateAllHeld, "every unit is held by an unpaid order; some may come back")
+	refuseStarting       = refusal(sale.CodeUnavailable, "the node is starting")
+	refuseBusy           = refusal(sale.CodeUnavailable, "too many requests are waiting; nothing was taken")
+	refuseBacklog        = refusal(sale.CodeUnavailable, "too many orders are waiting to be stored; nothing was taken")
+	refuseRebuilding     = refusal(sale.CodeUnavailable, "the sale is being restored; try again in a moment")
+	refuseRedisDown      = refusal(sale.CodeUnavailable, "the stock cannot be reached; try again in a moment")
+	refuseOutcomeUnknown = refusal(sale.CodeUnavailable, "the outcome is unknown; claim again, or look at your claims")
+)
+
+var refusalOfVerdict = map[gate.Verdict]*httpapi.Rendered{
+	gate.SoldOut:           refuseSoldOut,
+	gate.AllHeld:           refuseAllHeld,
+	gate.InsufficientStock: refusal(sale.CodeInsufficientStock, "fewer units are left than you asked for"),
+	gate.PriceChanged:      refusal(sale.CodePriceChanged, "the item's price is no longer the one you sent"),
+	gate.CaptchaFailed:     refusal(sale.CodeCaptchaFailed, "the captcha's answer is missing, wrong, spent or too old; fetch a new one"),
+	gate.BadQuantity:       refuseQuantity,
+	gate.NotStarted:        refuseNotStarted,
+	gate.Ended:             refuseEnded,
+	gate.Paused:            refusePaused,
+	gate.UnknownItem:       refuseUnknown,
+	gate.BacklogFull:       refuseBacklog,
+	gate.RateLimited:       refuseRate,
+}
+
+func refusal(code sale.Code, detail string) *httpapi.Rendered {
+	return httpapi.NewProblem(code, detail).Render()
+}
+
+func refusalInState(state sale.State, detail string) *httpapi.Rendered {
+	problem := httpapi.NewProblem(sale.CodeSoldOut, detail)
+	problem.State = state
+	return problem.Render()
+}
+
+func refuseAlreadyClaimed(order sale.OrderID) *httpapi.Rendered {
+	problem := httpapi.NewProblem(sale.CodeAlreadyClaimed, "you already have a live order")
+	problem.OrderID = order.String()
+	return problem.Render()
+}
+
+// refusalOfError keeps outages, which come in floods, out of the log.
+func refusalOfError(err error) *httpapi.Rendered {
+	switch {
+	case sale.CodeOf(err) != "":
+		return refusal(sale.CodeOf(err), err.Error())
+	case errors.Is(err, batcher.ErrOverloaded), errors.Is(err, gate.ErrTooLate):
+		return refuseBusy
+	case errors.Is(err, batcher.ErrBacklogFull):
+		return refuseBacklog
+	case errors.Is(err, batcher.ErrBreakerOpen):
+		return refuseRedisDown
+	case errors.Is(err, gate.ErrNotOpen):
+		return refuseRebuilding
+	default:
+		return refuseOutcomeUnknown
+	}
+}

@@ -1,0 +1,151 @@
+// Package snapshot is a node's copy of the listed activities and of what is
+// left of their items. It may refuse a claim, but only Redis grants one.
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/sale"
+)
+
+// Snapshot is safe for concurrent use, but for Sync, which has one caller.
+type Snapshot struct {
+	store *gate.Store
+	// maxAge is how old counts may get before a request has them read again.
+	maxAge time.Duration
+	view   atomic.Pointer[view]
+	// missed says that a notice may have been lost since the last Sync.
+	missed atomic.Bool
+}
+
+// view is never changed once it is in use.
+type view struct {
+	generation string
+	version    int64
+	byID       map[string]*Activity
+	sorted     []*Activity
+}
+
+// New returns an empty snapshot. With a maxAge of 0, counts change only by
+// claims, marks and Sync.
+func New(store *gate.Store, maxAge time.Duration) *Snapshot {
+	s := &Snapshot{store: store, maxAge: maxAge}
+	s.view.Store(&view{byID: map[string]*Activity{}})
+	return s
+}
+
+// Loaded reports whether the index has ever been read.
+func (s *Snapshot) Loaded() bool { return s.view.Load().generation != "" }
+
+// Version is that of the index, as last read.
+func (s *Snapshot) Version() int64 { return s.view.Load().version }
+
+// Behind reports whether Sync has something to do.
+func (s *Snapshot) Behind(catalog gate.Catalog) bool {
+	v := s.view.Load()
+	return catalog.Generation != "" && (catalog.Generation != v.generation || catalog.Version != v.version)
+}
+
+// Activity returns nil for an unknown id.
+func (s *Snapshot) Activity(id string) *Activity { return s.view.Load().byID[id] }
+
+// After returns the activities after an id, by ascending id.
+func (s *Snapshot) After(id string) []*Activity {
+	sorted := s.view.Load().sorted
+	at, found := slices.BinarySearchFunc(sorted, id, func(a *Activity, id string) int { return strings.Compare(a.Spec.ID, id) })
+	if found {
+		at++
+	}
+	return sorted[at:]
+}
+
+// Apply takes in a mark, unless a later one is known.
+func (s *Snapshot) Apply(mark sale.Mark) {
+	if a := s.Activity(mark.ActivityID); a != nil {
+		a.apply(mark)
+	}
+}
+
+// Learn takes in the items that a script reported on.
+func (s *Snapshot) Learn(activityID string, report gate.Report) {
+	for itemID := range report.Items {
+		s.Apply(report.Mark(activityID, itemID))
+	}
+}
+
+// Missed makes the next Sync distrust every count.
+func (s *Snapshot) Missed() { s.missed.Store(true) }
+
+// Sync reads what has changed in the index. While the index is missing, the
+// snapshot stays as it is.
+func (s *Snapshot) Sync(ctx context.Context) error {
+	next, changed, err := s.readIndex(ctx, s.view.Load())
+	if err != nil {
+		return err
+	}
+	s.view.Store(next)
+	if s.missed.Swap(false) {
+		changed = next.sorted
+	}
+	for chunk := range slices.Chunk(changed, gatesPerRead) {
+		if err := s.read(ctx, chunk); err != nil {
+			s.Missed()
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) readIndex(ctx context.Context, old *view) (next *view, changed []*Activity, err error) {
+	next = &view{generation: old.generation, version: old.version, byID: maps.Clone(old.byID)}
+	for {
+		page, err := s.store.ReadIndex(ctx, next.version)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case page.Generation == "":
+			return nil, nil, gate.ErrNotOpen
+		case page.Generation != next.generation:
+			next, changed = &view{generation: page.Generation, byID: map[string]*Activity{}}, nil
+			continue
+		}
+		for _, listing := range page.Listings {
+			a := newActivity(listing, old.byID[listing.Spec.ID])
+			next.byID[listing.Spec.ID], changed = a, append(changed, a)
+		}
+		next.version = page.Through
+		if page.More {
+			continue
+		}
+		if page.Listed != len(next.byID) {
+			if err := s.dropUnlisted(ctx, next); err != nil {
+				return nil, nil, err
+			}
+		}
+		next.sorted = slices.SortedFunc(maps.Values(next.byID), func(a, b *Activity) int { return strings.Compare(a.Spec.ID, b.Spec.ID) })
+		return next, changed, nil
+	}
+}
+
+// dropUnlisted finds removals by comparing, so the index need keep no trace of them.
+func (s *Snapshot) dropUnlisted(ctx context.Context, v *view) error {
+	stamps, err := s.store.Stamps(ctx)
+	if err != nil {
+		return err
+	}
+	catalog, err := s.store.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	if catalog.Generation != v.generation { // The stamps may be those of a wiped Redis.
+		return gate.ErrNotOpen
+	}
+	maps.DeleteFunc(v.byID, func(id string, _ *Activity) bool { return stamps[id] == "" })
+	return nil
+}
