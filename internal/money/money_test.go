@@ -60,3 +60,10 @@ func TestUnusualDigits(t *testing.T) {
 	assert.NotContains(t, unusual, "USD")
 	assert.False(t, money.Known("ZZZ"))
 }
+
+func TestSigns(t *testing.T) {
+	for sign, currency := range map[string]string{"¥": "CNY", "元": "CNY", "eur": "EUR", "€": "EUR", "$": "HKD", "HK$": "HKD", "kr.": "DKK"} {
+		assert.True(t, money.IsSign(sign, currency), sign)
+		assert.False(t, money.IsSign(sign, "GBP"), sign)
+	}
+}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/traditionalchinese"
 	utf16 "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -97,6 +99,9 @@ const (
 )
 
 func decodeLegacy(file []byte) (string, error) {
+	if line, found := strayInUTF8(file); found {
+		return "", fmt.Errorf("line %d: the text is not UTF-8, as the rest of the file is; %s", line, adviceUTF8)
+	}
 	asChinese, asWestern := garbled, garbled
 	chinese, valid := decode(simplifiedchinese.GB18030, file)
 	if valid {
@@ -120,7 +125,21 @@ func decodeLegacy(file []byte) (string, error) {
 	return "", fmt.Errorf("line %d: the text's encoding could be GB18030 or Windows-1252; %s", line, adviceUTF8)
 }
 
-// run is a stretch of characters outside ASCII, with the bytes on either side.
+// strayInUTF8 finds the first bad line of a file whose other lines show it to be UTF-8.
+func strayInUTF8(file []byte) (first int, found bool) {
+	number, good, bad := 0, 0, 0
+	for line := range bytes.Lines(file) {
+		number++
+		if !utf8.Valid(line) {
+			first, bad = cmp.Or(first, number), bad+1
+		} else if bytes.ContainsFunc(line, func(r rune) bool { return utf8.RuneLen(r) > 2 }) {
+			good++
+		}
+	}
+	return first, good >= bad
+}
+
+// run is a stretch of characters outside ASCII, with the characters on either side.
 type run struct {
 	text          string
 	before, after rune
@@ -155,47 +174,49 @@ func runsOf(text string) iter.Seq[run] {
 // judgeChinese relies on Western text, read as GB18030, giving rare characters
 // that stand alone inside words.
 func judgeChinese(text string) verdict {
-	var total, common, stray int
-	isCommon := commonInChinese()
+	var counts [natural + 1]int
+	seen := map[rune]verdict{'€': garbled} // It is the same byte in Windows-1252.
 	for run := range runsOf(text) {
-		alone := utf8.RuneCountInString(run.text) == 1
+		stray := utf8.RuneCountInString(run.text) == 1 && (unicode.IsLower(run.before) || unicode.IsLower(run.after))
 		for _, r := range run.text {
-			total++
-			switch {
-			case unicode.Is(unicode.Co, r):
+			if unicode.Is(unicode.Co, r) {
 				return garbled
-			case !isCommon(r):
-			case alone && unicode.Is(unicode.Han, r) && (unicode.IsLower(run.before) || unicode.IsLower(run.after)):
-				common++
-				stray++
-			default:
-				common++
 			}
+			judged, found := seen[r]
+			if !found {
+				judged = judgeCharacter(r)
+				seen[r] = judged
+			}
+			if stray && unicode.Is(unicode.Han, r) {
+				judged = min(judged, unusual)
+			}
+			counts[judged]++
 		}
 	}
 	switch {
-	case (common-stray)*4 >= total*3:
+	case counts[natural] >= 3*(counts[unusual]+counts[garbled]):
 		return natural
-	case common*3 >= total:
+	case 2*(counts[natural]+counts[unusual]) >= counts[garbled]:
 		return unusual
 	default:
 		return garbled
 	}
 }
 
-// commonInChinese returns a test for GB2312's punctuation and its 3,755 everyday
-// characters, and for four-byte codes, which other encodings all but never form.
-func commonInChinese() func(rune) bool {
-	encoder, seen := simplifiedchinese.GB18030.NewEncoder(), map[rune]bool{}
-	return func(r rune) bool {
-		common, found := seen[r]
-		if !found {
-			code, _ := encoder.String(string(r)) // GB18030 has a code for every character.
-			common = len(code) == 4 || len(code) == 2 && code[1] >= 0xa1 &&
-				(code[0] >= 0xa1 && code[0] <= 0xa3 || code[0] >= 0xb0 && code[0] <= 0xd7)
-			seen[r] = common
-		}
-		return common
+// judgeCharacter goes by the codes, as GB2312 and Big5 both list their everyday
+// characters first. Other encodings all but never form a four-byte code.
+func judgeCharacter(r rune) verdict {
+	// A character that an encoding lacks has an empty code.
+	gb, _ := simplifiedchinese.GB18030.NewEncoder().String(string(r))
+	big5, _ := traditionalchinese.Big5.NewEncoder().String(string(r))
+	inGB2312 := len(gb) == 2 && gb[0] >= 0xa1 && gb[1] >= 0xa1
+	switch {
+	case len(gb) == 4, inGB2312 && gb[0] <= 0xa3, inGB2312 && gb[0] >= 0xb0 && gb[0] <= 0xd7:
+		return natural
+	case !inGB2312 && len(big5) == 2 && big5[0] >= 0xa4 && big5[0] <= 0xc5:
+		return unusual
+	default:
+		return garbled
 	}
 }
 
@@ -227,6 +248,9 @@ func isWestern(r run) bool {
 		only, _ := utf8.DecodeRuneInString(r.text)
 		return unicode.IsLetter(only) || !unicode.IsLower(r.before) || !unicode.IsLower(r.after) ||
 			strings.ContainsRune(westernPunctuation+"´·\u00ad", only)
+	}
+	if strings.ContainsAny(r.text, "¿¡") && (unicode.IsLetter(r.before) || unicode.IsDigit(r.before)) {
+		return false // They open a sentence.
 	}
 	core := []rune(strings.Trim(r.text, westernPunctuation))
 	if len(core) <= 1 {
@@ -271,9 +295,15 @@ func isJumble(r run) bool {
 			scripts++
 		}
 	}
-	return scripts > 1 || strings.ContainsFunc(r.text, func(letter rune) bool {
-		const firstRareLatin, lastModifier = 0x180, 0x2ff
-		rare := letter >= firstRareLatin && letter <= lastModifier && !strings.ContainsRune("ơưȘșȚțəʼ˚˜", letter)
-		return rare && !r.inWord() || !unicode.IsGraphic(letter) && !unicode.Is(unicode.Cf, letter)
-	})
+	if scripts > 1 || strings.ContainsFunc(r.text, func(c rune) bool { return !unicode.IsGraphic(c) && !unicode.Is(unicode.Cf, c) }) {
+		return true
+	}
+	first, size := utf8.DecodeRuneInString(r.text)
+	return !r.inWord() && (strings.ContainsFunc(r.text, isRareLetter) || strings.ContainsRune("ЪЫЬ", first) ||
+		size == len(r.text) && unicode.In(first, unicode.Armenian, unicode.Hebrew))
+}
+
+// isRareLetter covers phonetic letters, loose accents and Cyrillic beyond the Slavic alphabets.
+func isRareLetter(r rune) bool {
+	return (r >= 0x180 && r <= 0x36f || r >= 0x460 && r <= 0x52f) && !strings.ContainsRune("ơưȘșȚțəʼ˚˜ңүұһөӨҮҰҺҢ", r)
 }
