@@ -77,7 +77,7 @@ func (c *upCommand) Run(ctx context.Context) error {
 
 	err := c.run(ctx)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Being stopped while starting is no failure.
+		return nil // Being stopped while starting is no failure.
 	}
 	return err
 }
