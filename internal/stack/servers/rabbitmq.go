@@ -77,7 +77,7 @@ func (r RabbitMQ) Spec(host Host) (supervisor.Spec, error) {
 			"load_definitions = run/" + r.Name + "/definitions.json",
 			"log.console = true",
 			"log.console.level = warning",
-			"log.console.use_colors = false",
+			"log.console.use_colors = off",
 			"log.file = false",
 			// The write-ahead log is replayed at every start.
 			"raft.wal_max_size_bytes = 33554432",
