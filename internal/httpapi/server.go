@@ -4,9 +4,7 @@ package httpapi
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"net"
 	"runtime/debug"
 	"time"
 
@@ -27,7 +25,6 @@ const (
 
 const (
 	maxConnections = 32768
-	drainTimeout   = 10 * time.Second
 	readyTimeout   = 2 * time.Second
 )
 
@@ -88,20 +85,4 @@ func MountProbes(app *fiber.App, metrics prometheus.Gatherer, ready func(context
 		return ok(c)
 	})
 	app.Get("/metrics", adaptor.HTTPHandler(promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
-}
-
-// Serve answers on the listener until ctx ends, and returns once the requests
-// under way are answered.
-func Serve(ctx context.Context, app *fiber.App, listener net.Listener) error {
-	failed := make(chan error, 1)
-	go func() { failed <- app.Listener(listener) }()
-	select {
-	case err := <-failed:
-		return fmt.Errorf("serve HTTP: %w", err)
-	case <-ctx.Done():
-	}
-	if err := app.ShutdownWithTimeout(drainTimeout); err != nil {
-		return fmt.Errorf("drain HTTP: %w", err)
-	}
-	return nil
 }
