@@ -14,6 +14,7 @@ import (
 type activityCommand struct {
 	clientFlags
 
+	Apply   activityApplyCommand   `cmd:"" help:"Create or change activities from a JSON, YAML, CSV or XLSX file."`
 	List    activityListCommand    `cmd:"" help:"List the activities."`
 	Show    activityShowCommand    `cmd:"" help:"Show an activity with its items and counts."`
 	Pause   activityPauseCommand   `cmd:"" help:"Stop selling until resumed."`

@@ -40,9 +40,14 @@ func (f localFlags) localCluster(otherwise string) (stack.Info, error) {
 // connect returns a client of the cluster that the flags name. It does not dial.
 func (f *clientFlags) connect() (*client.Client, error) {
 	address, adminToken := f.URL, f.AdminToken
-	if adminToken == "" && address != "" && !isLoopback(address) {
-		// The local cluster's token must not travel to another machine.
-		return nil, sale.Errorf(sale.CodeUnauthorized, "--url needs --admin-token or FLASHSALE_ADMIN_TOKEN")
+	if address != "" {
+		if _, err := client.New(address, adminToken); err != nil {
+			return nil, sale.Invalid("--url", "%v", err)
+		}
+		if adminToken == "" && !isLoopback(address) {
+			// The local cluster's token must not travel to another machine.
+			return nil, sale.Errorf(sale.CodeUnauthorized, "--url needs --admin-token or FLASHSALE_ADMIN_TOKEN")
+		}
 	}
 	if address == "" || adminToken == "" {
 		info, err := f.localCluster("--url and --admin-token")
@@ -51,11 +56,7 @@ func (f *clientFlags) connect() (*client.Client, error) {
 		}
 		address, adminToken = cmp.Or(address, info.URL), cmp.Or(adminToken, info.AdminToken)
 	}
-	admin, err := client.New(address, adminToken)
-	if err != nil {
-		return nil, sale.Invalid("--url", "%v", err)
-	}
-	return admin, nil
+	return client.New(address, adminToken)
 }
 
 func isLoopback(address string) bool {

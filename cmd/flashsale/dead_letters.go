@@ -14,8 +14,9 @@ import (
 type deadLettersCommand struct {
 	clientFlags
 
-	List   deadLettersListCommand   `cmd:"" default:"1" help:"List the messages that could not be stored. This is the default."`
-	Replay deadLettersReplayCommand `cmd:"" help:"Try to store dead letters again."`
+	List    deadLettersListCommand    `cmd:"" default:"1" help:"List the messages that could not be stored. This is the default."`
+	Replay  deadLettersReplayCommand  `cmd:"" help:"Give dead letters all their tries again."`
+	Discard deadLettersDiscardCommand `cmd:"" help:"Remove a dead letter that holds no shopper's win."`
 }
 
 type deadLettersListCommand struct{}
@@ -90,5 +91,16 @@ func (c *deadLettersReplayCommand) Run(ctx context.Context, parent *deadLettersC
 }
 
 func describeReplayed(done replayed) string {
-	return fmt.Sprintf("Dead letters replayed: %d.\n", len(done.IDs))
+	return fmt.Sprintf("Dead letters replayed: %d. One that fails again returns to the list.\n", len(done.IDs))
+}
+
+type deadLettersDiscardCommand struct {
+	ID int64 `arg:"" help:"The dead letter's id."`
+}
+
+func (c *deadLettersDiscardCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
+	describe := func(letter sale.DeadLetter) string { return fmt.Sprintf("Dead letter %d: discarded\n", letter.ID) }
+	return report(&parent.clientFlags, describe, func(admin *client.Client) (sale.DeadLetter, error) {
+		return admin.DiscardDeadLetter(ctx, c.ID)
+	})
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"net/http"
 	"strconv"
 
 	"flashsale/internal/sale"
@@ -26,4 +27,9 @@ func (c *Client) DeadLetters(ctx context.Context) ([]sale.DeadLetter, error) {
 func (c *Client) ReplayDeadLetter(ctx context.Context, id int64) error {
 	_, err := c.exchange(ctx, post(pathOf("dead-letters", strconv.FormatInt(id, 10), "replay")))
 	return err
+}
+
+// DiscardDeadLetter removes a message that holds no unstored win, and returns it.
+func (c *Client) DiscardDeadLetter(ctx context.Context, id int64) (sale.DeadLetter, error) {
+	return call[sale.DeadLetter](ctx, c, request{method: http.MethodDelete, path: pathOf("dead-letters", strconv.FormatInt(id, 10))})
 }
