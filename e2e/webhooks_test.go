@@ -1,0 +1,165 @@
+package e2e
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"flashsale/e2e/harness"
+	"flashsale/internal/sale"
+	"flashsale/internal/stack"
+	"flashsale/internal/stack/servers"
+)
+
+var webhookSecret = "whsec_" + base64.StdEncoding.EncodeToString([]byte("the key of the tests' webhooks"))
+
+// webhookReceiver is a shop's endpoint that can be made to fail.
+type webhookReceiver struct {
+	url string
+
+	mu       sync.Mutex
+	failure  http.HandlerFunc
+	refused  []int64
+	accepted []sale.Event
+}
+
+func newWebhookReceiver(t *testing.T) *webhookReceiver {
+	t.Helper()
+	verifier, err := webhooks.NewWebhook(webhookSecret)
+	require.NoError(t, err)
+	receiver := &webhookReceiver{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // The sender was stopped.
+		}
+		var event sale.Event
+		assert.NoError(t, verifier.Verify(body, r.Header))
+		assert.NoError(t, json.Unmarshal(body, &event))
+		assert.Equal(t, strconv.FormatInt(event.ID, 10), r.Header.Get("Webhook-Id"))
+		if failure := receiver.record(event); failure != nil {
+			failure(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	receiver.url = server.URL
+	return receiver
+}
+
+func (r *webhookReceiver) record(event sale.Event) (failure http.HandlerFunc) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.failure != nil {
+		r.refused = append(r.refused, event.ID)
+	} else {
+		r.accepted = append(r.accepted, event)
+	}
+	return r.failure
+}
+
+// failWith sets how tries fail from now on. With nil they succeed.
+func (r *webhookReceiver) failWith(failure http.HandlerFunc) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failure, r.refused = failure, nil
+}
+
+func (r *webhookReceiver) await(t *testing.T, what string, done func() bool) (accepted []sale.Event, refused []int64) {
+	t.Helper()
+	harness.WaitFor(t, what, func(context.Context) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if accepted, refused = slices.Clone(r.accepted), slices.Clone(r.refused); !done() {
+			return errors.New("not yet")
+		}
+		return nil
+	})
+	return accepted, refused
+}
+
+func (r *webhookReceiver) awaitRefusals(t *testing.T, count int) []int64 {
+	t.Helper()
+	_, refused := r.await(t, "failed tries", func() bool { return len(r.refused) >= count })
+	return refused
+}
+
+// requireDelivered requires that each of the feed's events arrives once, and in order.
+func (r *webhookReceiver) requireDelivered(t *testing.T, feed *eventFeed) {
+	t.Helper()
+	want := feed.all(t)
+	accepted, _ := r.await(t, "the events", func() bool { return len(r.accepted) >= len(want) })
+	require.Equal(t, want, accepted[:len(want)])
+}
+
+// pushEventsTo has the events after those of earlier tests pushed to the URL.
+func pushEventsTo(t *testing.T, c *harness.Cluster, url string) (*harness.Service, *eventFeed) {
+	t.Helper()
+	feed := followFeed(t, c)
+	_, err := c.SQL(t).ExecContext(t.Context(), "UPDATE positions SET event_id = ?, owner = NULL WHERE name = 'webhook'", feed.lastID)
+	require.NoError(t, err)
+	return c.Replace(t, sale.RoleOrderService, "--webhook-url", url, "--webhook-secret", webhookSecret), feed
+}
+
+func TestWebhooksArriveInOrderOverFailuresAndARestart(t *testing.T) {
+	c := harness.Shared(t)
+	receiver := newWebhookReceiver(t)
+	service, feed := pushEventsTo(t, c, receiver.url)
+	item := c.Open(t, harness.Activity(t, harness.Item("shoe", 499, 10))).Items[0]
+	paidOrder(t, c, item, "alice")
+	receiver.requireDelivered(t, feed)
+
+	receiver.failWith(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
+	paidOrder(t, c, item, "bob")
+	refused := receiver.awaitRefusals(t, 2)
+	assert.Len(t, slices.Compact(refused), 1, "later events wait behind the one that fails")
+	receiver.failWith(nil)
+	paidOrder(t, c, item, "carol")
+	receiver.requireDelivered(t, feed)
+
+	// A receiver that never answers holds up neither orders nor the service's stop.
+	receiver.failWith(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	paidOrder(t, c, item, "dave")
+	receiver.awaitRefusals(t, 1)
+	paidOrder(t, c, item, "erin")
+	service.Stop()
+	receiver.failWith(nil)
+	service.Start(t)
+	service.WaitReady(t)
+	paidOrder(t, c, item, "frank")
+	receiver.requireDelivered(t, feed)
+}
+
+func TestTheExampleShopGoesFromTokenToWebhook(t *testing.T) {
+	c := harness.Shared(t)
+	program := filepath.Join(t.TempDir(), "shop")
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", program, "flashsale/examples/shop").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	address := servers.Addr(stack.FreePort())
+	_, feed := pushEventsTo(t, c, "http://"+address+"/events")
+
+	shop := exec.CommandContext(t.Context(), program, "-dir", c.Dir, "-listen", address)
+	shop.Env = append(os.Environ(), "FLASHSALE_WEBHOOK_SECRET="+webhookSecret)
+	output, err = shop.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	events := feed.all(t)
+	n := slices.IndexFunc(events, func(e sale.Event) bool { return e.Type == "order.confirmed" && e.Order.ShopperID == "customer-42" })
+	require.GreaterOrEqual(t, n, 0)
+	assert.Contains(t, string(output), "order "+events[n].Order.ID.String()+" to customer-42")
+	requireUnits(t, c, events[n].Order.ActivityID, sale.Counts{Available: 9, Sold: 1})
+}
