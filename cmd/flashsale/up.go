@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -95,18 +96,19 @@ func (c *upCommand) run(ctx context.Context) error {
 	defer cluster.Close()
 
 	info := cluster.Info()
-	var invitation string
+	var invitation, signIn string
 	if c.Demo && len(c.Only) == 0 {
 		if invitation, err = c.openDemo(ctx, info); err != nil {
 			return fmt.Errorf("open the demo sale: %w", err)
 		}
+		signIn = "#token=" + url.QueryEscape(info.AdminToken)
 	}
 	if err := cluster.Publish(); err != nil {
 		return err
 	}
 	fmt.Println("\nflashsale is up. Ctrl-C stops it.")
 	if _, ok := info.Process(stack.Nginx); ok {
-		fmt.Printf("\n  Shop     %[1]s/\n  Console  %[1]s/console/", info.URL)
+		fmt.Printf("\n  Shop     %[1]s/\n  Console  %[1]s/console/%s", info.URL, signIn)
 	}
 	fmt.Printf("\n  Secrets  %s\n  Logs     %s\n%s", filepath.Join(c.Dir, "stack.json"), filepath.Join(c.Dir, "logs"), invitation)
 
@@ -164,7 +166,7 @@ func (c *upCommand) openDemo(ctx context.Context, info stack.Info) (invitation s
 	}
 	signer := token.Config{Secret: info.JWTSecret, Issuer: c.JWTIssuer, Audience: c.JWTAudience}
 	shopper := "guest-" + strings.ToLower(rand.Text()[:8])
-	return fmt.Sprintf("\nA demo sale is open. The console's admin token is %s\nClaim a coupon as a new shopper:\n\n"+
+	return fmt.Sprintf("\nA demo sale is open. Visit the shop, or claim a coupon as a new shopper:\n\n"+
 		"  curl -X POST %s%s -H 'Authorization: Bearer %s'\n\n",
-		info.AdminToken, info.URL, claimURL, signer.Sign(shopper, time.Now().Add(24*time.Hour))), nil
+		info.URL, claimURL, signer.Sign(shopper, time.Now().Add(24*time.Hour))), nil
 }

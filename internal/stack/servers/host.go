@@ -49,11 +49,12 @@ func missing(what, debianPackage string) error {
 }
 
 func (h Host) searchPath() []string {
+	// RabbitMQ's own folder comes first: the rabbitmq-server on the PATH is a
+	// wrapper, which insists on its own user or working directory.
 	var dirs []string
 	if h.Prefix != "" {
-		dirs = append(dirs, filepath.Join(h.Prefix, "bin"), filepath.Join(h.Prefix, "sbin"))
+		dirs = append(dirs, filepath.Join(h.Prefix, "lib/rabbitmq/sbin"), filepath.Join(h.Prefix, "bin"), filepath.Join(h.Prefix, "sbin"))
 	}
-	// The rabbitmq-server on Debian's PATH is a wrapper that insists on its own user.
 	dirs = append(dirs, "/usr/lib/rabbitmq/bin")
 	return slices.Concat(dirs, filepath.SplitList(os.Getenv("PATH")), []string{"/usr/local/sbin", "/usr/sbin"})
 }

@@ -94,3 +94,8 @@ func zooKeeperClassPath(prefix string) (string, error) {
 func ProbeZooKeeper(ctx context.Context, addr string) error {
 	return converse(ctx, addr, "srvr", "Mode: ")
 }
+
+// ProbeZooKeeperLeader returns nil if the server leads its ensemble.
+func ProbeZooKeeperLeader(ctx context.Context, addr string) error {
+	return converse(ctx, addr, "srvr", "Mode: leader")
+}
