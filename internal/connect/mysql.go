@@ -21,19 +21,22 @@ const (
 	// mysqlGreetTimeout also covers the login, which a frozen server never answers.
 	mysqlGreetTimeout = 5 * time.Second
 	mysqlPoolSize     = 24
+	// mysqlMaxIdle is well below the session's wait_timeout, so the pool hangs up first.
+	mysqlMaxIdle = 4 * time.Second
 )
 
 // sessionSetup is SQL that MariaDB and MySQL both run. Their variables for the
 // isolation level differ. The mode leaves out NO_BACKSLASH_ESCAPES and ANSI_QUOTES.
 var sessionSetup = []string{
 	"SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION'",
+	"SET wait_timeout = 8", // A frozen service must not keep its row locks.
 	"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 }
 
 // MySQL returns a bounded pool for mysql://USER:PASSWORD@HOST:PORT/DATABASE, or
 // for a DSN of the driver. Both take the driver's options, such as ?tls=true.
 // Sessions are strict, in UTC and READ COMMITTED, and an UPDATE reports the rows
-// it matched.
+// it matched. The server ends a session that is silent for 8 s, also in a transaction.
 func MySQL(rawURL string, tlsConfig *tls.Config) (*sql.DB, error) {
 	config, err := mysqlConfig(rawURL, tlsConfig)
 	if err != nil {
@@ -46,7 +49,7 @@ func MySQL(rawURL string, tlsConfig *tls.Config) (*sql.DB, error) {
 	db := sql.OpenDB(sessionConnector{connector})
 	db.SetMaxOpenConns(mysqlPoolSize)
 	db.SetMaxIdleConns(mysqlPoolSize)
-	db.SetConnMaxIdleTime(time.Minute)
+	db.SetConnMaxIdleTime(mysqlMaxIdle)
 	db.SetConnMaxLifetime(30 * time.Minute)
 	return db, nil
 }
