@@ -2,10 +2,9 @@ package stacktest
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 // Background runs a job until stop is called or the test ends, and waits for it to return.
@@ -22,8 +21,14 @@ func Background(t testing.TB, job func(context.Context)) (stop func()) {
 	return stop
 }
 
-// Eventually is WaitFor for a condition that has no error to tell.
+// Eventually is WaitFor for a condition that has no error to tell. Unlike
+// require.Eventually it stays on the test's goroutine, so the condition may use require.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	require.Eventually(t, condition, Patience, Tick, "waited %v for %s", Patience, what)
+	WaitFor(t, what, func(context.Context) error {
+		if !condition() {
+			return errors.New("it did not happen")
+		}
+		return nil
+	})
 }
