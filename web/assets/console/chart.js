@@ -1,0 +1,116 @@
+import { formatCount } from "../shared/format.js";
+import { locale } from "../shared/language.js";
+import { div, h, span } from "../shared/view.js";
+import { Component } from "../vendor/preact/preact.module.js";
+import uPlot from "../vendor/uplot/uPlot.esm.js";
+
+/** @import { Series } from "./history.js" */
+
+/** @typedef {{title: string, lines: {label: string, color: string}[], series: Series}} Props */
+
+const height = 190;
+const leastSeconds = 60;
+const clockTime = new Intl.DateTimeFormat(locale, { timeStyle: "medium", hourCycle: "h23" });
+const compact = new Intl.NumberFormat(locale, { notation: "compact", maximumSignificantDigits: 3 });
+
+/** @type {uPlot.Axis} */
+const axis = {
+  stroke: "#665f57",
+  font: "12px system-ui, sans-serif",
+  ticks: { show: false },
+  grid: { stroke: "#f1ece4", width: 1 },
+};
+
+/**
+ * A live chart. Its legend gives the latest values as text, or those under the pointer.
+ * @extends {Component<Props>}
+ */
+class Chart extends Component {
+  /** @type {{current: HTMLDivElement | null}} */
+  canvas = { current: null };
+  /** @type {uPlot | undefined} */
+  plot;
+  /** @type {Series["samples"] | undefined} */
+  drawn;
+  resizer = new ResizeObserver(([entry]) =>
+    requestAnimationFrame(() => this.plot?.setSize({ width: entry?.contentRect.width ?? 0, height })),
+  );
+
+  componentDidMount() {
+    const element = this.canvas.current;
+    if (!element) return;
+    /** @type {uPlot.Options} */
+    const options = {
+      width: element.clientWidth,
+      height,
+      padding: [8, 12, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false } },
+      hooks: { setCursor: [() => this.forceUpdate()] },
+      scales: {
+        x: { range: (_, first, last) => [Math.min(first, last - leastSeconds), last] },
+        y: { range: (_, __, most) => [0, Math.max(most * 1.1, 4)] },
+      },
+      axes: [
+        {
+          ...axis,
+          space: 90,
+          size: 28,
+          values: (_, seconds) => seconds.map((second) => clockTime.format(second * 1000)),
+        },
+        { ...axis, size: 46, values: (_, values) => values.map((value) => compact.format(value)) },
+      ],
+      series: [
+        {},
+        ...this.props.lines.map(({ color }) => ({
+          stroke: color,
+          fill: `${color}14`,
+          width: 2,
+          points: { show: false },
+        })),
+      ],
+    };
+    this.plot = new uPlot(options, [[], ...this.props.lines.map(() => [])], element);
+    this.resizer.observe(element);
+    this.componentDidUpdate();
+  }
+
+  componentDidUpdate() {
+    const { samples } = this.props.series;
+    if (samples === this.drawn) return;
+    this.drawn = samples;
+    const columns = this.props.lines.map((_, n) => samples.map(({ values }) => values[n] ?? null));
+    this.plot?.setData([samples.map(({ second }) => second), ...columns]);
+  }
+
+  componentWillUnmount() {
+    this.resizer.disconnect();
+    this.plot?.destroy();
+    this.plot = undefined;
+  }
+
+  render() {
+    const { title, lines, series } = this.props;
+    const values = series.samples.at(this.plot?.cursor.idx ?? -1)?.values ?? [];
+    const legend = lines.map(({ label, color }, n) => {
+      const value = values[n];
+      return span(
+        "key",
+        h("i", { style: { background: color } }),
+        label,
+        " ",
+        h("b", null, value == null ? "–" : formatCount(value)),
+      );
+    });
+    return h(
+      "section",
+      { class: "card chart" },
+      h("h2", null, title),
+      h("div", { ref: this.canvas, "aria-hidden": "true" }),
+      div("legend", legend),
+    );
+  }
+}
+
+/** @param {Props} props */
+export const chart = (props) => h(Chart, props);

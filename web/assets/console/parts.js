@@ -1,0 +1,60 @@
+// Parts that the pages of the console share.
+import { div, h, p } from "../shared/view.js";
+
+/** @import { View } from "../shared/view.js" */
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => View} cell
+ * @property {"number" | "buttons" | "wide"} [kind]
+ */
+
+/**
+ * A table that becomes a list of labelled values on a phone.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} keyOf
+ * @param {Column<Row>[]} columns
+ */
+export function table(rows, keyOf, columns) {
+  const titles = columns.map(({ title, kind }) => h("th", { scope: "col", class: kind }, title));
+  /** @param {Row} row */
+  const cells = (row) =>
+    columns.map(({ title, kind, cell }) => h("td", { class: kind, "data-title": title }, cell(row)));
+  return h(
+    "table",
+    null,
+    h("thead", null, h("tr", null, titles)),
+    h(
+      "tbody",
+      null,
+      rows.map((row) => h("tr", { key: keyOf(row), "data-row": keyOf(row) }, cells(row))),
+    ),
+  );
+}
+
+/** @param {string} id */
+export const code = (id) => h("code", null, id);
+
+/**
+ * @param {string} title
+ * @param {string} explanation
+ * @param {View[]} actions
+ */
+export function heading(title, explanation, ...actions) {
+  return div(
+    "spread heading",
+    div("", h("h1", null, title), explanation && p("muted", explanation)),
+    div("actions", ...actions),
+  );
+}
+
+/**
+ * @param {Record<string, string>} choices labels by value
+ */
+export const options = (choices) =>
+  Object.entries(choices).map(([value, label]) => h("option", { key: value, value }, label));
+
+export const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -1,0 +1,47 @@
+import { common } from "../shared/text.js";
+import { div, h, p } from "../shared/view.js";
+import { brand, field, form, languageButton, notice, submitButton } from "../shared/widgets.js";
+import { admin, call, keepToken } from "./admin.js";
+import { act, clearFeedback, feedback, isBusy } from "./feedback.js";
+import { t } from "./text.js";
+
+/**
+ * Keeps the token only once the server has accepted it.
+ * @param {string} token
+ * @param {() => void} then
+ */
+export async function signIn(token, then) {
+  await act("sign-in", async () => {
+    await call("/activities?limit=1", { token });
+    keepToken(token);
+    then();
+    return "";
+  });
+  if (admin.refused) clearFeedback(); // The form says so itself.
+}
+
+/** @param {() => void} then */
+export function signInView(then) {
+  const input = h("input", {
+    name: "token",
+    type: "password",
+    required: true,
+    autofocus: true,
+    autocomplete: "current-password",
+    pattern: "[ -~]+",
+  });
+  return h(
+    "main",
+    { class: "gate" },
+    div("spread", brand(t.consoleName), languageButton()),
+    form(
+      "card stack",
+      (value) => signIn(value("token").trim(), then),
+      div("", h("h1", null, common.signIn), p("muted", t.signInHint)),
+      notice("error", admin.refused && t.wrongToken),
+      field(t.adminToken, input, t.adminTokenHint),
+      submitButton(common.signIn, isBusy("sign-in")),
+    ),
+    feedback(),
+  );
+}

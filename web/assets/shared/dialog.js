@@ -1,0 +1,102 @@
+import { Component } from "../vendor/preact/preact.module.js";
+import { icon } from "./icons.js";
+import { common } from "./text.js";
+import { div, h, p, redraw } from "./view.js";
+import { button, form, submitButton } from "./widgets.js";
+
+/** @import { View } from "./view.js" */
+
+/** @typedef {{title: string, dismiss: () => void, children?: View}} ModalProps */
+
+/**
+ * A modal dialog, open for as long as it is rendered.
+ * @extends {Component<ModalProps>}
+ */
+class Modal extends Component {
+  /** @type {{current: HTMLDialogElement | null}} */
+  element = { current: null };
+  shown = false;
+
+  componentDidMount() {
+    this.shown = true;
+    this.element.current?.showModal();
+  }
+
+  componentWillUnmount() {
+    this.shown = false;
+    this.element.current?.close(); // Gives the focus back.
+  }
+
+  render() {
+    const { title, dismiss, children } = this.props;
+    const close = () => {
+      if (this.shown) dismiss();
+      redraw();
+    };
+    return h(
+      "dialog",
+      { ref: this.element, "aria-label": title, onClose: close },
+      div(
+        "dialog-head",
+        h("h2", null, title),
+        button("quiet square", icon("close"), close, { "aria-label": common.close }),
+      ),
+      div("stack", children),
+    );
+  }
+}
+
+/**
+ * @param {string} key tells this dialog from the one that it replaces
+ * @param {string} title
+ * @param {() => void} dismiss
+ * @param {View[]} content
+ */
+export const dialog = (key, title, dismiss, ...content) => h(Modal, { key, title, dismiss }, ...content);
+
+/**
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {string} explanation
+ * @property {string} yes the label of the button that goes ahead
+ * @property {View} [fields]
+ * @property {(value: (name: string) => string) => void} proceed
+ */
+
+/** @type {Question | null} */
+let asked = null;
+
+/**
+ * Asks before something that cannot be undone.
+ * @param {Question} question
+ */
+export function ask(question) {
+  asked = question;
+  redraw();
+}
+
+export function questionDialog() {
+  if (!asked) return null;
+  const { title, explanation, yes, fields, proceed } = asked;
+  const dismiss = () => {
+    asked = null;
+    redraw();
+  };
+  /** @type {Question["proceed"]} */
+  const submit = (value) => {
+    dismiss();
+    proceed(value);
+  };
+  return dialog(
+    "question",
+    title,
+    dismiss,
+    form(
+      "stack",
+      submit,
+      p("", explanation),
+      fields,
+      div("actions end", button("", common.back, dismiss), submitButton(yes)),
+    ),
+  );
+}

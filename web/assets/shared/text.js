@@ -1,0 +1,59 @@
+// The words that the shop and the console share.
+import { chinese } from "./language.js";
+
+const english = {
+  close: "Close",
+  back: "Go back",
+  loading: "Loading…",
+  navigation: "Main",
+  signIn: "Sign in",
+  signOut: "Sign out",
+  free: "Free",
+  states: {
+    upcoming: "Upcoming",
+    open: "On sale",
+    all_held: "All reserved",
+    sold_out: "Sold out",
+    paused: "Paused",
+    ended: "Ended",
+  },
+  statuses: {
+    queued: "Queued",
+    unpaid: "Unpaid",
+    confirmed: "Confirmed",
+    cancelled: "Cancelled",
+    expired: "Expired",
+    refunded: "Refunded",
+    rejected: "Rejected",
+  },
+};
+
+/** @type {typeof english} */
+const simplifiedChinese = {
+  close: "关闭",
+  back: "返回",
+  loading: "加载中…",
+  navigation: "主导航",
+  signIn: "登录",
+  signOut: "退出登录",
+  free: "免费",
+  states: {
+    upcoming: "即将开始",
+    open: "抢购中",
+    all_held: "已被锁定",
+    sold_out: "已售罄",
+    paused: "已暂停",
+    ended: "已结束",
+  },
+  statuses: {
+    queued: "排队中",
+    unpaid: "待支付",
+    confirmed: "已确认",
+    cancelled: "已取消",
+    expired: "已过期",
+    refunded: "已退款",
+    rejected: "已驳回",
+  },
+};
+
+export const common = chinese ? simplifiedChinese : english;
