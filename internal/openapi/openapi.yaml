@@ -919,6 +919,8 @@ components:
       properties:
         demo: *flag
         accounts: *flag
+        login_url: {type: string, description: "The shop's own login page, from --login-url."}
+        pay_url: {type: string, description: "The shop's own checkout page, from --pay-url."}
     Me:
       type: object
       required: [shopper_id]

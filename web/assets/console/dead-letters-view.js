@@ -1,3 +1,4 @@
+import { ask } from "../shared/dialog.js";
 import { formatExactTime } from "../shared/format.js";
 import { div, p } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
@@ -32,19 +33,30 @@ function letterTable(rows) {
     { title: t.sale, cell: (row) => code(row.activity_id ?? "–") },
     { title: t.orders, kind: "number", cell: (row) => row.order_ids?.length ?? 0 },
     { title: t.attempts, kind: "number", cell: (row) => row.attempts },
-    {
-      title: t.actions,
-      kind: "buttons",
-      cell: ({ id }) => button("small", t.replay, () => replay(id), { disabled: isBusy(`letter ${id}`) }),
-    },
+    { title: t.actions, kind: "buttons", cell: buttons },
   ]);
 }
 
-/** @param {string} id */
-function replay(id) {
-  act(`letter ${id}`, async () => {
-    await request(`/dead-letters/${id}/replay`, { method: "POST" });
-    letters.poller.refresh();
-    return t.replayed;
-  });
+/** @param {DeadLetter} letter */
+function buttons({ id }) {
+  const key = `letter ${id}`;
+  /** @type {(method: string, suffix: string, success: string) => void} */
+  const change = (method, suffix, success) =>
+    act(key, async () => {
+      await request(`/dead-letters/${id}${suffix}`, { method });
+      letters.poller.refresh();
+      return success;
+    });
+  const discard = () =>
+    ask({
+      title: t.discardQuestion,
+      explanation: t.discardHint,
+      yes: t.discard,
+      proceed: () => change("DELETE", "", t.discarded),
+    });
+  return [
+    button("small", t.replay, () => change("POST", "/replay", t.replayed), { disabled: isBusy(key) }),
+    " ",
+    button("small", t.discard, discard),
+  ];
 }

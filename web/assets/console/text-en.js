@@ -226,7 +226,11 @@ export const english = {
   cause: "Cause",
   attempts: "Attempts",
   replay: "Replay",
-  replayed: "The message was replayed.",
+  replayed: "The message will be tried again.",
+  discard: "Discard",
+  discardQuestion: "Discard this message?",
+  discardHint: "This cannot be undone. A message that holds an unstored win cannot be discarded.",
+  discarded: "The message was discarded.",
 
   audit: "Audit",
   auditHint: "Checks the five promises against the stored data.",

@@ -208,7 +208,11 @@ export const simplifiedChinese = {
   cause: "原因",
   attempts: "尝试次数",
   replay: "重放",
-  replayed: "消息已重放。",
+  replayed: "消息将重新处理。",
+  discard: "丢弃",
+  discardQuestion: "要丢弃这条消息吗？",
+  discardHint: "此操作无法撤销。含有未入库订单的消息不能丢弃。",
+  discarded: "消息已丢弃。",
 
   audit: "对账",
   auditHint: "根据已存储的数据核对五项承诺。",

@@ -143,7 +143,7 @@ export async function sendClaim(claim, captchaAnswer) {
     if (current()) followOrder(claim, won.order_id);
   } catch (error) {
     const problem = asProblem(error);
-    if (problem.status === 401 && !claim.inDoubt) {
+    if (problem.status === 401 && !claim.inDoubt && !session.shopperId) {
       save(shopperId, claim, false);
       whenSignedIn(() => startClaim(claim.saleId, claim.itemId, claim.quantity));
     }
