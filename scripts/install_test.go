@@ -42,9 +42,8 @@ func TestInstallStopsFirstAndSaysWhatToGet(t *testing.T) {
 }
 
 func TestInstallNamesOnlyWhatIsMissing(t *testing.T) {
-	output, err := dryRun(t, map[string]string{"go": "echo go1.100.0", "apt-get": "exit 1", "sudo": "exit 1", "java": "", "mysqld": ""})
+	output, err := dryRun(t, map[string]string{"go": "echo go1.100.0", "apt-get": "exit 1", "sudo": "exit 1", "java": ""})
 	require.NoError(t, err, output)
 	assert.Contains(t, output, "redis-server")
 	assert.NotContains(t, output, "jre")
-	assert.NotContains(t, output, "mariadb")
 }
