@@ -105,7 +105,9 @@ func (s *suite) expiry(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.db.ExecContext(ctx, `UPDATE orders SET pay_by = UTC_TIMESTAMP(3), expires_at = UTC_TIMESTAMP(3) WHERE activity_id = ?`, activityID); err != nil {
+	const fallDue = `UPDATE holds JOIN orders ON orders.id = holds.order_id
+		SET holds.expires_at = UTC_TIMESTAMP(3), orders.pay_by = UTC_TIMESTAMP(3) WHERE holds.activity_id = ?`
+	if _, err := s.db.ExecContext(ctx, fallDue, activityID); err != nil {
 		return fmt.Errorf("move the deadlines: %w", err)
 	}
 	due := time.Now()

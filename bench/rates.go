@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -103,11 +104,11 @@ func (r *rates) runRounds(ctx context.Context) {
 	r.unrecorded(func() { r.round(ctx, laps, warmUp) })
 	for n := range r.Rounds {
 		got := r.round(ctx, laps, r.runTime())
-		summary := ""
+		var summary strings.Builder
 		for _, lap := range laps {
-			summary += fmt.Sprintf("  %s %.0f/s", lap.id, got[lap.id])
+			fmt.Fprintf(&summary, "  %s %.0f/s", lap.id, got[lap.id])
 		}
-		r.note("round %d:%s", n+1, summary)
+		r.note("round %d:%s", n+1, summary.String())
 		for ratio, sides := range map[report.ID][2]report.ID{
 			report.WinsRatio:      {report.Wins, report.Ceiling},
 			report.WinsNginxRatio: {report.WinsNginx, report.CeilingNginx},

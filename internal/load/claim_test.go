@@ -1,7 +1,6 @@
 package load
 
 import (
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -49,7 +48,7 @@ func TestClaimSettlesUnknownOutcomes(t *testing.T) {
 					panic(http.ErrAbortHandler)
 				}
 				w.WriteHeader(reply.Status)
-				_, _ = io.WriteString(w, string(reply.Body))
+				_, _ = w.Write(reply.Body)
 			}))
 			defer server.Close()
 			client, err := NewClient(server.URL, 1)
