@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	network "flashsale/e2e/link"
 	"flashsale/internal/stack"
 	"flashsale/internal/stack/stacktest"
 )
@@ -40,6 +42,7 @@ func TestWithABroker(t *testing.T) {
 		{"a returned message is resent", b.testReturn},
 		{"a consumer outlives its queue", b.testDeletedQueue},
 		{"the standby takes over what was not acknowledged", b.testStandby},
+		{"the standby replaces a consumer that has fallen silent", b.testSilentConsumer},
 		{"a message past its delivery limit comes back as dead", b.testDeadLetter},
 		{"a resource alarm only delays", b.testAlarm},
 		{"a broker that freezes and is wiped loses nothing unconfirmed", b.testWipe},
@@ -234,6 +237,21 @@ func (b broker) testStandby(t *testing.T) {
 
 	stopActive()
 	assert.Equal(t, []Message{message("1"), message("2"), message("3")}, messagesOf(standby.await(t, "3")))
+}
+
+func (b broker) testSilentConsumer(t *testing.T) {
+	addr := b.Process(t, stack.RabbitMQ).Addr
+	wire := network.New(t, addr)
+	var active, standby inbox
+	broker{b.Processes, strings.Replace(b.url, addr, wire.Addr, 1)}.consumer(t, active.handle)
+	publisher := b.publisher(t)
+	publisher.Publish(message("1"))
+	active.await(t, "1")
+	b.consumer(t, standby.handle)
+
+	wire.Drop(t, network.Requests)
+	publisher.Publish(message("2"))
+	standby.await(t, "2")
 }
 
 func (b broker) testDeadLetter(t *testing.T) {
