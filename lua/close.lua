@@ -7,7 +7,8 @@
 local gate, now = read_gate(), now_ms()
 if gate.state == 'closed' and gate.token ~= ARGV[1] and gate.lease > now then
   return 0
-elseif gate.state == 'open' and gate.epoch == tonumber(ARGV[3]) and ARGV[4] ~= '1' then
+elseif gate.state == 'open' and gate.epoch >= tonumber(ARGV[3]) and ARGV[4] ~= '1' then
+  -- A higher epoch means that another loader has finished since the caller looked.
   return 0
 end
 

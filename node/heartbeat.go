@@ -16,7 +16,7 @@ const (
 
 // keepBeating reports to Redis. The reply drives the breaker, the clock, the
 // snapshot and the barrier.
-func (n *Node) keepBeating(ctx context.Context, fail func(error)) {
+func (n *Node) keepBeating(ctx context.Context) {
 	beat := loop.Loop{Name: "heartbeat", Log: n.Log, Every: beatInterval, Wake: n.beatNow, Timeout: beatTimeout}
 	beat.Run(ctx, func(ctx context.Context) error {
 		heartbeat := gate.Heartbeat{Member: n.Member, Barrier: *n.barrierPassed.Load()}
@@ -24,9 +24,6 @@ func (n *Node) keepBeating(ctx context.Context, fail func(error)) {
 		sent := time.Now()
 		catalog, err := n.Store.Beat(ctx, heartbeat)
 		n.batcher.SetReachable(err == nil)
-		if gate.IsNewerLayout(err) {
-			fail(err)
-		}
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -135,25 +134,14 @@ func (n *Node) Ready(context.Context) error {
 	}
 }
 
-// Run does the background work until ctx ends, or Redis turns out to belong to
-// a later release.
-func (n *Node) Run(ctx context.Context) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
+// Run does the background work until ctx ends.
+func (n *Node) Run(ctx context.Context) {
 	defer n.shoppers.close()
-	var jobs sync.WaitGroup
-	for _, job := range []func(context.Context){
-		n.Publisher.Run, n.ids.Run, n.notices.Run, n.watch, n.keepInSync, n.answerBarriers,
-		func(ctx context.Context) { n.keepBeating(ctx, fail) },
-		relay.Relay{
-			Store: n.Store, Publisher: n.Publisher, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
-			Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
-		}.Run,
-	} {
-		jobs.Go(func() { job(ctx) })
+	resender := relay.Relay{
+		Store: n.Store, Publisher: n.Publisher, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
+		Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
 	}
-	jobs.Wait()
-	return context.Cause(ctx)
+	loop.All(ctx, n.Publisher.Run, n.ids.Run, n.notices.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run)
 }
 
 // Drain hands the last wins to the broker, after the last request. If that

@@ -13,16 +13,19 @@ import (
 )
 
 type cli struct {
-	Up          upCommand          `cmd:"" help:"Run a private cluster of the real servers, in the foreground."`
-	Activity    activityCommand    `cmd:"" help:"Manage the catalog."`
-	Orders      ordersCommand      `cmd:"" help:"Export orders."`
-	DeadLetters deadLettersCommand `cmd:"" help:"List and replay the messages that could not be stored."`
-	Audit       auditCommand       `cmd:"" help:"Check the five promises. The exit code is 7 if one is broken."`
-	Cluster     clusterCommand     `cmd:"" help:"Show the members, the leader and the servers."`
-	Bench       benchCommand       `cmd:"" help:"Race simulated shoppers for a new sale, and report speed and the audit."`
-	Token       tokenCommand       `cmd:"" help:"Sign a shopper's token."`
-	DeployFiles deployFilesCommand `cmd:"" help:"Write out the nginx rules, systemd units and alert rules."`
-	Version     versionCommand     `cmd:"" help:"Print the version."`
+	Up           upCommand           `cmd:"" help:"Run a private cluster of the real servers, in the foreground."`
+	Node         nodeCommand         `cmd:"" set:"listen=127.0.0.1:8081" help:"Run a node against your own servers."`
+	CouponSync   couponSyncCommand   `cmd:"" set:"listen=127.0.0.1:8082" help:"Run coupon-sync against your own servers."`
+	OrderService orderServiceCommand `cmd:"" set:"listen=127.0.0.1:8083" help:"Run order-service against your own servers."`
+	Activity     activityCommand     `cmd:"" help:"Manage the catalog."`
+	Orders       ordersCommand       `cmd:"" help:"Export orders."`
+	DeadLetters  deadLettersCommand  `cmd:"" help:"List and replay the messages that could not be stored."`
+	Audit        auditCommand        `cmd:"" help:"Check the five promises. The exit code is 7 if one is broken."`
+	Cluster      clusterCommand      `cmd:"" help:"Show the members, the leader and the servers."`
+	Bench        benchCommand        `cmd:"" help:"Race simulated shoppers for a new sale, and report speed and the audit."`
+	Token        tokenCommand        `cmd:"" help:"Sign a shopper's token."`
+	DeployFiles  deployFilesCommand  `cmd:"" help:"Write out the nginx rules, systemd units and alert rules."`
+	Version      versionCommand      `cmd:"" help:"Print the version."`
 }
 
 func newParser(commands *cli) *kong.Kong {

@@ -40,8 +40,8 @@ type Loader struct {
 // NewLoader returns a loader for one attempt.
 func (s *Store) NewLoader() *Loader { return &Loader{store: s, token: rand.Text()} }
 
-// Closing asks for a gate to be closed, unless it is sound and at the ledger's
-// Epoch. Force closes it even then.
+// Closing asks for a gate to be closed, unless it is sound and has reached the
+// ledger's Epoch. Force closes it even then.
 type Closing struct {
 	ActivityID string
 	Epoch      int64
@@ -61,6 +61,12 @@ func (l *Loader) Close(ctx context.Context, closings []Closing) ([]string, error
 // Renew extends the leases, and returns the ids of the gates that it still has.
 func (l *Loader) Renew(ctx context.Context, activityIDs []string) ([]string, error) {
 	return l.store.runAllChecked(ctx, renewScript, callsFor(activityIDs, l.token, LoadLease.Milliseconds()))
+}
+
+// Abandon ends the leases on gates that are still closed, so that the next
+// loader need not wait for them to run out.
+func (l *Loader) Abandon(ctx context.Context, activityIDs []string) {
+	l.store.runAll(ctx, renewScript, callsFor(activityIDs, l.token, 0))
 }
 
 // LoadHolders writes up to MaxHolders live claims into a closed gate.

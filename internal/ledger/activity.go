@@ -114,6 +114,11 @@ type Standing struct {
 	Archived  bool
 }
 
+// Standing returns the row without its specs.
+func (a *Activity) Standing() Standing {
+	return Standing{ID: a.ID, Epoch: a.Epoch, Revision: a.Revision, Unsettled: a.Unsettled, Archived: a.ArchivedAt != nil}
+}
+
 func (l *Ledger) queryStandings(ctx context.Context, rest string, args ...any) ([]Standing, error) {
 	standings, err := collect(ctx, l.db, func(rows *sql.Rows) (s Standing, err error) {
 		err = rows.Scan(&s.ID, &s.Epoch, &s.Revision, &s.Unsettled, &s.Archived)
@@ -133,6 +138,11 @@ func (l *Ledger) Standings(ctx context.Context, ids []string) ([]Standing, error
 // StandingsAfter returns a page of the activities that are not archived.
 func (l *Ledger) StandingsAfter(ctx context.Context, after string, limit int) ([]Standing, error) {
 	return l.queryStandings(ctx, "id > ? AND archived_at IS NULL ORDER BY id LIMIT ?", after, limit)
+}
+
+// ActivityIDs returns a page of all ids, those of archived activities too.
+func (l *Ledger) ActivityIDs(ctx context.Context, after string, limit int) ([]string, error) {
+	return collect(ctx, l.db, scanValue[string], "SELECT id FROM activities WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 }
 
 // UnsettledIDs lists the activities that Redis may not reflect.

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -21,7 +22,8 @@ import (
 
 // Ledger is the way to the database. It is safe for concurrent use.
 type Ledger struct {
-	db *sql.DB
+	db       *sql.DB
+	migrated atomic.Bool
 	// changed wakes whoever applies gate changes in this process.
 	changed loop.Signal
 }
@@ -29,10 +31,13 @@ type Ledger struct {
 // New returns a ledger on a database whose sessions read committed data.
 func New(db *sql.DB) *Ledger { return &Ledger{db: db, changed: loop.NewSignal()} }
 
-// Ping reports whether the database answers.
+// Ping reports whether the database answers, and Migrate has succeeded.
 func (l *Ledger) Ping(ctx context.Context) error {
 	if err := l.db.PingContext(ctx); err != nil {
 		return fmt.Errorf("reach MySQL: %w", err)
+	}
+	if !l.migrated.Load() {
+		return errors.New("the SQL schema is not migrated yet")
 	}
 	return nil
 }

@@ -1,14 +1,19 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
+	"time"
 
 	"github.com/pressly/goose/v3"
+
+	"flashsale/internal/loop"
 )
 
 //go:embed migrations/*.sql
@@ -16,6 +21,20 @@ var migrations embed.FS
 
 // ErrNewerSchema says that a later release has migrated the database.
 var ErrNewerSchema = errors.New("the SQL schema is newer than this program")
+
+// Prepare waits for the database and migrates it. It fails only for a newer
+// schema, or when ctx ends.
+func (l *Ledger) Prepare(ctx context.Context, log *slog.Logger) error {
+	var newer error
+	err := loop.Loop{Name: "migrate", Log: log, Every: 250 * time.Millisecond, Timeout: time.Hour}.Until(ctx, func(ctx context.Context) error {
+		err := l.Migrate(ctx)
+		if errors.Is(err, ErrNewerSchema) {
+			newer, err = err, nil
+		}
+		return err
+	})
+	return cmp.Or(newer, err)
+}
 
 // Migrate brings the schema up to date. Services may call it at the same time.
 func (l *Ledger) Migrate(ctx context.Context) error {
@@ -43,6 +62,7 @@ func (l *Ledger) Migrate(ctx context.Context) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
+	l.migrated.Store(true)
 	return nil
 }
 

@@ -4,6 +4,7 @@ package loop
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 )
 
@@ -93,4 +94,21 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	case <-timer.C:
 		return nil
 	}
+}
+
+// Job is background work that returns when its context ends.
+type Job func(context.Context)
+
+// Job binds a round to the loop.
+func (l Loop) Job(round func(context.Context) error) Job {
+	return func(ctx context.Context) { l.Run(ctx, round) }
+}
+
+// All runs jobs side by side, and returns when all have.
+func All(ctx context.Context, jobs ...Job) {
+	var running sync.WaitGroup
+	for _, job := range jobs {
+		running.Go(func() { job(ctx) })
+	}
+	running.Wait()
 }

@@ -29,6 +29,19 @@ func (i Item) Counts(taken, sold int64) Counts {
 	return counts
 }
 
+// StockState is open, all_held or sold_out. At price 0 a held unit is only
+// waiting to be stored, so it will not come back.
+func (i Item) StockState(counts Counts) State {
+	switch {
+	case counts.Available > 0:
+		return StateOpen
+	case counts.Sold >= i.Stock || i.Price == 0:
+		return StateSoldOut
+	default:
+		return StateAllHeld
+	}
+}
+
 // Stamp orders the states of one gate. Every load raises the epoch, and every
 // change within an epoch raises the version.
 type Stamp struct {

@@ -125,7 +125,7 @@ func checkTexts(path, title, description, imageURL string) error {
 	return firstError(
 		checkText(path+"title", title, maxTitleRunes),
 		checkText(path+"description", description, maxDescriptionRunes),
-		require(path+"image_url", imageURL == "" || isWebURL(imageURL), "must be an http or https URL of at most 2048 bytes"),
+		require(path+"image_url", imageURL == "" || IsWebURL(imageURL), "must be an http or https URL of at most 2048 bytes"),
 	)
 }
 
@@ -136,7 +136,8 @@ func checkText(field, text string, maxRunes int) error {
 	return nil
 }
 
-func isWebURL(text string) bool {
+// IsWebURL reports whether text is an http or https URL of a usable length.
+func IsWebURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && len(text) <= maxURLBytes && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }

@@ -122,7 +122,7 @@ CREATE TABLE IF NOT EXISTS events (
 CREATE TABLE IF NOT EXISTS positions (
   name         VARBINARY(16) NOT NULL PRIMARY KEY,
   event_id     BIGINT NOT NULL,
-  owner        VARBINARY(64) NULL,
+  owner        VARBINARY(512) NULL,
   leased_until DATETIME(3) NULL
 ) ENGINE = InnoDB;
 

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"flashsale/internal/queue"
+	"flashsale/internal/sale"
+	"flashsale/internal/token"
+	orderservice "flashsale/order-service"
+	"flashsale/order-service/webhook"
+)
+
+type orderServiceCommand struct {
+	serviceFlags
+	ledgerFlags
+	adminFlags
+	shopperFlags
+	orderServiceFlags
+}
+
+func (c *orderServiceCommand) Run(ctx context.Context) error {
+	config, err := c.config()
+	if err != nil {
+		return err
+	}
+	return runService(ctx, sale.RoleOrderService, c.serviceFlags, func(p *process) (_ service, err error) {
+		if err := p.openLedger(c.ledgerFlags); err != nil {
+			return nil, err
+		}
+		config.Member, config.DB, config.Ledger, config.Store, config.ZooKeeper = p.member, p.db, p.ledger, p.store, p.zooKeeper
+		config.Signer, config.Metrics, config.Log = c.tokenConfig(p.log), p.metrics, p.log
+		if config.Tokens, err = token.NewVerifier(ctx, config.Signer); err != nil {
+			return nil, err
+		}
+		if config.Queue, err = queue.NewConsumer(p.queue); err != nil {
+			return nil, err
+		}
+		return orderservice.New(config)
+	})
+}
+
+// config checks the flags that are order-service's own.
+func (c *orderServiceCommand) config() (config orderservice.Config, err error) {
+	config = orderservice.Config{
+		AdminToken: c.AdminToken, CheckoutToken: c.CheckoutToken, CORSOrigins: c.CORSOrigins, PublicURL: c.PublicURL, RetryDelays: c.RetryDelays,
+		Shop: orderservice.Shop{Demo: c.Demo, Accounts: c.Accounts || c.Demo, LoginURL: c.LoginURL},
+	}
+	if err := checkToken("--admin-token", c.AdminToken); err != nil {
+		return config, err
+	}
+	if c.CheckoutToken != "" {
+		if err := checkToken("--checkout-token", c.CheckoutToken); err != nil {
+			return config, err
+		}
+	}
+	if c.LoginURL != "" && !sale.IsWebURL(c.LoginURL) {
+		return config, errors.New("--login-url must be an http or https URL")
+	}
+	if c.PaymentSecret != "" {
+		if config.Payments, err = webhook.NewVerifier(c.PaymentSecret); err != nil {
+			return config, fmt.Errorf("--payment-secret: %w", err)
+		}
+	}
+	if c.WebhookURL != "" {
+		if config.Webhook, err = webhook.NewSender(c.WebhookURL, c.WebhookSecret); err != nil {
+			return config, fmt.Errorf("--webhook-url and --webhook-secret: %w", err)
+		}
+	}
+	return config, nil
+}

@@ -1,0 +1,118 @@
+package couponsync
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/coupon-sync/catalog"
+	"flashsale/internal/httpapi"
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+)
+
+func activityID(c *fiber.Ctx) string { return httpapi.Param(c, "activity") }
+
+func (s *Service) listActivities(c *fiber.Ctx) error {
+	paging, err := httpapi.ReadPaging(c)
+	if err != nil {
+		return err
+	}
+	rows, err := s.Ledger.ActivitiesAfter(c.UserContext(), paging.After, paging.Fetch())
+	if err != nil {
+		return err
+	}
+	page := httpapi.NewPage(paging, rows, func(a *ledger.Activity) string { return a.ID })
+	views, err := s.catalog.Views(c.UserContext(), slices.DeleteFunc(page.Data, func(a *ledger.Activity) bool { return a.Spec.Deleted })...)
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, sale.Page[sale.AdminActivity]{Data: views, Next: page.Next})
+}
+
+func (s *Service) getActivity(c *fiber.Ctx) error {
+	activity, err := s.catalog.Get(c.UserContext(), activityID(c))
+	return s.send(c, catalog.Result{Activity: activity, Err: err})
+}
+
+func (s *Service) putActivity(c *fiber.Ctx) error {
+	id := activityID(c)
+	if err := sale.CheckID("id", id); err != nil {
+		return err
+	}
+	body, err := httpapi.Body(c, httpapi.AdminBodyLimit)
+	if err != nil {
+		return err
+	}
+	definition, err := sale.ParseDefinition(id, body)
+	if err != nil {
+		return err
+	}
+	return s.apply(c, catalog.Define(id, sale.SourcePush, func(*sale.Definition) (sale.Definition, error) { return definition, nil }))
+}
+
+func (s *Service) setPaused(paused bool) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		return s.apply(c, catalog.SetPaused(activityID(c), httpapi.Query(c, "item"), paused))
+	}
+}
+
+func (s *Service) endActivity(c *fiber.Ctx) error { return s.apply(c, catalog.End(activityID(c))) }
+
+func (s *Service) rebuild(c *fiber.Ctx) error {
+	activity, err := s.catalog.Rebuild(c.UserContext(), activityID(c))
+	return s.send(c, catalog.Result{Activity: activity, Err: err})
+}
+
+func (s *Service) deleteActivity(c *fiber.Ctx) error {
+	edit, err := s.catalog.Deletion(c.UserContext(), activityID(c))
+	if err != nil {
+		return err
+	}
+	if err := s.catalog.Apply(c.UserContext(), ifMatch(c, edit))[0].Err; err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, struct {
+		ID      string `json:"id"`
+		Deleted bool   `json:"deleted"`
+	}{edit.ID, true})
+}
+
+func (s *Service) apply(c *fiber.Ctx, edit catalog.Edit) error {
+	return s.send(c, s.catalog.Apply(c.UserContext(), ifMatch(c, edit))[0])
+}
+
+// ifMatch makes an edit depend on the request's If-Match, under the activity's lock.
+func ifMatch(c *fiber.Ctx, edit catalog.Edit) catalog.Edit {
+	tags, change := c.Get(fiber.HeaderIfMatch), edit.Change
+	if tags == "" {
+		return edit
+	}
+	edit.Change = func(current *ledger.Activity) (sale.Spec, error) {
+		for tag := range strings.SplitSeq(tags, ",") {
+			// A compressing proxy weakens the tag, but the definition is the same.
+			if tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/"); current != nil && (tag == "*" || tag == current.Spec.ETag()) {
+				return change(current)
+			}
+		}
+		return sale.Spec{}, sale.Errorf(sale.CodePreconditionFailed, "the activity has changed since it was read; read it again")
+	}
+	return edit
+}
+
+func (s *Service) send(c *fiber.Ctx, result catalog.Result) error {
+	if result.Err != nil {
+		return result.Err
+	}
+	views, err := s.catalog.Views(c.UserContext(), result.Activity)
+	if err != nil {
+		return err
+	}
+	c.Set(fiber.HeaderETag, result.Activity.Spec.ETag())
+	if result.Action == sale.ActionCreate {
+		c.Location("/admin/v1/activities/" + result.Activity.ID)
+		return httpapi.JSON(c, fiber.StatusCreated, views[0])
+	}
+	return httpapi.JSON(c, fiber.StatusOK, views[0])
+}

@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/loop"
+	"flashsale/internal/queue"
+	"flashsale/internal/sale"
+)
+
+const (
+	// silentMemberWait is how long a node that is in ZooKeeper but not in Redis is
+	// waited for. It is longer than a dead node's session lasts.
+	silentMemberWait = 8 * time.Second
+	// noZooKeeperWait lets every living node reach a restarted Redis.
+	noZooKeeperWait = 3 * time.Second
+	markerPatience  = 2 * time.Second
+	// maxResends ends the wait for entries that can never be stored or parked.
+	maxResends       = 3
+	entriesPerResend = 200
+)
+
+// drain returns once the ledger has every win of these closed gates that still
+// exists anywhere: in a node's memory, in the queue or in a correlation table.
+func (c *Catalog) drain(ctx context.Context, ids []string) error {
+	if err := c.awaitNodes(ctx); err != nil {
+		return err
+	}
+	for resends := 0; ; resends++ {
+		if err := c.awaitQueue(ctx); err != nil || resends == maxResends {
+			return err
+		}
+		if resent, err := c.resendTables(ctx, ids); err != nil || !resent {
+			return err
+		}
+	}
+}
+
+// awaitNodes raises the barrier, and waits until each node has passed it or has
+// left the membership. Another loader's later barrier serves as well as ours.
+func (c *Catalog) awaitNodes(ctx context.Context) error {
+	for began, raised := time.Now(), false; ; {
+		if !raised {
+			if err := c.Store.RaiseBarrier(ctx); err != nil {
+				return err
+			}
+			c.Notices.AnnounceCatalog()
+		}
+		if err := loop.Sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+		catalog, err := c.Store.Catalog(ctx)
+		if err != nil {
+			return err
+		}
+		heartbeats, err := c.Store.Heartbeats(ctx)
+		if err != nil {
+			return err
+		}
+		if raised = catalog.Barrier != ""; raised && c.allPassed(ctx, catalog.Barrier, heartbeats, time.Since(began)) {
+			return nil
+		}
+	}
+}
+
+func (c *Catalog) allPassed(ctx context.Context, barrier string, heartbeats map[string]gate.Heartbeat, waited time.Duration) bool {
+	for _, heartbeat := range heartbeats {
+		if heartbeat.Barrier != barrier {
+			return false
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	members, err := c.ZooKeeper.Members(ctx)
+	if err != nil {
+		return waited > noZooKeeperWait
+	}
+	for _, member := range members {
+		if _, beating := heartbeats[member.ID]; member.Role == sale.RoleNode && !beating {
+			return waited > silentMemberWait
+		}
+	}
+	return true
+}
+
+// awaitQueue sends a marker through the queue. One consumer is active at a time
+// and works in order, so all that came before is stored once the marker has
+// passed, however busy other activities keep the queue.
+func (c *Catalog) awaitQueue(ctx context.Context) error {
+	marker := queue.Message{CorrelationID: rand.Text(), Marker: true}
+	c.Publisher.Publish(marker)
+	for sent := time.Now(); ; {
+		if err := loop.Sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+		if passed, err := c.Store.MarkerPassed(ctx, marker.CorrelationID); err != nil || passed {
+			return err
+		}
+		if time.Since(sent) > markerPatience {
+			if sent = time.Now(); c.queueIsEmpty(ctx) { // The broker may have lost it.
+				c.Publisher.Publish(marker)
+			}
+		}
+	}
+}
+
+func (c *Catalog) queueIsEmpty(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	waiting, err := c.Publisher.Ready(ctx)
+	return err == nil && waiting == 0
+}
+
+// resendTables publishes what is left in the correlation tables.
+func (c *Catalog) resendTables(ctx context.Context, ids []string) (resent bool, err error) {
+	for n, status := range c.Store.Inspect(ctx, ids...) {
+		if status.Err != nil {
+			return false, status.Err
+		}
+		for more := status.OldestID != ""; more; {
+			entries, err := c.Store.TakeOverdue(ctx, ids[n], time.UnixMilli(status.NowMS-1), entriesPerResend)
+			if err != nil {
+				return false, err
+			}
+			for _, entry := range entries {
+				c.Publisher.Publish(entry.Message())
+			}
+			if err := c.Publisher.Flush(ctx); err != nil {
+				return false, err
+			}
+			resent, more = true, len(entries) == entriesPerResend
+		}
+	}
+	return resent, nil
+}

@@ -1,0 +1,105 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+)
+
+// Edit is a wish to change one activity.
+type Edit struct {
+	ID string
+	// Source owns the activity, if the edit creates it.
+	Source sale.Source
+	// Change returns the next spec. It runs under the activity's lock, perhaps
+	// more than once, and gets nil if there is no such activity.
+	Change func(current *ledger.Activity) (sale.Spec, error)
+}
+
+// Define creates an activity or replaces its definition. It never undoes a
+// pause or an end.
+func Define(id string, source sale.Source, define func(current *sale.Definition) (sale.Definition, error)) Edit {
+	return Edit{ID: id, Source: source, Change: func(current *ledger.Activity) (next sale.Spec, err error) {
+		if current == nil {
+			next.Definition, err = define(nil)
+			return next, err
+		}
+		if current.Source != source {
+			return next, errOtherSource[current.Source]
+		}
+		if next.Definition, err = define(&current.Spec.Definition); err != nil {
+			return next, err
+		}
+		next.Controls = current.Spec.Controls
+		next.PausedItems = slices.DeleteFunc(slices.Clone(next.PausedItems), func(id string) bool {
+			_, kept := next.Item(id)
+			return !kept
+		})
+		return next, nil
+	}}
+}
+
+var errOtherSource = map[sale.Source]error{
+	sale.SourcePoll: sale.Errorf(sale.CodeConflict, "the activity comes from the upstream coupon service; change it there"),
+	sale.SourcePush: sale.Errorf(sale.CodeConflict, "an admin pushed an activity with this id"),
+}
+
+// SetPaused pauses or resumes one item, or with no item the activity. The two
+// switches are independent.
+func SetPaused(id, itemID string, paused bool) Edit {
+	return control(id, func(spec *sale.Spec) error {
+		if itemID == "" {
+			spec.Paused = paused
+			return nil
+		}
+		if _, ok := spec.Item(itemID); !ok {
+			return sale.Errorf(sale.CodeNotFound, "the activity has no such item")
+		}
+		items := slices.DeleteFunc(slices.Clone(spec.PausedItems), func(id string) bool { return id == itemID })
+		if paused {
+			items = append(items, itemID)
+		}
+		slices.Sort(items)
+		spec.PausedItems = items
+		return nil
+	})
+}
+
+// End stops the sale for good.
+func End(id string) Edit {
+	return control(id, func(spec *sale.Spec) error {
+		if spec.EndedAt == nil {
+			spec.EndedAt = new(time.Now().UTC().Truncate(time.Millisecond))
+		}
+		return nil
+	})
+}
+
+// Deletion removes an activity that has never had an order. The gate checks for
+// queued ones, but an archived activity has no gate, so the ledger is asked too.
+func (c *Catalog) Deletion(ctx context.Context, id string) (Edit, error) {
+	tallies, err := c.Ledger.Tallies(ctx, id)
+	return control(id, func(spec *sale.Spec) error {
+		for _, tally := range tallies[id] {
+			if tally.Orders > 0 {
+				return sale.Errorf(sale.CodeConflict, "the activity has orders, so it cannot be deleted; end it instead")
+			}
+		}
+		spec.Deleted = true
+		return nil
+	}), err
+}
+
+func control(id string, change func(*sale.Spec) error) Edit {
+	return Edit{ID: id, Change: func(current *ledger.Activity) (sale.Spec, error) {
+		if current == nil {
+			return sale.Spec{}, ErrUnknown
+		}
+		next := *current.Spec
+		err := change(&next)
+		return next, err
+	}}
+}

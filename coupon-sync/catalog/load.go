@@ -1,0 +1,123 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/ledger"
+	"flashsale/internal/loop"
+	"flashsale/internal/sale"
+)
+
+// load fills gates from the ledger. A first load and a rebuild are the same
+// steps: close the gate, wait until the ledger has every earlier win, raise the
+// epoch, write, and open if nobody else has closed the gate meanwhile.
+func (c *Catalog) load(ctx context.Context, ids []string) error {
+	began, loader := time.Now(), c.Store.NewLoader()
+	epochs, err := c.closeGates(ctx, loader, ids)
+	if len(epochs) == 0 {
+		return err
+	}
+	var closed, used []string
+	for id, epoch := range epochs {
+		if closed = append(closed, id); epoch > 0 {
+			used = append(used, id)
+		}
+	}
+	leased, stop := c.keepClosed(ctx, loader, closed)
+	defer stop()
+
+	if len(used) > 0 {
+		c.Log.Warn("rebuilding gates from the ledger", "count", len(used), "first", used[0])
+		if err := c.drain(leased, used); err != nil {
+			return errors.Join(err, context.Cause(leased))
+		}
+	}
+	opened, err := c.fillAndOpen(ctx, loader, epochs)
+	if rebuilt := len(slices.DeleteFunc(idsOf(opened), func(id string) bool { return epochs[id] == 0 })); rebuilt > 0 {
+		c.Rebuilt(rebuilt)
+		c.Log.Info("rebuilt gates", "count", rebuilt, "took", time.Since(began).String())
+	}
+	return errors.Join(err, c.publish(ctx, opened))
+}
+
+// closeGates returns the ledger's epochs of the gates that it closed.
+func (c *Catalog) closeGates(ctx context.Context, loader *gate.Loader, ids []string) (map[string]int64, error) {
+	rows, err := c.rows(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var closings []gate.Closing
+	var used []string
+	for _, a := range rows {
+		if a.Gone() {
+			continue
+		}
+		closings = append(closings, gate.Closing{ActivityID: a.ID, Epoch: a.Epoch, Force: a.RebuildWanted})
+		if a.Epoch > 0 {
+			used = append(used, a.ID)
+		}
+	}
+	// While a busy gate is closed, no order is reported unknown.
+	if err := c.Store.MarkBusy(ctx, used...); err != nil {
+		return nil, err
+	}
+	closed, err := loader.Close(ctx, closings)
+	epochs := make(map[string]int64, len(closed))
+	for _, id := range closed {
+		epochs[id] = rows[id].Epoch
+	}
+	return epochs, err
+}
+
+// keepClosed renews the leases, and ends the context once none is left.
+func (c *Catalog) keepClosed(ctx context.Context, loader *gate.Loader, ids []string) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for loop.Sleep(ctx, gate.LoadLease/6) == nil {
+			if kept, err := loader.Renew(ctx, ids); err == nil && len(kept) == 0 {
+				cancel(gate.ErrTakenOver)
+			}
+		}
+	}()
+	return ctx, func() {
+		cancel(nil)
+		<-stopped
+		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		loader.Abandon(leaving, ids)
+	}
+}
+
+func (c *Catalog) fillAndOpen(ctx context.Context, loader *gate.Loader, epochs map[string]int64) ([]*ledger.Activity, error) {
+	epoch, err := c.Ledger.BeginEpoch(ctx, epochs)
+	if err != nil {
+		return nil, err
+	}
+	defer epoch.Close()
+	var openings []gate.Opening
+	var failure error
+	for _, a := range epoch.Activities {
+		if a.Gone() { // Its pending edit was a deletion.
+			continue
+		}
+		err := epoch.Holders(ctx, a.ID, gate.MaxHolders, func(holders []sale.Holder) error {
+			return loader.LoadHolders(ctx, a.Spec, holders)
+		})
+		if err != nil {
+			failure = err
+			continue
+		}
+		openings = append(openings, gate.Opening{
+			Revision: gate.Revision{Spec: a.Spec, Number: a.Revision, Epoch: a.Epoch, Secret: a.Secret},
+			Tallies:  epoch.Tallies[a.ID],
+		})
+	}
+	opened, err := loader.Open(ctx, openings)
+	return slices.DeleteFunc(epoch.Activities, func(a *ledger.Activity) bool { return !slices.Contains(opened, a.ID) }), errors.Join(failure, err)
+}

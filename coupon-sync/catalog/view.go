@@ -1,0 +1,77 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+)
+
+const gateReadTimeout = time.Second
+
+// Views returns activities as admins read them. What is sold comes from the
+// ledger, and what is taken from the gate, which knows of queued claims. Without
+// an open gate the ledger answers for both.
+func (c *Catalog) Views(ctx context.Context, activities ...*ledger.Activity) ([]sale.AdminActivity, error) {
+	views := make([]sale.AdminActivity, 0, len(activities))
+	for chunk := range slices.Chunk(activities, chunkSize) {
+		ids := idsOf(chunk)
+		tallies, err := c.Ledger.Tallies(ctx, ids...)
+		if err != nil {
+			return nil, err
+		}
+		reading, cancel := context.WithTimeout(ctx, gateReadTimeout)
+		for n, status := range c.Store.InspectItems(reading, ids...) {
+			views = append(views, view(chunk[n], tallies[ids[n]], status.Items))
+		}
+		cancel()
+	}
+	return views, nil
+}
+
+func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gate.ItemReport) sale.AdminActivity {
+	spec, now := a.Spec, time.Now()
+	v := sale.AdminActivity{
+		ID: a.ID, Header: spec.Header, State: spec.Phase(now), Paused: spec.Paused, EndedAt: spec.EndedAt,
+		ArchivedAt: a.ArchivedAt, Source: a.Source, Revision: a.Revision,
+	}
+	for _, item := range spec.Items {
+		tally := tallies[item.ID]
+		taken := tally.Taken()
+		if report, ok := live[item.ID]; ok {
+			taken = report.Taken
+		}
+		counts := item.Counts(taken, tally.Sold)
+		v.Items = append(v.Items, sale.AdminItem{
+			Item: item, Counts: counts, State: spec.ItemState(item.ID, item.StockState(counts), now),
+			Paused: slices.Contains(spec.PausedItems, item.ID),
+		})
+	}
+	return v
+}
+
+// Backlog describes the claims that are won and not yet stored.
+type Backlog struct {
+	Claims int64
+	Age    time.Duration
+	// Unsound counts the busy gates that cannot sell now.
+	Unsound int
+}
+
+// Backlog adds up the correlation tables.
+func (c *Catalog) Backlog(ctx context.Context) (backlog Backlog, err error) {
+	busy, err := c.Store.Busy(ctx)
+	for ids := range slices.Chunk(busy, chunkSize) {
+		for _, status := range c.Store.Inspect(ctx, ids...) {
+			backlog.Claims += status.Backlog
+			backlog.Age = max(backlog.Age, status.BacklogAge())
+			if status.State != gate.StateOpen {
+				backlog.Unsound++
+			}
+		}
+	}
+	return backlog, err
+}

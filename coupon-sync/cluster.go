@@ -1,0 +1,63 @@
+package couponsync
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/httpapi"
+	"flashsale/internal/sale"
+)
+
+const serverTimeout = time.Second
+
+// cluster answers with whatever can be read: it is needed most when servers are down.
+func (s *Service) cluster(c *fiber.Ctx) error {
+	ctx, cancel := context.WithTimeout(c.UserContext(), serverTimeout)
+	defer cancel()
+	view := sale.Cluster{Demo: s.Demo}
+	var joined, beating []sale.Member
+	var zooKeeperErr, redisErr, sqlErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { joined, zooKeeperErr = s.ZooKeeper.Members(ctx) })
+	asking.Go(func() { sqlErr = s.Ledger.Ping(ctx) })
+	asking.Go(func() { beating, redisErr = s.readRedis(ctx, &view) })
+	asking.Wait()
+
+	members := map[string]sale.Member{}
+	for _, member := range slices.Concat([]sale.Member{s.Member}, joined, beating) {
+		members[member.ID] = member
+	}
+	view.Members = slices.SortedFunc(maps.Values(members), func(a, b sale.Member) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Name, b.Name), a.StartedAt.Compare(b.StartedAt))
+	})
+	if leader, known := s.election.Leader(); known {
+		view.Leader = &leader
+	}
+	view.Servers = map[string]bool{
+		"redis": redisErr == nil, "zookeeper": zooKeeperErr == nil, "mysql": sqlErr == nil, "rabbitmq": s.Publisher.Connected(),
+	}
+	view.ServerTime = time.Now().UTC()
+	return httpapi.JSON(c, fiber.StatusOK, view)
+}
+
+// readRedis fills in what Redis knows, and returns the nodes that report there.
+func (s *Service) readRedis(ctx context.Context, view *sale.Cluster) (nodes []sale.Member, err error) {
+	index, err := s.Store.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	heartbeats, heartbeatsErr := s.Store.Heartbeats(ctx)
+	for _, heartbeat := range heartbeats {
+		nodes = append(nodes, heartbeat.Member)
+	}
+	backlog, backlogErr := s.catalog.Backlog(ctx)
+	view.CatalogVersion, view.Backlog = index.Version, backlog.Claims
+	view.LastPoll, err = s.Store.LastPoll(ctx)
+	return nodes, cmp.Or(heartbeatsErr, backlogErr, err)
+}

@@ -1,0 +1,47 @@
+package couponsync
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+type metrics struct {
+	backlog, backlogAge, leader prometheus.Gauge
+	rebuilds                    prometheus.Counter
+	pollsOK, pollsFailed        prometheus.Counter
+}
+
+func newMetrics(registry prometheus.Registerer) metrics {
+	register := promauto.With(registry)
+	gauge := func(name, help string) prometheus.Gauge {
+		return register.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
+	polls := register.NewCounterVec(prometheus.CounterOpts{
+		Name: "flashsale_upstream_polls_total", Help: "Polls of the upstream coupon service.",
+	}, []string{"result"})
+	return metrics{
+		backlog:    gauge("flashsale_backlog_claims", "Claims that are won and not yet stored."),
+		backlogAge: gauge("flashsale_backlog_age_seconds", "How long the oldest of those claims has waited."),
+		leader:     gauge("flashsale_leader", "1 while this coupon-sync does the leader's work."),
+		rebuilds: register.NewCounter(prometheus.CounterOpts{
+			Name: "flashsale_rebuilds_total", Help: "Gates that were loaded again from the ledger.",
+		}),
+		pollsOK: polls.WithLabelValues("ok"), pollsFailed: polls.WithLabelValues("error"),
+	}
+}
+
+func (s *Service) measure(ctx context.Context) error {
+	leader := 0.0
+	if s.leading() {
+		leader = 1
+	}
+	s.metrics.leader.Set(leader)
+	backlog, err := s.catalog.Backlog(ctx)
+	if err == nil {
+		s.metrics.backlog.Set(float64(backlog.Claims))
+		s.metrics.backlogAge.Set(backlog.Age.Seconds())
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package audit
+
+import (
+	"context"
+	"errors"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+)
+
+// compare checks a gate at rest against the orders.
+func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Activity, view *ledger.Examination, status gate.Status) error {
+	var live int64
+	for _, item := range activity.Spec.Items {
+		sums, counts := view.Sums[ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}], status.Items[item.ID]
+		live += sums.Live
+		taken := sums.Held + sums.Sold
+		if available := item.Counts(taken, sums.Sold).Available; counts.Taken != taken || counts.Sold != sums.Sold || counts.Available != available {
+			f.report(sale.NoUndersell, activity.ID, item.ID, "Redis counts %d available, %d taken and %d sold, but the orders make it %d, %d and %d",
+				counts.Available, counts.Taken, counts.Sold, available, taken, sums.Sold)
+		}
+		if counts.Wins != sums.Orders {
+			f.report(sale.WinKept, activity.ID, item.ID, "Redis counts %d wins, but there are %d orders", counts.Wins, sums.Orders)
+		}
+	}
+	if status.Holders != live {
+		f.report(sale.OneLiveOrder, activity.ID, "", "Redis has %d holders, but %d orders are live", status.Holders, live)
+	}
+	err := view.Holders(ctx, activity.ID, gate.MaxHolders, func(orders []sale.Holder) error {
+		holders, err := a.Store.Holders(ctx, activity.ID, orders)
+		for n, holder := range holders {
+			if holder != orders[n] {
+				f.report(sale.OneLiveOrder, activity.ID, orders[n].ItemID, "order %s is live, but is not its shopper's claim in Redis", orders[n].OrderID)
+			}
+		}
+		return err
+	})
+	if errors.Is(err, gate.ErrNotOpen) { // The second look at the gate will find it moved.
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+)
+
+// checkLedger checks what must hold at every moment.
+func (f *findings) checkLedger(view *ledger.Examination) {
+	checked := map[ledger.ItemKey]bool{}
+	for _, activity := range view.Activities {
+		for _, item := range itemsInForce(activity) {
+			key := ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}
+			checked[key] = true
+			f.checkItem(activity, item, view.Sums[key], view.Tallies[activity.ID][item.ID])
+		}
+		if dead := view.Dead[activity.ID]; dead > 0 {
+			f.report(sale.WinKept, activity.ID, "", "%d wins are in dead letters, and are not orders yet", dead)
+		}
+	}
+	for key, sums := range view.Sums {
+		if !checked[key] {
+			f.report(sale.NoOversell, key.ActivityID, key.ItemID, "%d orders are for an item that the activity does not have", sums.Orders)
+		}
+	}
+	for _, payment := range view.StrayPayments {
+		f.report(sale.NoMoneyDropped, payment.ActivityID, "", "payment %q neither confirmed order %s nor is due back", payment.PaymentID, payment.OrderID)
+	}
+}
+
+// itemsInForce allows what either revision allows while an edit is pending.
+func itemsInForce(activity *ledger.Activity) []sale.Item {
+	items := append([]sale.Item{}, activity.Spec.Items...)
+	if activity.Pending == nil {
+		return items
+	}
+	for n, item := range items {
+		if next, kept := activity.Pending.Item(item.ID); kept {
+			items[n].Stock, items[n].Overbook = max(item.Stock, next.Stock), max(item.Overbook, next.Overbook)
+		}
+	}
+	for _, item := range activity.Pending.Items {
+		if _, known := activity.Spec.Item(item.ID); !known {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (f *findings) checkItem(activity *ledger.Activity, item sale.Item, sums ledger.OrderSums, tally sale.Tally) {
+	check := func(holds bool, promise sale.Promise, format string, args ...any) {
+		if !holds {
+			f.report(promise, activity.ID, item.ID, format, args...)
+		}
+	}
+	check(sums.Sold <= item.Stock, sale.NoOversell, "%d units are sold, of a stock of %d", sums.Sold, item.Stock)
+	check(sums.Held+sums.Sold <= item.Stock+item.Overbook, sale.NoOversell,
+		"%d units are held or sold, where %d may be", sums.Held+sums.Sold, item.Stock+item.Overbook)
+	check(tally.Held == sums.Held && tally.Sold == sums.Sold, sale.NoUndersell,
+		"the ledger counts %d held and %d sold, but the orders add up to %d and %d", tally.Held, tally.Sold, sums.Held, sums.Sold)
+	check(sums.Deadlines == sums.Unpaid, sale.NoUndersell, "%d unpaid orders have no deadline, and would never expire", sums.Unpaid-sums.Deadlines)
+	check(tally.Orders == sums.Orders, sale.WinKept, "%d orders were stored, but %d are there", tally.Orders, sums.Orders)
+	check(sums.Rejected == 0, sale.WinKept, "the ledger rejected %d wins", sums.Rejected)
+	check(sums.Payments == sums.Paid, sale.NoMoneyDropped, "%d orders are paid, but %d payments confirmed one", sums.Paid, sums.Payments)
+
+	// The unique key allows one order in a slot, so it is enough that live
+	// orders, and no others, are in theirs.
+	guarded := sums.ItemSlots
+	if activity.Pending != nil {
+		guarded += sums.ActivitySlots
+	} else if activity.Spec.LimitScope == sale.ScopeActivity {
+		guarded = sums.ActivitySlots
+	}
+	check(guarded == sums.Live && sums.Slots == sums.Live, sale.OneLiveOrder,
+		"%d orders are live, but %d are in their shoppers' slots and %d slots are taken", sums.Live, guarded, sums.Slots)
+}

@@ -1,0 +1,55 @@
+package orderservice
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/httpapi"
+	"flashsale/internal/ledger"
+	"flashsale/internal/message"
+	"flashsale/internal/sale"
+)
+
+const shownBodyBytes = 2 << 10
+
+func deadLetter(failed ledger.Failed) sale.DeadLetter {
+	m, _ := message.Decode(failed.Body) // One that cannot be read names no orders.
+	letter := sale.DeadLetter{
+		ID: failed.ID, ActivityID: m.ActivityID, OrderIDs: []sale.OrderID{}, Error: failed.Cause, Attempts: failed.Attempts,
+		FailedAt: failed.FailedAt, Body: strings.ToValidUTF8(failed.Body[:min(len(failed.Body), shownBodyBytes)], "\uFFFD"),
+	}
+	for _, win := range m.Wins {
+		letter.OrderIDs = append(letter.OrderIDs, win.OrderID)
+	}
+	return letter
+}
+
+func (s *Service) listDeadLetters(c *fiber.Ctx) error {
+	paging, after, err := httpapi.ReadNumberedPaging(c)
+	if err != nil {
+		return err
+	}
+	failed, err := s.Ledger.DeadLetters(c.UserContext(), after, paging.Fetch())
+	if err != nil {
+		return err
+	}
+	letters := make([]sale.DeadLetter, len(failed))
+	for n := range failed {
+		letters[n] = deadLetter(failed[n])
+	}
+	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, letters, func(l sale.DeadLetter) string { return strconv.FormatInt(l.ID, 10) }))
+}
+
+func withDeadLetter(change func(context.Context, int64) (ledger.Failed, error)) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		id, _ := strconv.ParseInt(c.Params("letter"), 10, 64) // No letter has the id 0.
+		failed, err := change(c.UserContext(), id)
+		if err != nil {
+			return err
+		}
+		return httpapi.JSON(c, fiber.StatusOK, deadLetter(failed))
+	}
+}

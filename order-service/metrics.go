@@ -1,0 +1,66 @@
+package orderservice
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+)
+
+type metrics struct {
+	orders, payments         *prometheus.CounterVec
+	duplicates               prometheus.Counter
+	webhookOK, webhookFailed prometheus.Counter
+	deadLetters, refundsDue  prometheus.Gauge
+}
+
+func newMetrics(registry prometheus.Registerer) metrics {
+	register := promauto.With(registry)
+	// Every label value starts at 0, so that an alert sees its first increase.
+	counters := func(name, help, label string, values ...string) *prometheus.CounterVec {
+		vector := register.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+		for _, value := range values {
+			vector.WithLabelValues(value)
+		}
+		return vector
+	}
+	deliveries := counters("flashsale_webhook_deliveries_total", "Tries to push an event.", "result")
+	return metrics{
+		orders: counters("flashsale_orders_stored_total", "Wins that became orders, by their first status.", "status",
+			string(sale.StatusUnpaid), string(sale.StatusConfirmed), string(sale.StatusRejected)),
+		payments: counters("flashsale_payments_total", "Payment notices, not counting repeats.", "outcome",
+			string(sale.OutcomeConfirmed), string(sale.OutcomeIgnored), string(sale.OutcomeRefundDue)),
+		duplicates: register.NewCounter(prometheus.CounterOpts{
+			Name: "flashsale_duplicate_claims_total", Help: "Wins that arrived again after they were stored.",
+		}),
+		webhookOK: deliveries.WithLabelValues("ok"), webhookFailed: deliveries.WithLabelValues("error"),
+		deadLetters: register.NewGauge(prometheus.GaugeOpts{
+			Name: "flashsale_dead_letters", Help: "Messages that could not be stored and are no longer tried.",
+		}),
+		refundsDue: register.NewGauge(prometheus.GaugeOpts{
+			Name: "flashsale_refunds_due", Help: "Payments that are due back and not settled.",
+		}),
+	}
+}
+
+func (s *Service) stored(result ledger.Stored) {
+	for status, count := range result.Orders {
+		s.metrics.orders.WithLabelValues(string(status)).Add(float64(count))
+	}
+	s.metrics.duplicates.Add(float64(result.Duplicates))
+	if rejected := result.Orders[sale.StatusRejected]; rejected > 0 {
+		s.Log.Error("the ledger rejected wins that Redis had granted; their gates will be rebuilt", "count", rejected)
+	}
+}
+
+func (s *Service) measure(ctx context.Context) error {
+	attention, err := s.Ledger.Attention(ctx)
+	if err == nil {
+		s.metrics.deadLetters.Set(float64(attention.DeadLetters))
+		s.metrics.refundsDue.Set(float64(attention.RefundsDue))
+	}
+	return err
+}

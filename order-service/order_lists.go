@@ -1,0 +1,96 @@
+package orderservice
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/httpapi"
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+	"flashsale/order-service/audit"
+	"flashsale/order-service/export"
+)
+
+const (
+	exportPageSize    = 2000
+	exportPageTimeout = 30 * time.Second
+)
+
+func readOrderFilter(c *fiber.Ctx) (ledger.OrderFilter, error) {
+	filter := ledger.OrderFilter{
+		ActivityID: httpapi.Query(c, "activity"), ShopperID: httpapi.Query(c, "shopper"),
+		Status: sale.Status(httpapi.Query(c, "status")), PaymentID: httpapi.Query(c, "payment_id"),
+	}
+	if filter.Status != "" && !filter.Status.Known() {
+		return filter, sale.Invalid("status", "must be unpaid, confirmed, cancelled, expired, refunded or rejected")
+	}
+	return filter, nil
+}
+
+func (s *Service) listOrders(c *fiber.Ctx) error { return s.sendOrders(c, "") }
+
+func (s *Service) listOwnOrders(c *fiber.Ctx) error {
+	shopperID, err := s.Tokens.Shopper(c)
+	if err != nil {
+		return err
+	}
+	return s.sendOrders(c, shopperID)
+}
+
+// sendOrders lists the orders that the query asks for, of one shopper if given.
+func (s *Service) sendOrders(c *fiber.Ctx, shopperID string) error {
+	filter, err := readOrderFilter(c)
+	if err != nil {
+		return err
+	}
+	if shopperID != "" {
+		filter.ShopperID = shopperID
+	}
+	paging, after, err := httpapi.ReadNumberedPaging(c)
+	if err != nil {
+		return err
+	}
+	orders, err := s.Ledger.Orders(c.UserContext(), filter, sale.OrderID(after), paging.Fetch())
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, orders, func(o sale.Order) string { return o.ID.String() }))
+}
+
+// exportOrders reads page by page, so a slow download holds no connection.
+func (s *Service) exportOrders(c *fiber.Ctx) error {
+	filter, err := readOrderFilter(c)
+	if err != nil {
+		return err
+	}
+	return export.Send(c, httpapi.Query(c, "format"), s.Log, func(ctx context.Context) iter.Seq2[sale.Order, error] {
+		return func(yield func(sale.Order, error) bool) {
+			for after, more := sale.OrderID(0), true; more; {
+				reading, cancel := context.WithTimeout(ctx, exportPageTimeout)
+				orders, err := s.Ledger.Orders(reading, filter, after, exportPageSize)
+				cancel()
+				if err != nil {
+					yield(sale.Order{}, err)
+					return
+				}
+				for _, order := range orders {
+					if after = order.ID; !yield(order, nil) {
+						return
+					}
+				}
+				more = len(orders) == exportPageSize
+			}
+		}
+	})
+}
+
+func (s *Service) audit(c *fiber.Ctx) error {
+	verdict, err := audit.Auditor{Ledger: s.Ledger, Store: s.Store}.Audit(c.UserContext(), httpapi.Query(c, "activity"))
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, verdict)
+}

@@ -1,0 +1,111 @@
+package orderservice
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/httpapi"
+	"flashsale/internal/ledger"
+	"flashsale/internal/sale"
+)
+
+// firstLookTimeout leaves time to ask Redis when the database hangs.
+const firstLookTimeout = 2 * time.Second
+
+var (
+	errQueued  = sale.Errorf(sale.CodeOrderQueued, "the order is not stored yet; try again in a moment")
+	errInDoubt = sale.Errorf(sale.CodeUnavailable, "the order may be queued, which cannot be told right now; try again")
+)
+
+// findOrder follows a win on its way, and so cannot miss it: an order leaves the
+// correlation table, and later the parked claims, only once the next place has it.
+func (s *Service) findOrder(ctx context.Context, text string) (sale.Order, error) {
+	id, valid := sale.ParseOrderID(text)
+	if !valid {
+		return sale.Order{}, ledger.ErrNoOrder
+	}
+	firstLook, cancel := context.WithTimeout(ctx, firstLookTimeout)
+	defer cancel()
+	order, err := s.Ledger.Order(firstLook, id)
+	if err == nil {
+		return order, nil
+	}
+	order, queued, doubt := s.Store.FindQueued(ctx, id)
+	if queued {
+		return order, nil
+	}
+	if order, err = s.Ledger.ParkedOrder(ctx, id); errors.Is(err, ledger.ErrNoOrder) {
+		order, err = s.Ledger.Order(ctx, id)
+	}
+	if errors.Is(err, ledger.ErrNoOrder) && doubt != nil {
+		err = errInDoubt
+	}
+	return order, err
+}
+
+func (s *Service) anyOrder(c *fiber.Ctx) (sale.Order, error) {
+	return s.findOrder(c.UserContext(), c.Params("order"))
+}
+
+func (s *Service) ownOrder(c *fiber.Ctx) (sale.Order, error) {
+	shopperID, err := s.Tokens.Shopper(c)
+	if err != nil {
+		return sale.Order{}, err
+	}
+	order, err := s.anyOrder(c)
+	if err == nil && order.ShopperID != shopperID {
+		err = ledger.ErrNoOrder
+	}
+	return order, err
+}
+
+type orderReply struct {
+	sale.Order
+	ServerTime time.Time `json:"server_time"`
+}
+
+// withOrder answers with the request's order, after a change if one is given.
+func withOrder(find func(*fiber.Ctx) (sale.Order, error), change func(*fiber.Ctx, sale.Order) (sale.Order, error)) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		order, err := find(c)
+		if err == nil && change != nil {
+			if order.Status == sale.StatusQueued {
+				return errQueued
+			}
+			order, err = change(c, order)
+		}
+		if err != nil {
+			return err
+		}
+		return httpapi.JSON(c, fiber.StatusOK, orderReply{order, time.Now().UTC()})
+	}
+}
+
+func (s *Service) cancelOwn(c *fiber.Ctx, order sale.Order) (sale.Order, error) {
+	return s.Ledger.Cancel(c.UserContext(), order, sale.ClosedByShopper)
+}
+
+func (s *Service) cancelAsAdmin(c *fiber.Ctx, order sale.Order) (sale.Order, error) {
+	return s.Ledger.Cancel(c.UserContext(), order, sale.ClosedByAdmin)
+}
+
+func (s *Service) refund(c *fiber.Ctx, order sale.Order) (sale.Order, error) {
+	request := struct {
+		Restock bool `json:"restock"`
+	}{Restock: true}
+	if err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request); err != nil {
+		return order, err
+	}
+	return s.Ledger.Refund(c.UserContext(), order, request.Restock)
+}
+
+func (s *Service) me(c *fiber.Ctx) error {
+	shopperID, err := s.Tokens.Shopper(c)
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, map[string]string{"shopper_id": shopperID})
+}

@@ -1,0 +1,92 @@
+package orderservice
+
+import (
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/accounts"
+	"flashsale/internal/httpapi"
+	"flashsale/internal/token"
+	"flashsale/order-service/crowd"
+	"flashsale/order-service/export"
+	"flashsale/order-service/webhook"
+)
+
+const (
+	requestTimeout = 5 * time.Second
+	auditTimeout   = 5 * time.Minute
+)
+
+func (s *Service) route() error {
+	s.app = httpapi.NewApp(httpapi.Options{Log: s.Log, BodyLimit: httpapi.AdminBodyLimit, WriteTimeout: export.Timeout})
+	if err := httpapi.AllowOrigins(s.app, s.CORSOrigins); err != nil {
+		return err
+	}
+	if s.Shop.Accounts {
+		if err := accounts.Mount(s.app, accounts.Config{DB: s.DB, Tokens: s.Signer, Log: s.Log}); err != nil {
+			return err
+		}
+	}
+	s.routeShoppers(s.app.Group("/api/v1", httpapi.Within(requestTimeout), limitBody))
+	s.routeAdmins(s.app.Group("/admin/v1", httpapi.Within(requestTimeout)))
+	return nil
+}
+
+func limitBody(c *fiber.Ctx) error {
+	if _, err := httpapi.Body(c, httpapi.ShopperBodyLimit); err != nil {
+		return err
+	}
+	return c.Next()
+}
+
+func (s *Service) routeShoppers(api fiber.Router) {
+	api.Get("/shop", func(c *fiber.Ctx) error { return httpapi.JSON(c, fiber.StatusOK, s.Shop) })
+	api.Get("/me", s.me)
+	api.Get("/orders", s.listOwnOrders)
+	api.Get("/orders/:order", withOrder(s.ownOrder, nil))
+	api.Post("/orders/:order/cancel", withOrder(s.ownOrder, s.cancelOwn))
+	if s.Shop.Demo {
+		api.Post("/orders/:order/pay", withOrder(s.ownOrder, s.payWithoutMoney))
+	}
+	if s.Payments != nil {
+		api.Post("/payments", s.takeNotice)
+	}
+}
+
+func (s *Service) routeAdmins(admin fiber.Router) {
+	checkout := httpapi.RequireToken(s.AdminToken, s.CheckoutToken)
+	admin.Get("/coupons/:code", checkout, s.getCoupon)
+	admin.Post("/coupons/redeem", checkout, useCoupon(s.Ledger.Redeem))
+	admin.Post("/coupons/release", checkout, useCoupon(s.Ledger.ReleaseCoupon))
+	admin.Get("/events", checkout, s.listEvents)
+
+	admin.Use(httpapi.RequireToken(s.AdminToken))
+	admin.Get("/orders", s.listOrders)
+	admin.Get("/orders/export", s.exportOrders)
+	admin.Get("/orders/:order", withOrder(s.anyOrder, nil))
+	admin.Post("/orders/:order/cancel", withOrder(s.anyOrder, s.cancelAsAdmin))
+	admin.Post("/orders/:order/refund", withOrder(s.anyOrder, s.refund))
+	admin.Get("/payments", s.listPayments)
+	admin.Get("/refunds-due", s.listRefundsDue)
+	admin.Post("/refunds-due/:payment/settle", s.settleRefund)
+	admin.Get("/audit", httpapi.Within(auditTimeout), s.audit)
+	admin.Get("/dead-letters", s.listDeadLetters)
+	admin.Post("/dead-letters/:letter/replay", withDeadLetter(s.Ledger.Replay))
+	admin.Delete("/dead-letters/:letter", withDeadLetter(s.Ledger.Discard))
+	if s.Shop.Demo {
+		crowd.Mount(admin, crowd.Config{Tokens: s.Signer, URL: s.PublicURL, Log: s.Log})
+	}
+}
+
+// Routes lists what order-service serves with every feature on, besides the probes.
+func Routes() []fiber.Route {
+	s := &Service{Config: Config{
+		Shop: Shop{Demo: true, Accounts: true}, Payments: &webhook.Verifier{},
+		Signer: token.Config{Secret: strings.Repeat("x", 32)}, Log: slog.Default(),
+	}}
+	_ = s.route() // Nothing in that configuration is refused.
+	return s.app.GetRoutes(true)
+}

@@ -1,0 +1,108 @@
+// Package settler expires unpaid orders, and carries the ledger's releases and
+// sold counts to the gates until they have taken them.
+package settler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"flashsale/internal/gate"
+	"flashsale/internal/ledger"
+	"flashsale/internal/loop"
+	"flashsale/internal/sale"
+	"flashsale/zk"
+)
+
+const (
+	interval       = 200 * time.Millisecond
+	roundTimeout   = 10 * time.Second
+	changesPerRead = 50
+	// gatherFor lets a sale's many transactions share one call to the gate.
+	gatherFor = 50 * time.Millisecond
+)
+
+// Settler may run in several processes at once: a change acts only once.
+type Settler struct {
+	Ledger  *ledger.Ledger
+	Store   *gate.Store
+	Notices *zk.Notices
+	Log     *slog.Logger
+}
+
+// Run works until ctx ends.
+func (s Settler) Run(ctx context.Context) {
+	moreDue := loop.NewSignal()
+	loop.All(ctx,
+		loop.Loop{Name: "expire orders", Log: s.Log, Every: interval, Wake: moreDue, Timeout: roundTimeout}.Job(func(ctx context.Context) error {
+			more, err := s.Ledger.ExpireDue(ctx)
+			if more {
+				moreDue.Send()
+			}
+			return err
+		}),
+		loop.Loop{Name: "apply gate changes", Log: s.Log, Every: interval, Wake: s.Ledger.GateChanged(), Timeout: roundTimeout}.Job(s.applyAll),
+	)
+}
+
+func (s Settler) applyAll(ctx context.Context) error {
+	// After a failure the gate's later changes wait too, so that they keep their order.
+	failures := map[string]error{}
+	for after := int64(0); ; {
+		changes, err := s.Ledger.GateChanges(ctx, after, changesPerRead)
+		if err != nil {
+			return err
+		}
+		byActivity := map[string][]ledger.GateChange{}
+		for _, change := range changes {
+			byActivity[change.ActivityID], after = append(byActivity[change.ActivityID], change), change.ID
+		}
+		for id, changes := range byActivity {
+			if failures[id] == nil {
+				failures[id] = s.apply(ctx, id, changes)
+			}
+		}
+		if len(changes) < changesPerRead {
+			break
+		}
+	}
+	for id, failure := range failures {
+		if failure != nil {
+			return fmt.Errorf("activity %s: %w", id, failure)
+		}
+	}
+	_ = loop.Sleep(ctx, gatherFor) // The work is done, however the pause ends.
+	return nil
+}
+
+func (s Settler) apply(ctx context.Context, activityID string, changes []ledger.GateChange) (err error) {
+	var ids []int64
+	var soldItems []string
+	var releases []sale.Release
+	for _, change := range changes {
+		ids, soldItems, releases = append(ids, change.ID), append(soldItems, change.SoldItems...), append(releases, change.Releases...)
+	}
+	var tallies map[string]sale.Tally
+	if slices.Sort(soldItems); len(soldItems) > 0 {
+		if tallies, err = s.Ledger.ItemTallies(ctx, activityID, slices.Compact(soldItems)); err != nil {
+			return err
+		}
+	}
+	for len(tallies)+len(releases) > 0 {
+		n := min(len(releases), gate.MaxReleases)
+		report, err := s.Store.Settle(ctx, activityID, tallies, releases[:n])
+		if errors.Is(err, gate.ErrNotOpen) { // Being busy gets a lost gate rebuilt at once.
+			return errors.Join(err, s.Store.MarkBusy(ctx, activityID))
+		} else if err != nil {
+			return err
+		}
+		for _, mark := range report.News(activityID) {
+			s.Notices.AnnounceMark(mark)
+		}
+		tallies, releases = nil, releases[n:]
+	}
+	return s.Ledger.ForgetGateChanges(ctx, ids)
+}
