@@ -177,8 +177,24 @@ func TestNginxPassesOverDeadNodes(t *testing.T) {
 	dying := backend(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	f := startNginx(t, servers.Nginx{Nodes: []string{deadAddr(), dying, backend(t, named("alive"))}})
 	for range 20 {
+		require.Equal(t, "alive", f.send(t, http.MethodGet, "/api/v1/activities", 0).body)
+	}
+	f = startNginx(t, servers.Nginx{Nodes: []string{deadAddr(), backend(t, named("alive"))}})
+	for range 20 {
 		require.Equal(t, "alive", f.send(t, http.MethodPost, claimPath, 2).body)
 	}
+}
+
+// The claim may have won, and the next node's refusal would say that it had not.
+func TestNginxDoesNotRepeatAClaimWhoseNodeDied(t *testing.T) {
+	var asked atomic.Int64
+	dying := func(http.ResponseWriter, *http.Request) {
+		asked.Add(1)
+		panic(http.ErrAbortHandler)
+	}
+	f := startNginx(t, servers.Nginx{Nodes: []string{backend(t, dying), backend(t, dying)}})
+	assertProblem(t, sale.CodeUnavailable, f.send(t, http.MethodPost, claimPath, 0))
+	assert.EqualValues(t, 1, asked.Load())
 }
 
 func TestNginxTriesNodesThatAllFailedAMomentAgo(t *testing.T) {
