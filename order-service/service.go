@@ -55,6 +55,7 @@ type Shop struct {
 	Demo     bool   `json:"demo"`
 	Accounts bool   `json:"accounts"`
 	LoginURL string `json:"login_url,omitempty"`
+	PayURL   string `json:"pay_url,omitempty"`
 }
 
 // Service is order-service.

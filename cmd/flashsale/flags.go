@@ -68,5 +68,6 @@ type orderServiceFlags struct {
 	Accounts      bool            `help:"Switch on built-in accounts."`
 	PublicURL     string          `name:"public-url" placeholder:"URL" help:"Where shoppers reach the shop. Simulated crowds go there."`
 	LoginURL      string          `name:"login-url" placeholder:"URL" help:"The shop's own login page, which sends shoppers back to /#token=JWT."`
+	PayURL        string          `name:"pay-url" placeholder:"URL" help:"The shop's own checkout page. The pay button leads there, with ?order_id=."`
 	RetryDelays   []time.Duration `default:"500ms,1s,2s,4s" help:"Waits before each new try of a message that failed. After the last it is a dead letter."`
 }

@@ -45,7 +45,7 @@ func (c *orderServiceCommand) Run(ctx context.Context) error {
 func (c *orderServiceCommand) config() (config orderservice.Config, err error) {
 	config = orderservice.Config{
 		AdminToken: c.AdminToken, CheckoutToken: c.CheckoutToken, CORSOrigins: c.CORSOrigins, PublicURL: c.PublicURL, RetryDelays: c.RetryDelays,
-		Shop: orderservice.Shop{Demo: c.Demo, Accounts: c.Accounts || c.Demo, LoginURL: c.LoginURL},
+		Shop: orderservice.Shop{Demo: c.Demo, Accounts: c.Accounts || c.Demo, LoginURL: c.LoginURL, PayURL: c.PayURL},
 	}
 	if err := checkToken("--admin-token", c.AdminToken); err != nil {
 		return config, err
@@ -57,6 +57,9 @@ func (c *orderServiceCommand) config() (config orderservice.Config, err error) {
 	}
 	if c.LoginURL != "" && !sale.IsWebURL(c.LoginURL) {
 		return config, errors.New("--login-url must be an http or https URL")
+	}
+	if c.PayURL != "" && !sale.IsWebURL(c.PayURL) {
+		return config, errors.New("--pay-url must be an http or https URL")
 	}
 	if c.PaymentSecret != "" {
 		if config.Payments, err = webhook.NewVerifier(c.PaymentSecret); err != nil {
