@@ -303,7 +303,7 @@ func isJumble(r run) bool {
 		size == len(r.text) && unicode.In(first, unicode.Armenian, unicode.Hebrew))
 }
 
-// isRareLetter covers phonetic letters, loose accents and Cyrillic beyond the Slavic alphabets.
+// isRareLetter covers phonetic letters, loose accents, archaic Greek and Cyrillic beyond the Slavic alphabets.
 func isRareLetter(r rune) bool {
-	return (r >= 0x180 && r <= 0x36f || r >= 0x460 && r <= 0x52f) && !strings.ContainsRune("ơưȘșȚțəʼ˚˜ңүұһөӨҮҰҺҢ", r)
+	return (r >= 0x180 && r <= 0x385 || r >= 0x3cf && r <= 0x3ff || r >= 0x460 && r <= 0x52f) && !strings.ContainsRune("ơưȘșȚțəʼ˚˜ңүұһөӨҮҰҺҢ", r)
 }
