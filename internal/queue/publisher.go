@@ -17,14 +17,18 @@ const (
 	publisherHeartbeat = 10 * time.Second
 	// window bounds the messages sent and not yet confirmed.
 	window = 256
+	// stallTimeout gives up on a broker that still answers heartbeats, has raised
+	// no alarm and yet confirms nothing, after once to twice this long.
+	stallTimeout = 20 * time.Second
 )
 
 // Publisher sends messages in order, mandatory and persistent, and keeps each
 // until the broker has confirmed it.
 type Publisher struct {
-	link      *link
-	inspector *inspector
-	wake      chan struct{}
+	link         *link
+	inspector    *inspector
+	wake         chan struct{}
+	stallTimeout time.Duration
 
 	mu     sync.Mutex
 	kept   []Message // oldest first
@@ -43,7 +47,7 @@ func NewPublisher(config Config) (*Publisher, error) {
 	}
 	return &Publisher{
 		link: newLink(config, "publisher", publisherHeartbeat), inspector: newInspector(config),
-		wake: make(chan struct{}, 1), ids: map[string]bool{},
+		wake: make(chan struct{}, 1), stallTimeout: stallTimeout, ids: map[string]bool{},
 	}, nil
 }
 
@@ -159,11 +163,19 @@ func (p *Publisher) nextToSend() (Message, bool) {
 
 // settle relies on the library passing confirms on in the order of publishing.
 func (p *Publisher) settle(ctx context.Context, confirms <-chan amqp.Confirmation, returns <-chan amqp.Return, alarms <-chan amqp.Blocking) error {
-	for {
+	stallChecks := time.NewTicker(p.stallTimeout)
+	defer stallChecks.Stop()
+	for overdue, blocked := false, false; ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
+		case <-stallChecks.C:
+			if overdue {
+				return errors.New("the broker has stopped confirming")
+			}
+			overdue = !blocked && p.awaitsConfirm()
 		case alarm, open := <-alarms:
+			overdue, blocked = false, alarm.Active
 			switch {
 			case !open:
 				return amqp.ErrClosed
@@ -181,9 +193,16 @@ func (p *Publisher) settle(ctx context.Context, confirms <-chan amqp.Confirmatio
 			case !confirm.Ack:
 				return errors.New("the broker refused a message")
 			}
+			overdue = false
 			p.forgetOldest()
 		}
 	}
+}
+
+func (p *Publisher) awaitsConfirm() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.sent > 0
 }
 
 func (p *Publisher) forgetOldest() {

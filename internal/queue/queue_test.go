@@ -40,6 +40,7 @@ func TestWithABroker(t *testing.T) {
 		{"messages arrive once, in order and in bounded batches", b.testOrder},
 		{"a message with no properties is delivered", b.testBareMessage},
 		{"a returned message is resent", b.testReturn},
+		{"a confirm that never comes is not awaited forever", b.testStall},
 		{"a consumer outlives its queue", b.testDeletedQueue},
 		{"the standby takes over what was not acknowledged", b.testStandby},
 		{"the standby replaces a consumer that has fallen silent", b.testSilentConsumer},
@@ -206,6 +207,32 @@ func (b broker) testReturn(t *testing.T) {
 	assert.Equal(t, []Message{message("1"), message("2")}, messagesOf(got.await(t, "2")))
 }
 
+// through returns the broker as seen over a link that the test can disturb.
+func (b broker) through(t *testing.T) (broker, *network.Link) {
+	t.Helper()
+	addr := b.Process(t, stack.RabbitMQ).Addr
+	wire := network.New(t, addr)
+	return broker{b.Processes, strings.Replace(b.url, addr, wire.Addr, 1)}, wire
+}
+
+func (b broker) testStall(t *testing.T) {
+	far, wire := b.through(t)
+	var got inbox
+	b.consumer(t, got.handle)
+	publisher, err := NewPublisher(Config{URLs: []string{far.url, b.url}, Log: b.config(t).Log})
+	require.NoError(t, err)
+	// With heartbeats this rare, only the missing confirm can end the first connection.
+	publisher.link.heartbeat, publisher.stallTimeout = time.Hour, 500*time.Millisecond
+	stacktest.Background(t, publisher.Run)
+	publisher.Publish(message("1"))
+	flush(t, publisher)
+
+	wire.Drop(t, network.Requests)
+	publisher.Publish(message("2"))
+	flush(t, publisher)
+	got.await(t, "2")
+}
+
 func (b broker) testDeletedQueue(t *testing.T) {
 	var got inbox
 	b.consumer(t, got.handle)
@@ -240,10 +267,9 @@ func (b broker) testStandby(t *testing.T) {
 }
 
 func (b broker) testSilentConsumer(t *testing.T) {
-	addr := b.Process(t, stack.RabbitMQ).Addr
-	wire := network.New(t, addr)
+	far, wire := b.through(t)
 	var active, standby inbox
-	broker{b.Processes, strings.Replace(b.url, addr, wire.Addr, 1)}.consumer(t, active.handle)
+	far.consumer(t, active.handle)
 	publisher := b.publisher(t)
 	publisher.Publish(message("1"))
 	active.await(t, "1")
