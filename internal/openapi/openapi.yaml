@@ -1097,7 +1097,7 @@ components:
 
     ShopActivityPage:
       <<: &page {type: object, required: [data, next]}
-      properties: {data: {type: array, items: {$ref: "#/components/schemas/ShopActivity"}}, next: *next}
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/ShopActivity"}}, next: *next, server_time: *time}
     AdminActivityPage:
       <<: *page
       properties: {data: *adminActivities, next: *next}
