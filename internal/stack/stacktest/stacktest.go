@@ -3,6 +3,7 @@ package stacktest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"syscall"
 	"testing"
@@ -79,10 +80,22 @@ func (p Processes) WaitReady(t testing.TB, names ...string) {
 	for _, name := range names {
 		probe := p.probes[name]
 		if probe == nil {
-			probe = p.Process(t, name).Probe
+			probe = func(ctx context.Context) error { return p.probeListed(ctx, t, name) }
 		}
 		WaitFor(t, name+" to be ready", probe)
 	}
+}
+
+// probeListed also fails while stack.json lags behind a restart.
+func (p Processes) probeListed(ctx context.Context, t testing.TB, name string) error {
+	listed := p.Process(t, name)
+	if err := listed.Probe(ctx); err != nil {
+		return err
+	}
+	if pid, running := p.Folder.Running(name); running && pid != listed.PID {
+		return fmt.Errorf("stack.json lists pid %d instead of %d", listed.PID, pid)
+	}
+	return nil
 }
 
 // WaitFor waits until check returns nil, and fails with its last error if it never does.
@@ -127,15 +140,15 @@ func (p Processes) Thaw(t testing.TB, name string) {
 	}
 }
 
-// Signal sends a signal that ends a process, and returns once it is gone. Unless
-// it is held, it is restarted at once.
+// Signal sends a signal that ends a process, and returns once it and its
+// descendants are gone. Unless it is held, it is restarted at once.
 func (p Processes) Signal(t testing.TB, name string, signal syscall.Signal) {
 	t.Helper()
 	pid := p.pid(t, name)
 	require.NoError(t, syscall.Kill(pid, signal))
 	require.Eventually(t, func() bool {
-		now, running := p.Folder.Running(name)
-		return !running || now != pid
+		recorded, _ := p.Folder.Running(name)
+		return recorded != pid
 	}, Patience, time.Millisecond, "%s outlived %v", name, signal)
 }
 

@@ -36,7 +36,8 @@ func readRecord(folder Folder, name string) (pid int, running bool) {
 	return pid, alive && birth == recorded
 }
 
-// Running returns the pid of the named child, if it runs now.
+// Running returns the pid of the named child, and whether it runs now. The pid
+// of one that died is returned until its descendants have been ended too.
 func (f Folder) Running(name string) (pid int, ok bool) { return readRecord(f, name) }
 
 // endLeftovers kills the children of an earlier supervisor of the folder.
