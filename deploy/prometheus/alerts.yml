@@ -57,8 +57,8 @@ groups:
 
       - alert: FlashsaleWebhookFailing
         expr: >
-          sum(increase(flashsale_webhook_deliveries_total{result="failed"}[5m])) > 0
-          unless sum(increase(flashsale_webhook_deliveries_total{result="delivered"}[5m])) > 0
+          sum(increase(flashsale_webhook_deliveries_total{result="error"}[5m])) > 0
+          unless sum(increase(flashsale_webhook_deliveries_total{result="ok"}[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -66,7 +66,7 @@ groups:
 
       - alert: FlashsaleUpstreamFailing
         expr: >
-          sum(increase(flashsale_upstream_polls_total{result="failed"}[5m])) > 0
+          sum(increase(flashsale_upstream_polls_total{result="error"}[5m])) > 0
           unless sum(increase(flashsale_upstream_polls_total{result="ok"}[5m])) > 0
         for: 5m
         labels: {severity: warning}

@@ -18,9 +18,9 @@ tests:
       - {series: 'up{job="other"}', values: 0x90}
       - {series: 'flashsale_leader{instance="a"}', values: 1x40 0x50}
       - {series: 'flashsale_leader{instance="b"}', values: 0x41 1x50}
-      - {series: 'flashsale_webhook_deliveries_total{result="failed"}', values: 0+1x90}
-      - {series: 'flashsale_webhook_deliveries_total{result="delivered"}', values: 0+100x90}
-      - {series: 'flashsale_upstream_polls_total{result="failed"}', values: 0+1x90}
+      - {series: 'flashsale_webhook_deliveries_total{result="error"}', values: 0+1x90}
+      - {series: 'flashsale_webhook_deliveries_total{result="ok"}', values: 0+100x90}
+      - {series: 'flashsale_upstream_polls_total{result="error"}', values: 0+1x90}
       - {series: 'flashsale_upstream_polls_total{result="ok"}', values: 0+11x90}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
@@ -101,8 +101,8 @@ tests:
   - name: dead webhook
     interval: 1m
     input_series:
-      - {series: 'flashsale_webhook_deliveries_total{result="failed"}', values: 0+1x20 20x10}
-      - {series: 'flashsale_webhook_deliveries_total{result="delivered"}', values: 7x20 50x10}
+      - {series: 'flashsale_webhook_deliveries_total{result="error"}', values: 0+1x20 20x10}
+      - {series: 'flashsale_webhook_deliveries_total{result="ok"}', values: 7x20 50x10}
     promql_expr_test:
       - {expr: *firing, eval_time: 10m, exp_samples: []}
       - {expr: *firing, eval_time: 12m, exp_samples: [{labels: '{alertname="FlashsaleWebhookFailing"}', value: 1}]}
@@ -111,7 +111,7 @@ tests:
   - name: dead upstream
     interval: 1m
     input_series:
-      - {series: 'flashsale_upstream_polls_total{result="failed"}', values: 0+12x20 240x10}
+      - {series: 'flashsale_upstream_polls_total{result="error"}', values: 0+12x20 240x10}
       - {series: 'flashsale_upstream_polls_total{result="ok"}', values: 7x20 19+12x10}
     promql_expr_test:
       - {expr: *firing, eval_time: 5m, exp_samples: []}

@@ -460,7 +460,7 @@ paths:
         - *shopperFilter
         - *statusFilter
         - *paymentFilter
-        - {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx]}}
+        - {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx], default: jsonl}}
       responses:
         "200":
           description: The file.
@@ -593,13 +593,30 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetterPage"}}}
         "401": *unauthorized
         default: *problem
-  /admin/v1/dead-letters/{id}/replay:
-    parameters:
+  /admin/v1/dead-letters/{id}:
+    parameters: &deadLetterID
       - {name: id, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: discardDeadLetter
+      tags: [operations]
+      summary: Discard a dead letter
+      responses:
+        "200":
+          description: The dead letter that was discarded.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetter"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: "`conflict`: it holds wins that are not stored."
+          content: *problemContent
+        default: *problem
+  /admin/v1/dead-letters/{id}/replay:
+    parameters: *deadLetterID
     post:
       operationId: replayDeadLetter
       tags: [operations]
       summary: Try to store a dead letter again
+      description: It gets all its tries again, in the background, and comes back to the list if they fail.
       responses:
         "200":
           description: The dead letter that was replayed.
