@@ -24,7 +24,7 @@ const (
 	// Of every ten winners, these many pay and cancel. The rest let the order expire.
 	payingTenths     = 7
 	cancellingTenths = 2
-	checkoutTries    = 5
+	checkoutRetry    = 500 * time.Millisecond
 )
 
 type crowd struct {
@@ -101,12 +101,10 @@ func actionOf(n int64) string {
 	}
 }
 
-// checkOut pays or cancels, and tries again while the order is not stored yet.
+// checkOut pays or cancels. While the order is not stored yet it tries again,
+// until the crowd's time is up.
 func (c *crowd) checkOut(ctx context.Context, won win) {
-	for try := range checkoutTries {
-		if !load.WaitUntil(ctx, won.at.Add(time.Duration(try+1)*c.thinkTime)) {
-			return
-		}
+	for due := won.at.Add(c.thinkTime); load.WaitUntil(ctx, due); due = time.Now().Add(checkoutRetry) {
 		reply, err := c.shop.Do(load.Request{Method: http.MethodPost, Path: won.path, Token: won.token})
 		if err == nil && reply.Status < http.StatusInternalServerError && reply.Code() != sale.CodeOrderQueued {
 			return

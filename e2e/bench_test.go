@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"flashsale/e2e/harness"
+	"flashsale/internal/sale"
+)
+
+func TestBenchReportsWhatTheLedgerHolds(t *testing.T) {
+	c := harness.Shared(t)
+	var result struct {
+		ActivityID    string         `json:"activity_id"`
+		Outcomes      map[string]int `json:"outcomes"`
+		Stored        int            `json:"stored"`
+		WinsPerSecond float64        `json:"wins_per_second"`
+		P50           float64        `json:"p50_ms"`
+		P99           float64        `json:"p99_ms"`
+		Audit         sale.Audit     `json:"audit"`
+	}
+	output := c.CLI(t, "bench", "--shoppers=300", "--stock=200", "--connections=32", "--json").Output(t)
+	require.NoError(t, json.Unmarshal([]byte(output), &result))
+
+	assert.Equal(t, map[string]int{"won": 200, "sold_out": 100}, result.Outcomes)
+	assert.Equal(t, 200, result.Stored)
+	assert.True(t, result.Audit.OK)
+	assert.Positive(t, result.WinsPerSecond)
+	assert.Positive(t, result.P50)
+	assert.GreaterOrEqual(t, result.P99, result.P50)
+
+	shoppers := map[string]bool{}
+	for _, order := range c.Orders(t, result.ActivityID) {
+		assert.Regexp(t, "^bench:", order.ShopperID)
+		shoppers[order.ShopperID] = true
+	}
+	assert.Len(t, shoppers, 200)
+	assert.Equal(t, sale.StateEnded, c.Activity(t, result.ActivityID).State)
+}
+
+func TestBenchAtAFixedRatePrintsASummary(t *testing.T) {
+	output := harness.Shared(t).CLI(t, "bench", "--shoppers=20", "--rate=200").Output(t)
+	for _, part := range []string{"20 won", "wins/s", "p50", "p99", "20 orders", "the five promises hold"} {
+		assert.Contains(t, output, part)
+	}
+}
+
+func TestBenchNamesWhatIsWrongWithItsFlags(t *testing.T) {
+	c := harness.Shared(t)
+	for flag, value := range map[string]string{
+		"--shoppers": "0", "--stock": "100000001", "--connections": "0", "--rate": "-1", "--limit": "0s",
+		"--jwt-secret": strings.Repeat("x", 32),
+	} {
+		result := c.CLI(t, "bench", flag+"="+value)
+		assert.NotZero(t, result.ExitCode, flag)
+		assert.Contains(t, result.Stderr, flag)
+		assert.Empty(t, result.Stdout, flag)
+	}
+}
