@@ -60,7 +60,7 @@ func openCluster(ctx context.Context, binary, dir string) (c *cluster, err error
 		err = c.connect(ctx)
 	}
 	if err != nil {
-		c.close(false)
+		c.close(ctx.Err() == nil && dir == "")
 		return nil, err
 	}
 	return c, nil

@@ -64,6 +64,9 @@ func (c *runCommand) Run(ctx context.Context) error {
 
 	fmt.Println()
 	s.results.Print(os.Stdout)
+	if c.Scale != 1 {
+		fmt.Printf("The sizes were %g times those named above.\n", c.Scale)
+	}
 	if missed := s.results.Missed(); len(missed) > 0 {
 		s.failures = append(s.failures, fmt.Errorf("targets missed: %s", strings.Join(missed, ", ")))
 	}

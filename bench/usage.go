@@ -97,7 +97,7 @@ func (c *cluster) peakMiB(ctx context.Context, role string, work func() error) (
 func (c *cluster) saveProfile(ctx context.Context, role string, duration time.Duration, path string) error {
 	addr := c.processes(role)[0].Pprof
 	if addr == "" {
-		return fmt.Errorf("%s serves no profiles; start the cluster with 'flashsale up --pprof'", role)
+		return fmt.Errorf("%s serves no profiles; start the cluster with 'flashsale up --profile'", role)
 	}
 	url := fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", addr, duration.Seconds())
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
