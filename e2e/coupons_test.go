@@ -55,7 +55,7 @@ func TestTwoCartsSpendACouponOnce(t *testing.T) {
 	}, d.lookUp(t))
 
 	carts := []string{"cart-1", "cart-2"}
-	replies := sendTogether(t, d.Cluster,
+	replies := d.AtOnce(t,
 		d.request("redeem", map[string]string{"code": d.code, "reference": carts[0]}),
 		d.request("redeem", map[string]string{"code": d.code, "reference": carts[1]}))
 	if replies[0].Status != http.StatusOK {

@@ -98,6 +98,7 @@ func TestBadMessagesAmidGoodOnesBecomeDeadLetters(t *testing.T) {
 	c.Admin(t, http.MethodPost, "/admin/v1/activities/"+shop.ID+"/rebuild", nil).Require(t, http.StatusOK)
 	assert.Equal(t, sale.StatusQueued, harness.Decode[sale.Order](t, c.As(t, unlucky, http.MethodGet, orderPath(failing), nil)).Status)
 	assert.Equal(t, sale.Counts{Held: 1, Sold: 2}, c.Activity(t, shop.ID).Items[0].Counts)
+	assert.Regexp(t, "win_kept .*dead letters", c.CLI(t, "audit", "--activity", shop.ID).Stdout)
 
 	letterID, junkID := strconv.FormatInt(letter.ID, 10), strconv.FormatInt(junkLetter.ID, 10)
 	assert.Regexp(t, `(?m)^`+letterID+` .* `+shop.ID+` +1 +3 .*a trigger refuses`, c.CLI(t, "dead-letters").Output(t))
@@ -105,7 +106,7 @@ func TestBadMessagesAmidGoodOnesBecomeDeadLetters(t *testing.T) {
 	requireExit(t, c.CLI(t, "dead-letters", "discard", letterID), 4, "conflict")
 	c.CLI(t, "dead-letters", "discard", junkID).Output(t)
 
-	c.Admin(t, http.MethodPost, "/admin/v1/dead-letters/"+letterID+"/replay", nil).Require(t, http.StatusOK)
+	assert.Contains(t, printedJSON[map[string][]string](t, c, "dead-letters", "replay", "--all")["replayed"], letterID)
 	assert.True(t, awaitDeadLetter(t, c, unlucky).FailedAt.After(letter.FailedAt), "a replay that fails is listed again")
 
 	mend()

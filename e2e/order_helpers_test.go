@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -74,24 +73,6 @@ func requireUnits(t testing.TB, c *harness.Cluster, activityID string, want sale
 	require.Equal(t, want, c.Activity(t, activityID).Items[0].Counts)
 }
 
-// sendTogether sends the requests at once, and returns their replies in order.
-func sendTogether(t testing.TB, c *harness.Cluster, requests ...harness.Request) []*harness.Reply {
-	t.Helper()
-	replies, errs := make([]*harness.Reply, len(requests)), make([]error, len(requests))
-	start := make(chan struct{})
-	var sending sync.WaitGroup
-	for n, request := range requests {
-		sending.Go(func() {
-			<-start
-			replies[n], errs[n] = c.Try(t.Context(), request)
-		})
-	}
-	close(start)
-	sending.Wait()
-	require.NoError(t, errors.Join(errs...))
-	return replies
-}
-
 // storedWins has that many new shoppers win the first item at once.
 func storedWins(t testing.TB, c *harness.Cluster, shop sale.ShopActivity, count int) []sale.Order {
 	t.Helper()
@@ -99,7 +80,7 @@ func storedWins(t testing.TB, c *harness.Cluster, shop sale.ShopActivity, count 
 	for n := range claims {
 		claims[n] = c.ClaimRequest(shop.Items[0].ClaimURL, "shopper-"+strconv.Itoa(n))
 	}
-	for _, reply := range sendTogether(t, c, claims...) {
+	for _, reply := range c.AtOnce(t, claims...) {
 		reply.Require(t, http.StatusAccepted)
 	}
 	c.Settled(t, shop.ID)

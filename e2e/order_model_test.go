@@ -54,12 +54,12 @@ func (m *saleModel) claim(order *modelOrder) (answers []string) {
 			answers = append(answers, "already_claimed "+o.id.String())
 		}
 	}
-	switch available := m.counts(order.item).Available; {
-	case available == 0:
+	switch counts := m.counts(order.item); {
+	case counts.Available == 0:
 		return append(answers, "sold_out")
 	case answers != nil:
 		return answers
-	case available < order.quantity:
+	case order.quantity > min(counts.Available, m.items[order.item].Stock-counts.Sold):
 		return []string{"insufficient_stock"}
 	}
 	order.status = "unpaid"

@@ -150,7 +150,7 @@ func TestTwoCancelsAtOnceReturnTheUnitOnce(t *testing.T) {
 	claimURL := shop.Items[0].ClaimURL
 	order := storedWin(t, c, shop.Items[0], "alice")
 
-	cancels := sendTogether(t, c,
+	cancels := c.AtOnce(t,
 		harness.Request{Method: http.MethodPost, Path: orderPath(order.ID) + "/cancel", Token: c.Token("alice")},
 		harness.Request{Method: http.MethodPost, Path: adminOrderPath(order.ID) + "/cancel", Token: c.AdminToken})
 	cancelled := harness.Decode[sale.Order](t, cancels[0])

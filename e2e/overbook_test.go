@@ -27,7 +27,7 @@ func TestTheFirstPaymentsWinAnOverbookedItem(t *testing.T) {
 		notices = append(notices, c.NoticeRequest(t, harness.Payment(order), time.Now()))
 	}
 	reasons := map[sale.Reason]int{}
-	for n, reply := range sendTogether(t, c, notices...) {
+	for n, reply := range c.AtOnce(t, notices...) {
 		payment := harness.Decode[sale.Payment](t, reply)
 		reasons[payment.Reason]++
 		if payment.Outcome == sale.OutcomeConfirmed {
@@ -52,6 +52,9 @@ func TestAnOverbookedPaymentForMoreThanIsLeftIsDueBack(t *testing.T) {
 	paidOrder(t, c, shop.Items[0], "bob")
 
 	requireDueBack(t, c, harness.Payment(pair), sale.ReasonOverbooked)
+	c.Settled(t, shop.ID)
+	// There is room to hold two, but that order could never be paid.
+	c.As(t, "carol", http.MethodPost, shop.Items[0].ClaimURL, `{"quantity": 2}`).RequireProblem(t, http.StatusConflict, sale.CodeInsufficientStock)
 	paidOrder(t, c, shop.Items[0], "carol")
 	requireUnits(t, c, shop.ID, sale.Counts{Sold: 2})
 }

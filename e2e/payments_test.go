@@ -231,7 +231,7 @@ func TestOneNoticeTwiceAtOnceBuysOneCoupon(t *testing.T) {
 
 	request := c.NoticeRequest(t, harness.Payment(order), time.Now())
 	var replayed []bool
-	for _, reply := range sendTogether(t, c, request, request) {
+	for _, reply := range c.AtOnce(t, request, request) {
 		answer := harness.Decode[sale.Payment](t, reply)
 		assert.Equal(t, sale.OutcomeConfirmed, answer.Outcome)
 		replayed = append(replayed, answer.Replayed)
@@ -250,7 +250,7 @@ func TestASecondPaymentIsDueBack(t *testing.T) {
 	shop := c.Open(t, harness.Activity(t, harness.Item("shoe", 499, 2)))
 	order := storedWin(t, c, shop.Items[0], "alice")
 	notices := []sale.Notice{harness.Payment(order), harness.Payment(order)}
-	replies := sendTogether(t, c, c.NoticeRequest(t, notices[0], time.Now()), c.NoticeRequest(t, notices[1], time.Now()))
+	replies := c.AtOnce(t, c.NoticeRequest(t, notices[0], time.Now()), c.NoticeRequest(t, notices[1], time.Now()))
 	if harness.Decode[sale.Payment](t, replies[1]).Outcome == sale.OutcomeConfirmed {
 		slices.Reverse(notices)
 	}
