@@ -134,7 +134,7 @@ type modelRun struct {
 
 func (r *modelRun) open(rt *rapid.T) {
 	shoe := harness.Item("shoe", 499, rapid.Int64Range(1, 4).Draw(rt, "shoes"))
-	shoe.Overbook = rapid.Int64Range(0, 3).Draw(rt, "overbook")
+	shoe.Overbook = rapid.SampledFrom([]int64{3, 1, 0}).Draw(rt, "overbook")
 	gift := harness.Coupon("gift", rapid.Int64Range(1, 3).Draw(rt, "gifts"))
 	shoe.MaxQuantity, gift.MaxQuantity = 2, 2
 	definition := harness.Activity(r.t, shoe, gift)
@@ -193,7 +193,7 @@ func (r *modelRun) send(notice sale.Notice, want string, replayed bool) {
 
 func (r *modelRun) pay(rt *rapid.T) {
 	order := r.pick(rt, rapid.SampledFrom([]string{"unpaid", ""}).Draw(rt, "among"))
-	surplus := rapid.SampledFrom([]int64{0, 0, 0, 1}).Draw(rt, "surplus")
+	surplus := rapid.SampledFrom([]int64{0, 0, 1}).Draw(rt, "surplus")
 	notice := harness.Payment(sale.Order{ID: order.id, Amount: 499*order.quantity + surplus, Currency: "CNY"})
 	r.notices, r.answers[notice.PaymentID] = append(r.notices, notice), r.model.pay(order, surplus == 0)
 	r.send(notice, r.answers[notice.PaymentID], false)
@@ -268,9 +268,10 @@ func TestRandomSequencesMatchTheModel(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		r := &modelRun{t: propertyT{t, rt}, c: c, answers: map[string]string{}, seen: seen}
 		r.open(rt)
+		// Claims and payments are listed twice, so that orders pile up and compete.
 		rt.Repeat(map[string]func(*rapid.T){
-			"": r.compare, "claim": r.claim, "claim more": r.claim, "pay": r.pay, "repeat a notice": r.repeatNotice,
-			"cancel": r.cancel, "expire": r.expire, "refund": r.refund,
+			"": r.compare, "a claim": r.claim, "a payment": r.pay, "another claim": r.claim, "another payment": r.pay,
+			"cancel": r.cancel, "expire": r.expire, "refund": r.refund, "repeat a notice": r.repeatNotice,
 		})
 		require.Len(r.t, paymentsOf(r.t, c, r.shop.ID), len(r.notices))
 	})

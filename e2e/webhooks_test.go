@@ -130,7 +130,7 @@ func TestWebhooksArriveInOrderOverFailuresAndARestart(t *testing.T) {
 	receiver.failWith(nil)
 	paidOrder(t, c, item, "carol")
 	receiver.requireDelivered(t, feed)
-	assert.GreaterOrEqual(t, c.Metric(t, service.URL, `flashsale_webhook_deliveries_total{result="failed"}`), 2.0)
+	assert.GreaterOrEqual(t, c.Metric(t, service.URL, `flashsale_webhook_deliveries_total{result="error"}`), 2.0)
 
 	// A receiver that never answers holds up neither orders nor the service's stop.
 	receiver.failWith(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
