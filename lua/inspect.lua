@@ -11,7 +11,6 @@ if ARGV[1] == '1' and gate.state == 'open' then
 end
 
 local reply = report(gate, items)
-local oldest = redis.call('ZRANGE', gate_key.sent, 0, 0, 'WITHSCORES')
-reply.now, reply.oldest_id, reply.oldest_sent = now_ms(), oldest[1], tonumber(oldest[2])
+reply.now, reply.oldest_id = now_ms(), redis.call('ZRANGE', gate_key.sent, 0, 0)[1]
 reply.holders = math.max(redis.call('HLEN', gate_key.holders) - 1, 0)
 return cjson.encode(reply)

@@ -138,7 +138,7 @@ func (n *Node) Ready(context.Context) error {
 func (n *Node) Run(ctx context.Context) {
 	defer n.shoppers.close()
 	resender := relay.Relay{
-		Store: n.Store, Publisher: n.Publisher, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
+		Store: n.Store, Publisher: n.Publisher, Now: n.clock.now, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
 		Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
 	}
 	loop.All(ctx, n.Publisher.Run, n.ids.Run, n.notices.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run)

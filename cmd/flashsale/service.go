@@ -59,6 +59,9 @@ func runService(ctx context.Context, role string, flags serviceFlags, build func
 		p.work(working, s, fail)
 	}()
 	err = httpapi.Serve(serving, s.App(), listener)
+	if ctx.Err() == nil {
+		err = cmp.Or(context.Cause(serving), err)
+	}
 	draining, cancel := context.WithTimeout(working, drainTimeout)
 	defer cancel()
 	if err := s.Drain(draining); err != nil {
@@ -66,8 +69,5 @@ func runService(ctx context.Context, role string, flags serviceFlags, build func
 	}
 	stopWork()
 	<-stopped
-	if ctx.Err() == nil {
-		return cmp.Or(context.Cause(serving), err)
-	}
 	return err
 }

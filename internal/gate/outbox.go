@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -28,6 +29,22 @@ type Entry struct {
 // Message returns the entry as the publisher takes it.
 func (e Entry) Message() queue.Message {
 	return queue.Message{CorrelationID: e.CorrelationID, Body: []byte(e.Body), Claims: message.CountWins(e.Body)}
+}
+
+// WithOverdue returns those of the activities that have an entry which was last
+// sent by the cutoff. It runs no script, as every node asks about every busy gate.
+func (s *Store) WithOverdue(ctx context.Context, activityIDs []string, cutoff time.Time) (overdue []string) {
+	counts, pipe := make([]*redis.IntCmd, len(activityIDs)), s.redis.Pipeline()
+	for n, id := range activityIDs {
+		counts[n] = pipe.ZCount(ctx, gatePrefix(id)+"sent", "-inf", strconv.FormatInt(cutoff.UnixMilli(), 10))
+	}
+	_, _ = pipe.Exec(ctx) // A gate that cannot be read now has nothing to hand out.
+	for n, count := range counts {
+		if count.Val() > 0 {
+			overdue = append(overdue, activityIDs[n])
+		}
+	}
+	return overdue
 }
 
 // TakeOverdue returns up to limit entries that were last sent by the cutoff,

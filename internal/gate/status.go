@@ -76,11 +76,10 @@ func (r Report) News(activityID string) (marks []sale.Mark) {
 type Status struct {
 	Report
 	Holders int64 `json:"holders"`
-	// NowMS is Redis's clock. OldestID and OldestSentMS describe the entry of
-	// the correlation table that was sent longest ago.
-	NowMS        int64  `json:"now"`
-	OldestID     string `json:"oldest_id"`
-	OldestSentMS int64  `json:"oldest_sent"`
+	// NowMS is Redis's clock. OldestID names the entry of the correlation
+	// table that was sent longest ago.
+	NowMS    int64  `json:"now"`
+	OldestID string `json:"oldest_id"`
 	// Err is set if the gate could not be read.
 	Err error `json:"-"`
 }

@@ -41,9 +41,11 @@ type Store struct {
 // NewStore returns a store on that client.
 func NewStore(client redis.UniversalClient) *Store { return &Store{redis: client} }
 
+func gatePrefix(activityID string) string { return "fs:{" + activityID + "}:" }
+
 // gateKeys are in the order that the prelude names them.
 func gateKeys(activityID string) []string {
-	p := "fs:{" + activityID + "}:"
+	p := gatePrefix(activityID)
 	return []string{p + "gate", p + "holders", p + "outbox", p + "sent", p + "ids", p + "replies", p + "rate0", p + "rate1", p + "captchas"}
 }
 

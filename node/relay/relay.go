@@ -5,8 +5,8 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"flashsale/internal/gate"
@@ -18,13 +18,14 @@ const (
 	// overdueAfter is far longer than a message takes to be stored.
 	overdueAfter   = 3 * time.Second
 	entriesPerTake = 200
-	gatesPerLook   = 200
 )
 
 // Relay is one node's share of the resending.
 type Relay struct {
 	Store     *gate.Store
 	Publisher *queue.Publisher
+	// Now is Redis's clock.
+	Now func() time.Time
 	// MaxUnconfirmed bounds the wins that the publisher keeps in memory.
 	MaxUnconfirmed int
 	// Resent hears how many messages were resent.
@@ -45,24 +46,19 @@ func (r Relay) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var cutoff time.Time
-	for ids := range slices.Chunk(busy, gatesPerLook) {
-		for n, status := range r.Store.Inspect(ctx, ids...) {
-			overdue := time.UnixMilli(status.NowMS).Add(-overdueAfter)
-			if status.OldestID == "" || time.UnixMilli(status.OldestSentMS).After(overdue) {
-				continue
-			}
-			if cutoff.IsZero() {
-				if cutoff, err = r.lostBefore(ctx, overdue); err != nil {
-					return err
-				}
-			}
-			if err := r.resend(ctx, ids[n], cutoff); err != nil {
-				return err
-			}
-		}
+	due := r.Now().Add(-overdueAfter)
+	overdue := r.Store.WithOverdue(ctx, busy, due)
+	if len(overdue) == 0 {
+		return nil
 	}
-	return nil
+	cutoff, err := r.lostBefore(ctx, due)
+	if err != nil {
+		return err
+	}
+	for _, id := range overdue {
+		err = errors.Join(err, r.resend(ctx, id, cutoff))
+	}
+	return err
 }
 
 // lostBefore returns the time before which an entry must have been sent to

@@ -50,7 +50,7 @@ func (s Settler) Run(ctx context.Context) {
 
 func (s Settler) applyAll(ctx context.Context) error {
 	// After a failure the gate's later changes wait too, so that they keep their order.
-	failures := map[string]error{}
+	results := map[string]error{}
 	for after := int64(0); ; {
 		changes, err := s.Ledger.GateChanges(ctx, after, changesPerRead)
 		if err != nil {
@@ -61,20 +61,22 @@ func (s Settler) applyAll(ctx context.Context) error {
 			byActivity[change.ActivityID], after = append(byActivity[change.ActivityID], change), change.ID
 		}
 		for id, changes := range byActivity {
-			if failures[id] == nil {
-				failures[id] = s.apply(ctx, id, changes)
+			if results[id] == nil {
+				results[id] = s.apply(ctx, id, changes)
 			}
 		}
 		if len(changes) < changesPerRead {
 			break
 		}
 	}
-	for id, failure := range failures {
-		if failure != nil {
-			return fmt.Errorf("activity %s: %w", id, failure)
+	for id, err := range results {
+		if err != nil {
+			return fmt.Errorf("activity %s: %w", id, err)
 		}
 	}
-	_ = loop.Sleep(ctx, gatherFor) // The work is done, however the pause ends.
+	if len(results) > 0 {
+		_ = loop.Sleep(ctx, gatherFor) // The work is done, however the pause ends.
+	}
 	return nil
 }
 
