@@ -84,7 +84,7 @@ func (m MySQL) Spec(host Host) (supervisor.Spec, error) {
 			return err
 		}
 		args := slices.Concat(common, installOptions, []string{"--datadir=./data/" + draft})
-		if err := run(host.command(m.Name, installer, args...)); err != nil {
+		if err := run(m.command(host, installer, args)); err != nil {
 			return err
 		}
 		if err := os.Remove(data); err != nil {
@@ -102,10 +102,18 @@ func (m MySQL) Spec(host Host) (supervisor.Spec, error) {
 			if err == nil && len(entries) == 0 {
 				err = install(run)
 			}
-			return host.command(m.Name, program, options...), err
+			return m.command(host, program, options), err
 		},
 		Ready: func(ctx context.Context) error { return ProbeMySQL(ctx, m.URL()) },
 	}, nil
+}
+
+// command gives the server a temporary folder of its own. At its start it
+// deletes every temporary table there, which in a shared one hits other servers.
+func (m MySQL) command(host Host, program string, args []string) *exec.Cmd {
+	cmd := host.command(m.Name, program, args...)
+	cmd.Env = append(cmd.Env, "TMPDIR="+host.Folder.Run(m.Name))
+	return cmd
 }
 
 // ProbeMySQL returns nil if the server lets the URL's user into its database.

@@ -28,6 +28,13 @@ func NewGroup(t testing.TB) *Group {
 	g := &Group{supervisor: s, Host: servers.Host{Folder: s.Folder(), Prefix: Prefix()}}
 	g.Processes = Processes{Folder: s.Folder(), probes: map[string]func(context.Context) error{}}
 	t.Cleanup(s.Close)
+	t.Cleanup(func() {
+		if t.Failed() {
+			for name := range g.probes {
+				t.Logf("the log of %s ends:\n%s", name, supervisor.LogTail(g.Folder.Log(name)))
+			}
+		}
+	})
 	return g
 }
 
