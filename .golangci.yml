@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [topology, install]
+  build-tags: [chaos, topology, install]
   allow-parallel-runners: true
 
 linters:

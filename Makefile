@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help run build test lint bench topology test-latest-servers test-install dist docs clean
+.PHONY: help run build test lint bench chaos chaos-pairs chaos-mutants topology test-latest-servers test-install dist docs clean
 
 # Tools and servers that do not come from apt are shared by all checkouts.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flashsale
@@ -9,6 +9,7 @@ LATEST_SERVERS := $(CACHE)/latest-servers
 
 # One package at a time, so that one cluster runs at a time.
 GO_TEST := go test -p 1 -count=1 -timeout 40m
+CHAOS := $(GO_TEST) -tags chaos -v ./e2e/chaos -faults '.*'
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -29,7 +30,7 @@ test: ## Run all tests but the long fault, topology and benchmark ones
 lint: ## Check the Go, Lua, shell and browser code, and the deployment files
 	@scripts/install lint
 	@$(MAKE) --no-print-directory "$(GOLANGCI_LINT)"
-	go vet -tags topology,install ./...
+	go vet -tags chaos,topology,install ./...
 	"$(GOLANGCI_LINT)" run
 	luacheck --quiet .
 	git grep -lE --untracked '^#!.*\b(ba)?sh$$' -- ':!*.go' ':!*.md' | xargs shellcheck
@@ -41,6 +42,18 @@ bench: ## Measure every figure of docs/performance.md, on an idle machine; ARGS 
 	@$(MAKE) --no-print-directory build
 	go build -o bin/bench ./bench
 	@exec bin/bench $(ARGS)
+
+chaos: ## Sell under each fault with five seeds, and check the promises; ARGS: -faults REGEXP -seed N -seeds N -write FILE
+	@scripts/install run
+	$(CHAOS) -run TestEachFaultAlone -seeds 5 -resume-within 10s $(ARGS)
+
+chaos-pairs: ## The same under random pairs of faults; ARGS also takes -pairs N
+	@scripts/install run
+	$(CHAOS) -run TestRandomPairs $(ARGS)
+
+chaos-mutants: ## Show that the fault runs catch a build with a safeguard taken out
+	@scripts/install run
+	$(CHAOS) -run TestCheckerCatchesMutants $(ARGS)
 
 topology: ## Lose members of replicated servers mid-sale, and run with TLS everywhere
 	@scripts/install run

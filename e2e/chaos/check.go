@@ -1,0 +1,174 @@
+package chaos
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"flashsale/internal/sale"
+)
+
+// breach is a way to break a promise.
+type breach string
+
+const (
+	// lost is a win, or a cancellation, that the ledger does not show as it was told.
+	lost breach = "lost"
+	// doubled is a second live order of one shopper, or an order that no claim explains.
+	doubled breach = "doubled"
+	// oversold is a unit held or sold beyond the stock.
+	oversold breach = "oversold"
+	// stranded is a unit that nobody can buy, or a shopper barred by an order that is not live.
+	stranded breach = "stranded"
+	// dropped is a payment that was answered 200, and neither bought its order nor is due back.
+	dropped breach = "payments dropped"
+)
+
+var breaches = []breach{lost, doubled, oversold, stranded, dropped}
+
+// finding is count breaches with one cause.
+type finding struct {
+	breach breach
+	count  int64
+	detail string
+}
+
+type findings []finding
+
+func (f *findings) add(b breach, count int64, format string, args ...any) {
+	*f = append(*f, finding{b, count, fmt.Sprintf(format, args...)})
+}
+
+func (f *findings) count(b breach) (sum int64) {
+	for _, one := range *f {
+		if one.breach == b {
+			sum += one.count
+		}
+	}
+	return sum
+}
+
+// check compares a history with the ledger of a sale that was bought out.
+func check(told history, stored ledger, terms sale.Definition) findings {
+	var f findings
+	f.checkWins(told, stored)
+	f.checkOrdersExplained(told, stored)
+	f.checkOneLiveOrder(told, stored, terms.LimitScope)
+	f.checkPayments(told, stored)
+	f.checkStock(stored, terms)
+	for _, item := range terms.Items {
+		if left := stored.unsold(item); left > 0 {
+			f.add(stranded, left, "%d units of %s could not be bought", left, item.ID)
+		}
+	}
+	return f
+}
+
+func (f *findings) checkWins(told history, stored ledger) {
+	broken := map[sale.OrderID]string{}
+	for _, id := range told.denied {
+		broken[id] = "was unknown when its own shopper asked"
+	}
+	for _, id := range told.cancelled {
+		if status := stored.orders[id].status; status != sale.StatusCancelled {
+			broken[id] = fmt.Sprintf("was cancelled, and is %q", status)
+		}
+	}
+	for _, c := range told.claims {
+		o, found := stored.orders[c.order]
+		switch {
+		case c.order == 0:
+		case !found:
+			broken[c.order] = "is not in the ledger"
+		case o.status == sale.StatusRejected:
+			broken[c.order] = "was rejected by the ledger"
+		case o.shopper != c.shopper, c.answer == won && (o.item != c.item || o.quantity != c.quantity):
+			broken[c.order] = fmt.Sprintf("was %d %s for %s, and is %d %s for %s",
+				c.quantity, c.item, c.shopper, o.quantity, o.item, o.shopper)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(broken)) {
+		f.add(lost, 1, "order %s %s", id, broken[id])
+	}
+}
+
+// checkOrdersExplained pairs each order with the 202 that announced it, or else
+// with a like claim of unknown outcome. No claim explains two orders.
+func (f *findings) checkOrdersExplained(told history, stored ledger) {
+	type request struct {
+		shopper, item string
+		quantity      int64
+	}
+	announced, doubts := map[sale.OrderID]bool{}, map[request]int{}
+	for _, c := range told.claims {
+		switch {
+		case c.answer == unknown:
+			doubts[request{c.shopper, c.item, c.quantity}]++
+		case c.answer == won && announced[c.order]:
+			f.add(doubled, 1, "order id %s was given to two claims", c.order)
+		case c.answer == won:
+			announced[c.order] = true
+		}
+	}
+	for _, o := range stored.orders {
+		like := request{o.shopper, o.item, o.quantity}
+		switch {
+		case announced[o.id]:
+		case doubts[like] > 0:
+			doubts[like]--
+		default:
+			f.add(doubled, 1, "order %s of %s comes from no claim that won or went unanswered", o.id, o.shopper)
+		}
+	}
+}
+
+// checkOneLiveOrder finds two orders in one slot that were live at once. An order
+// is live from its 202 at the latest. Clients and ledger share the machine's clock.
+func (f *findings) checkOneLiveOrder(told history, stored ledger, scope sale.LimitScope) {
+	wins := map[sale.OrderID]claim{}
+	for _, c := range told.claims {
+		if c.answer == won {
+			wins[c.order] = c
+		}
+	}
+	begunBeforeEndOf := func(a, b order) bool {
+		win, announced := wins[a.id]
+		return !b.closedAt.Valid || announced && win.answered.Before(b.closedAt.Time)
+	}
+	slots := map[[2]string][]order{}
+	for _, o := range stored.orders {
+		if o.status == sale.StatusRejected {
+			continue
+		}
+		slot := [2]string{o.shopper, scope.Slot(o.item)}
+		for _, other := range slots[slot] {
+			if begunBeforeEndOf(o, other) && begunBeforeEndOf(other, o) {
+				f.add(doubled, 1, "orders %s and %s of %s were live at once", o.id, other.id, o.shopper)
+			}
+		}
+		slots[slot] = append(slots[slot], o)
+	}
+}
+
+func (f *findings) checkPayments(told history, stored ledger) {
+	for _, p := range told.payments {
+		id, _ := sale.ParseOrderID(p.OrderID)
+		o := stored.orders[id]
+		bought := o.status == sale.StatusConfirmed && o.paymentID.String == p.PaymentID
+		switch outcome := stored.payments[p.PaymentID]; {
+		case outcome != p.Outcome:
+			f.add(dropped, 1, "payment %s was answered %q, and the ledger has %q", p.PaymentID, p.Outcome, outcome)
+		case bought != (outcome == sale.OutcomeConfirmed):
+			f.add(dropped, 1, "payment %s is %s, and its order is %q by %q", p.PaymentID, outcome, o.status, o.paymentID.String)
+		}
+	}
+}
+
+func (f *findings) checkStock(stored ledger, terms sale.Definition) {
+	for _, item := range terms.Items {
+		sold, held := stored.units(item.ID, sale.StatusConfirmed), stored.units(item.ID, sale.StatusUnpaid)
+		if over := max(sold-item.Stock, held+sold-item.Stock-item.Overbook); over > 0 {
+			f.add(oversold, over, "%s has %d sold and %d held, of %d and %d overbooked", item.ID, sold, held, item.Stock, item.Overbook)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package chaos
+
+import (
+	"database/sql"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"flashsale/internal/sale"
+)
+
+// soundSale is a bought-out stock of two: ann cancels and wins again, and bob
+// wins without hearing of it.
+func soundSale() (history, ledger, sale.Definition) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	told := history{
+		claims: []claim{
+			{shopper: "ann", item: "x", quantity: 1, answer: won, order: 1, answered: at(1)},
+			{shopper: "ann", item: "x", quantity: 1, answer: won, order: 2, answered: at(3)},
+			{shopper: "bob", item: "x", quantity: 1, answer: unknown},
+		},
+		cancelled: []sale.OrderID{1},
+		payments: []sale.Payment{
+			{PaymentID: "late", OrderID: "1", Outcome: sale.OutcomeRefundDue},
+			{PaymentID: "paid", OrderID: "2", Outcome: sale.OutcomeConfirmed},
+		},
+	}
+	stored := ledger{
+		orders: map[sale.OrderID]order{
+			1: {id: 1, shopper: "ann", item: "x", quantity: 1, status: sale.StatusCancelled, closedAt: sql.NullTime{Time: at(2), Valid: true}},
+			2: {id: 2, shopper: "ann", item: "x", quantity: 1, status: sale.StatusConfirmed, paymentID: sql.NullString{String: "paid", Valid: true}},
+			3: {id: 3, shopper: "bob", item: "x", quantity: 1, status: sale.StatusConfirmed},
+		},
+		payments: map[string]sale.Outcome{"late": sale.OutcomeRefundDue, "paid": sale.OutcomeConfirmed},
+	}
+	return told, stored, sale.Definition{Header: sale.DefaultHeader(), Items: []sale.Item{{ID: "x", Stock: 2}}}
+}
+
+func TestCheckNamesEachBreach(t *testing.T) {
+	assert.Empty(t, check(soundSale()))
+
+	edit := func(l ledger, id sale.OrderID, change func(*order)) {
+		o := l.orders[id]
+		change(&o)
+		l.orders[id] = o
+	}
+	for name, c := range map[string]struct {
+		spoil func(*history, ledger, *sale.Item)
+		want  breach
+	}{
+		"a win without an order": {func(_ *history, l ledger, _ *sale.Item) { delete(l.orders, 1) }, lost},
+		"a rejected win": {func(h *history, l ledger, _ *sale.Item) {
+			h.cancelled = nil
+			edit(l, 1, func(o *order) { o.status = sale.StatusRejected })
+		}, lost},
+		"another quantity":       {func(h *history, _ ledger, _ *sale.Item) { h.claims[0].quantity = 2 }, lost},
+		"an own order not found": {func(h *history, _ ledger, _ *sale.Item) { h.denied = []sale.OrderID{2} }, lost},
+		"an undone cancellation": {func(h *history, _ ledger, _ *sale.Item) { h.cancelled = []sale.OrderID{3} }, lost},
+		"a refusal took stock":   {func(h *history, _ ledger, _ *sale.Item) { h.claims[2].answer = refused }, doubled},
+		"one id for two wins":    {func(h *history, _ ledger, _ *sale.Item) { h.claims = append(h.claims, h.claims[1]) }, doubled},
+		"a win before the last order ended": {func(h *history, _ ledger, _ *sale.Item) {
+			h.claims[1].answered = h.claims[0].answered
+		}, doubled},
+		"too many sold":     {func(_ *history, _ ledger, i *sale.Item) { i.Stock = 1 }, oversold},
+		"a unit left over":  {func(_ *history, _ ledger, i *sale.Item) { i.Stock = 3 }, stranded},
+		"a refund unlisted": {func(_ *history, l ledger, _ *sale.Item) { delete(l.payments, "late") }, dropped},
+		"money that bought nothing": {func(_ *history, l ledger, _ *sale.Item) {
+			edit(l, 2, func(o *order) { o.paymentID.String = "other" })
+		}, dropped},
+	} {
+		t.Run(name, func(t *testing.T) {
+			told, stored, terms := soundSale()
+			c.spoil(&told, stored, &terms.Items[0])
+			found := check(told, stored, terms)
+			if assert.Len(t, found, 1) {
+				assert.Equal(t, c.want, found[0].breach, found[0].detail)
+			}
+		})
+	}
+}

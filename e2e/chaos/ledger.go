@@ -1,0 +1,75 @@
+package chaos
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"flashsale/internal/sale"
+)
+
+// ledger is one activity's rows. The product's counters are left unread: units
+// are summed from the orders themselves.
+type ledger struct {
+	orders   map[sale.OrderID]order
+	payments map[string]sale.Outcome
+}
+
+type order struct {
+	id            sale.OrderID
+	shopper, item string
+	quantity      int64
+	status        sale.Status
+	paymentID     sql.NullString
+	closedAt      sql.NullTime
+}
+
+// readLedger finds payments by the prefix of their ids, so that it also sees
+// those that the product could not tie to an order.
+func readLedger(ctx context.Context, db *sql.DB, activityID string) (ledger, error) {
+	stored := ledger{orders: map[sale.OrderID]order{}, payments: map[string]sale.Outcome{}}
+	orders := eachRow(ctx, db, func(rows *sql.Rows) error {
+		var o order
+		err := rows.Scan(&o.id, &o.shopper, &o.item, &o.quantity, &o.status, &o.paymentID, &o.closedAt)
+		stored.orders[o.id] = o
+		return err
+	}, `SELECT id, shopper_id, item_id, quantity, status, payment_id, closed_at FROM orders WHERE activity_id = ?`, activityID)
+	payments := eachRow(ctx, db, func(rows *sql.Rows) error {
+		var id string
+		var outcome sale.Outcome
+		err := rows.Scan(&id, &outcome)
+		stored.payments[id] = outcome
+		return err
+	}, `SELECT payment_id, outcome FROM payments WHERE payment_id LIKE ?`, activityID+"/%")
+	return stored, errors.Join(orders, payments)
+}
+
+func eachRow(ctx context.Context, db *sql.DB, scan func(*sql.Rows) error, query, argument string) error {
+	rows, err := db.QueryContext(ctx, query, argument)
+	if err != nil {
+		return fmt.Errorf("read the ledger: %w", err)
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return fmt.Errorf("read the ledger: %w", err)
+		}
+	}
+	return rows.Err()
+}
+
+// units sums an item's orders of one status.
+func (l ledger) units(itemID string, status sale.Status) (sum int64) {
+	for _, o := range l.orders {
+		if o.item == itemID && o.status == status {
+			sum += o.quantity
+		}
+	}
+	return sum
+}
+
+// unsold is how many units of the item no order holds.
+func (l ledger) unsold(item sale.Item) int64 {
+	return item.Stock - l.units(item.ID, sale.StatusConfirmed) - l.units(item.ID, sale.StatusUnpaid)
+}

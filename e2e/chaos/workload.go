@@ -1,0 +1,157 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"flashsale/internal/client"
+	"flashsale/internal/load"
+	"flashsale/internal/sale"
+)
+
+const (
+	visitEvery = 10 * time.Millisecond
+	editEvery  = 250 * time.Millisecond
+	retryEvery = 50 * time.Millisecond
+	// lastTries is how long payments and cancellations are still repeated after the run.
+	lastTries = 5 * time.Second
+	// maxVisitors bounds the shoppers who wait on a broken cluster.
+	maxVisitors = 150
+	// regulars is how many shoppers are about at a time. They are few, so that
+	// many claim what they hold or have just given up.
+	regulars = 25
+
+	// ample is the item that never runs out, whose wins show that selling goes on.
+	ample    = "coupon"
+	currency = "EUR"
+)
+
+// newTerms returns a sale with a free item, a priced one, one that keeps selling
+// out and coming back, and one that is overbooked.
+func newTerms(activityID string, seed uint64) sale.Definition {
+	header := sale.DefaultHeader()
+	header.Title, header.Currency, header.PayWithinSeconds = "Chaos", currency, 1
+	header.StartsAt, header.EndsAt = time.Now().Add(-time.Minute), time.Now().Add(time.Hour)
+	if seed%3 == 0 {
+		header.LimitScope = sale.ScopeActivity
+	}
+	return sale.Definition{ID: activityID, Header: header, Items: []sale.Item{
+		{ID: ample, Title: "Coupon", Stock: 100_000, MaxQuantity: 1, Coupon: &sale.CouponTerms{Value: 500}},
+		{ID: "priced", Title: "Priced", Price: 700, Stock: 10_000, MaxQuantity: 3},
+		{ID: "scarce", Title: "Scarce", Price: 900, Stock: 8, MaxQuantity: 2},
+		{ID: "overbooked", Title: "Overbooked", Price: 300, Stock: 6, Overbook: 4, MaxQuantity: 1},
+	}}
+}
+
+// workload is the shoppers and the admin of one run. The seed fixes what each
+// of them means to do; how their requests interleave is up to the machine.
+type workload struct {
+	shop  *shop
+	admin *client.Client
+	seed  uint64
+	// terms has, for each item, the highest stock that may be in force.
+	terms sale.Definition
+}
+
+// start sets everybody going. Once stop returns, no request is under way.
+func (w *workload) start(ctx context.Context) (stop func()) {
+	// Requests use ctx, so that stopping does not turn their answers into doubts.
+	going, halt := context.WithCancel(ctx)
+	var everybody sync.WaitGroup
+	items := slices.Clone(w.terms.Items)
+	everybody.Go(func() { w.edit(ctx, going) })
+	everybody.Go(func() {
+		room := make(chan struct{}, maxVisitors)
+		for n := uint64(0); pause(going, visitEvery); n++ {
+			select {
+			case room <- struct{}{}:
+				everybody.Go(func() {
+					w.visit(ctx, going, n, items)
+					<-room
+				})
+			default:
+			}
+		}
+	})
+	return sync.OnceFunc(func() {
+		halt()
+		everybody.Wait()
+	})
+}
+
+// visit is one shopper's claim, and the payment, cancellation or neglect that follows.
+func (w *workload) visit(ctx, going context.Context, n uint64, items []sale.Item) {
+	random := rand.New(rand.NewPCG(w.seed, n))
+	shopper := fmt.Sprint("shopper-", n/2+random.Uint64N(regulars))
+	item := items[random.IntN(len(items))]
+	c := w.shop.claim(ctx, w.shop.cluster.URL, shopper, item.ID, 1+random.Int64N(item.MaxQuantity))
+	if c.order == 0 || item.Price == 0 {
+		return
+	}
+	// A shopper who hears already_claimed acts on that order too. This makes
+	// second payments, wrong amounts, and payments that race a cancellation.
+	notice := sale.Notice{OrderID: c.order.String(), PaymentID: fmt.Sprint(w.shop.activityID, "/", n),
+		Status: sale.PaymentSucceeded, Amount: item.Price * c.quantity, Currency: currency}
+	pay := func() bool { return w.shop.pay(ctx, notice) }
+	var act func() bool
+	thinking := time.Duration(random.IntN(200)) * time.Millisecond
+	switch choice := random.IntN(10); {
+	case choice < 3:
+		act = pay
+	case choice < 4:
+		act, thinking = pay, thinking+900*time.Millisecond // just as the order expires
+	case choice < 8:
+		act = func() bool { return w.shop.cancel(ctx, shopper, c.order) }
+	default:
+		return
+	}
+	pause(going, thinking)
+	for wait := retryEvery; !act(); wait = min(2*wait, 400*time.Millisecond) {
+		if !pause(going, wait) {
+			within(ctx, lastTries, act)
+			return
+		}
+	}
+}
+
+// edit retitles the sale and moves the scarce items' stock up and down.
+func (w *workload) edit(ctx, going context.Context) {
+	random := rand.New(rand.NewPCG(w.seed, ^uint64(0)))
+	// An edit that got no answer may still land, even after later ones.
+	doubtful := make([]int64, len(w.terms.Items))
+	for n := 0; pause(going, editEvery); n++ {
+		next := w.terms
+		next.Title, next.Items = fmt.Sprint("Chaos ", n), slices.Clone(w.terms.Items)
+		changed := &next.Items[2+random.IntN(2)]
+		changed.Stock = max(1, changed.Stock+random.Int64N(9)-3)
+		_, err := w.admin.PutActivity(ctx, next)
+		if sale.CodeOf(err) == sale.CodeStockBelowTaken {
+			continue
+		}
+		for i, item := range next.Items {
+			if err != nil {
+				doubtful[i] = max(doubtful[i], item.Stock, w.terms.Items[i].Stock)
+			}
+			w.terms.Items[i].Stock = max(item.Stock, doubtful[i])
+		}
+	}
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, length time.Duration) bool {
+	return load.WaitUntil(ctx, time.Now().Add(length)) && ctx.Err() == nil
+}
+
+// within reports whether the condition came true in time.
+func within(ctx context.Context, limit time.Duration, condition func() bool) bool {
+	for deadline := time.Now().Add(limit); !condition(); {
+		if time.Now().After(deadline) || !pause(ctx, retryEvery) {
+			return false
+		}
+	}
+	return true
+}
