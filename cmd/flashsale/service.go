@@ -10,9 +10,15 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"flashsale/internal/httpapi"
+	"flashsale/internal/loop"
 )
 
-const drainTimeout = 5 * time.Second
+const (
+	drainTimeout = 5 * time.Second
+	// warmUpTimeout bounds how long a service that is not ready keeps its port shut.
+	warmUpTimeout = 5 * time.Second
+	warmUpPoll    = 10 * time.Millisecond
+)
 
 // service is what node, coupon-sync and order-service have in common.
 type service interface {
@@ -42,12 +48,15 @@ func runService(ctx context.Context, role string, flags serviceFlags, build func
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", flags.Listen)
+	// A taken port is reported before any work starts.
+	listener, err := listen(flags.Listen)
 	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
+		return err
 	}
+	address := listener.Addr().String()
+	_ = listener.Close()
 	httpapi.MountProbes(s.App(), p.metrics, s.Ready)
-	p.log.Info("started", "listen", listener.Addr().String(), "version", version)
+	p.log.Info("started", "listen", address, "version", version)
 
 	serving, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -58,7 +67,7 @@ func runService(ctx context.Context, role string, flags serviceFlags, build func
 		defer close(stopped)
 		p.work(working, s, fail)
 	}()
-	err = httpapi.Serve(serving, s.App(), listener)
+	err = serveOnceReady(serving, s, address)
 	if ctx.Err() == nil {
 		err = cmp.Or(context.Cause(serving), err)
 	}
@@ -70,4 +79,28 @@ func runService(ctx context.Context, role string, flags serviceFlags, build func
 	stopWork()
 	<-stopped
 	return err
+}
+
+// serveOnceReady keeps the port shut while the service starts. nginx passes
+// over a shut port, but would hand a 503 on to the shopper. If a server is away,
+// the port opens all the same, so that the probes can say so.
+func serveOnceReady(ctx context.Context, s service, address string) error {
+	warming, cancel := context.WithTimeout(ctx, warmUpTimeout)
+	defer cancel()
+	for waiting := true; waiting; {
+		waiting = s.Ready(warming) != nil && loop.Sleep(warming, warmUpPoll) == nil
+	}
+	listener, err := listen(address)
+	if err != nil {
+		return err
+	}
+	return httpapi.Serve(ctx, s.App(), listener)
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	return listener, nil
 }
