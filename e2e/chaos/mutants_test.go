@@ -47,7 +47,7 @@ var mutants = []mutant{
 }
 
 // build compiles the mutant through an overlay, so the source stays as it is.
-func (m mutant) build(t *testing.T) (binary string) {
+func (m mutant) build(t *testing.T, binary string) {
 	t.Helper()
 	original, err := filepath.Abs(filepath.Join(repositoryRoot, m.file))
 	require.NoError(t, err)
@@ -56,24 +56,32 @@ func (m mutant) build(t *testing.T) (binary string) {
 	require.Equal(t, 1, strings.Count(string(source), m.old), "%s has changed; update this mutant", m.file)
 
 	dir := t.TempDir()
-	changed, overlay, binary := filepath.Join(dir, "changed"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "flashsale")
+	changed, overlay := filepath.Join(dir, "changed"), filepath.Join(dir, "overlay.json")
 	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {original: changed}})
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(overlay, replacements, 0o600))
 	require.NoError(t, os.WriteFile(changed, []byte(strings.Replace(string(source), m.old, m.new, 1)), 0o600))
 	output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-overlay", overlay, "-o", binary, "flashsale/cmd/flashsale").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	return binary
 }
 
 // A fault does not hit the missing safeguard in every run, so each mutant gets
 // as many seeds as the product does.
 func TestCheckerCatchesMutants(t *testing.T) {
 	var results []result
+	var cluster *rig
+	binary := filepath.Join(t.TempDir(), "flashsale")
 	for _, m := range mutants {
+		m.build(t, binary)
+		if cluster == nil {
+			cluster = startRig(t, binary, false)
+		} else {
+			for _, name := range serviceNames {
+				cluster.Kill(t, name) // It comes back as the new mutant.
+			}
+		}
 		t.Run(m.name, func(t *testing.T) {
 			faults := slices.DeleteFunc(allFaults(), func(f fault) bool { return f.name != m.fault })
-			cluster := startRig(t, m.build(t), false)
 			caught := false
 			for seed := uint64(1); seed <= 5 && !caught; seed++ {
 				outcome := cluster.run(t, trial{faults: faults, seed: seed, patience: 10 * time.Second})

@@ -57,7 +57,7 @@ func startRig(t *testing.T, binary string, withSentinels bool) *rig {
 	r := &rig{Cluster: &harness.Cluster{Dir: dir}, links: map[string]*link.Link{}}
 	r.Folder = supervisor.Folder(dir)
 	t.Cleanup(func() {
-		if t.Failed() || os.Getenv("KEEP") != "" {
+		if t.Failed() {
 			_ = os.RemoveAll(r.Folder.Path("data"))
 			t.Log("the cluster's logs are in", r.Folder.Path("logs"))
 			return
