@@ -61,10 +61,11 @@ type question struct {
 	answer int
 }
 
-// questionOf picks the answer first, so that no guess is better than 1 in 80.
+// questionOf picks the answer first, so that no guess is better than 1 in 72.
+// The first number always has two digits, as the shop tells shoppers.
 func questionOf(secret, nonce string) question {
 	bits := digest(secret, "question", nonce)
-	answer := 10 + int(binary.BigEndian.Uint32(bits)%80)
+	answer := 19 + int(binary.BigEndian.Uint32(bits)%72)
 	operand := 1 + int(bits[4]%9)
 	if bits[5]%2 == 0 {
 		return question{fmt.Sprintf("%d+%d=?", answer-operand, operand), answer}

@@ -60,6 +60,7 @@ func TestQuestionsAddUpAndNoAnswerIsAGoodGuess(t *testing.T) {
 		_, err := fmt.Sscanf(q.text, "%d%d=?", &left, &signedRight)
 		require.NoError(t, err)
 		require.Equal(t, left+signedRight, q.answer, q.text)
+		require.Regexp(t, `^\d\d[-+]\d=`, q.text)
 		answers[q.answer]++
 	}
 	for answer, count := range answers {

@@ -8,7 +8,7 @@ import uPlot from "../vendor/uplot/uPlot.esm.js";
 
 /** @typedef {{title: string, lines: {label: string, color: string}[], series: Series}} Props */
 
-const height = 190;
+const height = 160;
 const leastSeconds = 60;
 const clockTime = new Intl.DateTimeFormat(locale, { timeStyle: "medium", hourCycle: "h23" });
 const compact = new Intl.NumberFormat(locale, { notation: "compact", maximumSignificantDigits: 3 });
@@ -80,7 +80,9 @@ class Chart extends Component {
     if (samples === this.drawn) return;
     this.drawn = samples;
     const columns = this.props.lines.map((_, n) => samples.map(({ values }) => values[n] ?? null));
-    this.plot?.setData([samples.map(({ second }) => second), ...columns]);
+    // A line that stays at 0 would only paint over the first.
+    const lines = columns.map((column, n) => (n === 0 || column.some(Boolean) ? column : column.map(() => null)));
+    this.plot?.setData([samples.map(({ second }) => second), ...lines]);
   }
 
   componentWillUnmount() {

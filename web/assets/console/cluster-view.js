@@ -36,7 +36,7 @@ export function clusterView() {
           "figures",
           Object.entries(view.servers).map(([server, up]) =>
             div(
-              "card spread",
+              "card server",
               h("b", null, wordFor(serverNames, server)),
               span(`badge ${up ? "good" : "bad"}`, up ? t.up : t.down),
             ),

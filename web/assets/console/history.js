@@ -69,20 +69,27 @@ export const sales = new Resource(
         stateOrder.indexOf(a.state) - stateOrder.indexOf(b.state) || Date.parse(b.starts_at) - Date.parse(a.starts_at),
     );
     if (!all.some(({ id }) => id === history.watchedId)) watch(all[0]?.id ?? "");
-    const watched = all.find(({ id }) => id === history.watchedId);
-    if (watched)
-      history.stock.add(
-        /** @type {const} */ (["available", "held", "sold"]).map((count) =>
-          watched.items.reduce((sum, item) => sum + item[count], 0),
-        ),
-      );
     return all;
   },
-  { everyMS: 1000 },
+  { everyMS: 3000 },
+);
+
+const stock = new Resource(
+  async () => {
+    const id = history.watchedId;
+    if (!id) return;
+    /** @type {AdminActivity} */
+    const { items } = await call(`/activities/${id}`);
+    const counts = /** @type {const} */ (["available", "held", "sold"]);
+    if (id === history.watchedId)
+      history.stock.add(counts.map((count) => items.reduce((sum, item) => sum + item[count], 0)));
+  },
+  { everyMS: 1000, section: "" },
 );
 
 /** @param {string} saleId */
 export function watch(saleId) {
   history.watchedId = saleId;
   history.stock.samples = [];
+  stock.reload();
 }

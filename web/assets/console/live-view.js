@@ -31,10 +31,7 @@ function controls(all, demo) {
   const sale = all.find(({ id }) => id === history.watchedId);
   if (!sale) return div("card", empty("bag", t.noSales, t.noSalesHint, linkButton("primary", t.newSale, "#/new")));
   /** @param {Event} event */
-  const onChange = (event) => {
-    watch(/** @type {HTMLSelectElement} */ (event.currentTarget).value);
-    sales.poller.refresh();
-  };
+  const onChange = (event) => watch(/** @type {HTMLSelectElement} */ (event.currentTarget).value);
   const choices = all.map(({ id, title }) => h("option", { key: id, value: id }, title));
   return div(
     "card controls",

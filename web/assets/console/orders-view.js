@@ -96,7 +96,7 @@ function results({ data, next }) {
         {
           title: t.order,
           kind: "wide",
-          cell: (order) => [code(order.id), p("hint", formatExactTime(order.claimed_at))],
+          cell: (order) => div("order-id", code(order.id), p("hint", formatExactTime(order.claimed_at))),
         },
         { title: t.shopper, cell: (order) => order.shopper_id },
         {

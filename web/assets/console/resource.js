@@ -27,7 +27,7 @@ export class Resource {
    */
   constructor(read, { everyMS, section }) {
     const readIfWanted = async () => {
-      if (admin.token && (section === undefined || section === route()[0])) this.value = await read();
+      if (admin.token && (section === undefined || section === (route()[0] ?? ""))) this.value = await read();
     };
     this.poller = new Poller(readIfWanted, () => jitter(everyMS));
     pollers.push(this.poller);

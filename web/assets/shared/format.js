@@ -2,6 +2,12 @@ import { locale } from "./language.js";
 
 const counts = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
 const minutes = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
+const yearless = new Intl.DateTimeFormat(locale, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
 const seconds = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "medium" });
 
 /** @param {number} count */
@@ -12,6 +18,9 @@ export const formatTime = (time) => minutes.format(new Date(time));
 
 /** @param {string} time RFC 3339 */
 export const formatExactTime = (time) => seconds.format(new Date(time));
+
+/** @param {string} time RFC 3339, in a year that goes without saying */
+export const formatNearTime = (time) => yearless.format(new Date(time));
 
 /**
  * Splits a time left. It rounds up, so that 0 shows only once the time has come.

@@ -88,7 +88,7 @@ function captchaForm(claim) {
       h("img", { src: captcha.image, alt: t.captchaAlt, width: 240, height: 80, "data-captcha": captcha.id }),
       button("quiet small", t.anotherCaptcha, () => askCaptcha(claim)),
     ),
-    field(t.captchaQuestion, answer),
+    field(t.captchaQuestion, answer, t.captchaHint),
     submitButton(t.claim),
   );
 }

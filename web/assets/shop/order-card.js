@@ -28,8 +28,16 @@ export function orderCard(order) {
     div(
       "order-head",
       picture({ id: order.item_id, image_url: item?.image_url, coupon }, order.currency),
-      div("", h("h3", null, item?.title ?? order.item_id), p("hint", t.times(order.quantity)), badge(order.status)),
-      span("price", order.amount ? formatMoney(order.amount, order.currency) : common.free),
+      div(
+        "",
+        h("h3", null, item?.title ?? order.item_id),
+        p("hint", t.times(order.quantity)),
+        div(
+          "spread",
+          span("price", order.amount ? formatMoney(order.amount, order.currency) : common.free),
+          badge(order.status),
+        ),
+      ),
     ),
     ending && p("muted", ending),
     order.status === "confirmed" && couponCode(order),

@@ -34,6 +34,6 @@ export function picture(item, currency) {
   const value = item.coupon && formatMoney(item.coupon.value, currency, { short: true });
   const drawing = value
     ? div(`ticket ${value.length > 6 ? "long" : ""}`, span("ticket-value", value), span("ticket-word", t.coupon))
-    : span("motif", icon(motifs[seed % motifs.length] ?? "bag"));
+    : span("motif", icon(motifs[Math.floor(seed / tints) % motifs.length] ?? "bag"));
   return h("div", { class: `picture tint-${seed % tints}`, "aria-hidden": "true" }, photo(item.image_url) ?? drawing);
 }

@@ -1,5 +1,5 @@
 // The front page, and the page of one sale.
-import { formatTime, splitDuration, twoDigits } from "../shared/format.js";
+import { formatNearTime, splitDuration, twoDigits } from "../shared/format.js";
 import { div, h, p, span } from "../shared/view.js";
 import { badge, empty, linkButton, loading } from "../shared/widgets.js";
 import { catalog, catalogPoller, find, stateOf } from "./catalog.js";
@@ -64,7 +64,7 @@ function saleSection(sale, mostItems) {
 function termsOf(sale) {
   const terms = [sale.limit_scope === "activity" ? t.oneOrderPerSale : t.oneOrderPerItem];
   if (sale.items.some((item) => item.price > 0)) terms.push(t.payWithin(sale.pay_within_seconds));
-  return terms.join(" · ");
+  return terms.map((term) => span("", term));
 }
 
 /** @param {ShopActivity} sale */
@@ -81,6 +81,6 @@ function countdown(sale) {
       "dials",
       units.map((unit) => span("dial", h("b", null, twoDigits(left[unit])), t.units[unit])),
     ),
-    h("time", { dateTime: moment }, formatTime(moment)),
+    h("time", { dateTime: moment }, formatNearTime(moment)),
   );
 }

@@ -40,6 +40,7 @@ export const english = {
   times: (quantity) => `Quantity: ${quantity}`,
 
   captchaQuestion: "What is the result?",
+  captchaHint: "A two-digit number, plus or minus one digit.",
   captchaAlt: "Captcha: a picture of a sum to work out. If you cannot see it, please ask the shop for help.",
   anotherCaptcha: "New picture",
   sending: "Claiming…",

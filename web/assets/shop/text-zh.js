@@ -36,6 +36,7 @@ export const simplifiedChinese = {
   times: (quantity) => `数量：${quantity}`,
 
   captchaQuestion: "请输入计算结果",
+  captchaHint: "两位数加或减一位数。",
   captchaAlt: "验证码：一道算术题的图片。如果看不到图片，请联系商家协助。",
   anotherCaptcha: "换一张",
   sending: "正在抢购…",
