@@ -1,0 +1,112 @@
+package deploy
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"testing"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"flashsale/e2e/harness"
+	"flashsale/internal/queue"
+	"flashsale/internal/sale"
+)
+
+func TestEveryFixtureOpensWhole(t *testing.T) {
+	dirs, err := filepath.Glob("testdata/*")
+	require.NoError(t, err)
+	require.NotEmpty(t, dirs)
+	for _, dir := range dirs {
+		said := readJSON[told](t, dir, "api.json")
+		withLedger := func(t *testing.T) *site {
+			s := newSite(t)
+			s.write(t, "ledger.sql", readFile(t, dir, "ledger.sql"))
+			s.restore(t)
+			return s
+		}
+		t.Run(filepath.Base(dir)+"/ledger and message", func(t *testing.T) {
+			s := withLedger(t)
+			s.start(t)
+			now := s.tell(t)
+			now.Queued = said.Queued
+			require.Equal(t, said, now)
+			s.Do(t, harness.Request{Method: http.MethodPost, Path: "/api/v1/login", Body: fixtureLogin}).Require(t, http.StatusOK)
+
+			s.publish(t, readFile(t, dir, "message.txt"))
+			s.requireStored(t, said.Queued)
+		})
+		t.Run(filepath.Base(dir)+"/ledger and Redis", func(t *testing.T) {
+			s := withLedger(t)
+			keys := readJSON[map[string]redisKey](t, dir, "redis.json")
+			loadRedis(t, s.Redis(t), keys)
+			all := s.start(t)
+			s.requireStored(t, said.Queued)
+
+			for _, holder := range []sale.Order{said.Orders[0], said.Queued} {
+				again := s.Settle(t, s.ClaimRequest(said.ClaimURL, holder.ShopperID))
+				require.Equal(t, holder.ID.String(), again.RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed).OrderID)
+			}
+			s.Win(t, said.ClaimURL, "takes the last unit")
+			s.Claim(t, said.ClaimURL, "too late").RequireProblem(t, http.StatusConflict, sale.CodeSoldOut)
+			s.RequireCleanAudit(t, fixtureActivity)
+			if keys[catalogMeta].Hash["layout"] == fmt.Sprint(todaysVersions(t).redis) {
+				require.Zero(t, s.Metric(t, all[sale.RoleCouponSync].URL, "flashsale_rebuilds_total"), "today's layout is read as it is")
+			}
+		})
+	}
+}
+
+func (s *site) publish(t *testing.T, body string) {
+	t.Helper()
+	require.NoError(t, s.AMQP(t).PublishWithContext(t.Context(), queue.Exchange, queue.RoutingKey, false, false, amqp.Publishing{Body: []byte(body)}))
+}
+
+// requireStored waits until a win is an unpaid order on the terms it was won at.
+func (s *site) requireStored(t *testing.T, win sale.Order) {
+	t.Helper()
+	order := s.AwaitStatus(t, win.ID, sale.StatusUnpaid)
+	win.ActivityID, win.Status, win.Live, win.ClaimedAt, win.PayBy = fixtureActivity, sale.StatusUnpaid, true, order.ClaimedAt, order.PayBy
+	require.Equal(t, win, order)
+}
+
+func TestNewerFormatsAreRefusedClearly(t *testing.T) {
+	today := todaysVersions(t)
+	s := newSite(t)
+	all := s.start(t, "FLASHSALE_RETRY_DELAYS=1ms")
+	requireRefusal := func(t *testing.T, role, cause string) {
+		result := harness.Run(t, harness.Command{Args: []string{role, "--listen", s.addrs[role]}, Env: s.env})
+		assert.NotZero(t, result.ExitCode, role)
+		assert.Contains(t, result.Stderr, cause, role)
+		assert.Contains(t, result.Stderr, "upgrade it", role)
+	}
+
+	t.Run("message", func(t *testing.T) {
+		body := fmt.Sprintf("%d whatever a later release writes\n", today.message+1)
+		s.publish(t, body)
+		letters := harness.Await(t, &s.Cluster, "/admin/v1/dead-letters", s.AdminToken, func(page sale.Page[sale.DeadLetter]) bool { return len(page.Data) > 0 })
+		assert.Equal(t, body, letters.Data[0].Body)
+		assert.Contains(t, letters.Data[0].Error, fmt.Sprintf("format version %d, and this program knows only %d", today.message+1, today.message))
+	})
+	all.stop()
+
+	t.Run("Redis layout", func(t *testing.T) {
+		client := s.Redis(t)
+		require.NoError(t, client.HSet(t.Context(), catalogMeta, "layout", today.redis+1).Err())
+		before := client.HGetAll(t.Context(), catalogMeta).Val()
+		for _, role := range roles {
+			requireRefusal(t, role, fmt.Sprintf("Redis holds layout %d, and this program knows only %d", today.redis+1, today.redis))
+		}
+		require.Equal(t, before, client.HGetAll(t.Context(), catalogMeta).Val())
+		require.NoError(t, client.FlushDB(t.Context()).Err())
+	})
+	t.Run("SQL schema", func(t *testing.T) {
+		_, err := s.SQL(t).ExecContext(t.Context(), "INSERT INTO "+versionTable+" (version_id, is_applied) VALUES (?, TRUE)", today.sql+1)
+		require.NoError(t, err)
+		for _, role := range []string{sale.RoleCouponSync, sale.RoleOrderService} {
+			requireRefusal(t, role, fmt.Sprintf("the database has version %d, and this program knows only %d", today.sql+1, today.sql))
+		}
+	})
+}
