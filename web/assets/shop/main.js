@@ -8,13 +8,12 @@ import { accountDialog, openAccountDialog, shopperName } from "./account-dialog.
 import { catalog, catalogPoller } from "./catalog.js";
 import { claimDialog } from "./claim-dialog.js";
 import { resumeClaims } from "./claims.js";
+import { serverNow } from "./clock.js";
 import { ordersPoller, unpaidOrders } from "./orders.js";
 import { couponsView, ordersView } from "./orders-view.js";
 import { salesView } from "./sales-view.js";
 import { adoptLinkedToken, session, sessionPoller } from "./session.js";
 import { t } from "./text.js";
-
-const tickMS = 250;
 
 function page() {
   const [section = "", saleId] = route();
@@ -63,9 +62,15 @@ function accountButton() {
   );
 }
 
+/** Moves the countdowns on, as each of the server's seconds begins. */
+function tick() {
+  if (!document.hidden) redraw();
+  setTimeout(tick, 1005 - (serverNow() % 1000));
+}
+
 document.title = t.shopName;
 watchRoute(adoptLinkedToken);
 mount(page);
 resumeClaims();
 for (const poller of [catalogPoller, sessionPoller, ordersPoller]) poller.refresh();
-setInterval(() => document.hidden || redraw(), tickMS);
+tick();
