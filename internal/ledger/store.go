@@ -101,33 +101,46 @@ func newIntake(p *posting) *intake {
 // look reads the orders that have the wins' ids, and their shoppers' live slots.
 func (in *intake) look(ctx context.Context, messages []message.Message) error {
 	in.known, in.taken = map[sale.OrderID]sale.Order{}, map[slot]bool{}
+	// A backlog can be thousands of small messages, too many for a query each.
+	wins := map[string][]message.Win{}
 	for _, m := range messages {
-		ids, shoppers := make([]sale.OrderID, len(m.Wins)), make([]string, len(m.Wins))
-		for n, win := range m.Wins {
-			ids[n], shoppers[n] = win.OrderID, win.ShopperID
-		}
-		orders, err := readOrders(ctx, in.tx, ids)
-		if err != nil {
-			return err
-		}
-		for _, order := range orders {
-			in.known[order.ID] = order
-		}
-		if len(orders) == len(ids) {
-			continue
-		}
-		err = eachRow(ctx, in.tx, func(rows *sql.Rows) error {
-			s := slot{activityID: m.ActivityID}
-			err := rows.Scan(&s.shopperID, &s.slot)
-			in.taken[s] = true
-			return err
-		}, "SELECT shopper_id, slot FROM orders FORCE INDEX (one_live_order) WHERE activity_id = ? AND slot IS NOT NULL AND shopper_id IN "+
-			stringList(shoppers), m.ActivityID)
-		if err != nil {
-			return err
+		wins[m.ActivityID] = append(wins[m.ActivityID], m.Wins...)
+	}
+	for activityID, all := range wins {
+		for chunk := range slices.Chunk(all, winsPerLook) {
+			if err := in.lookAt(ctx, activityID, chunk); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// winsPerLook is below the 1,000 values at which MariaDB turns a list into a join.
+const winsPerLook = 900
+
+func (in *intake) lookAt(ctx context.Context, activityID string, wins []message.Win) error {
+	ids, shoppers := make([]sale.OrderID, len(wins)), make([]string, len(wins))
+	for n, win := range wins {
+		ids[n], shoppers[n] = win.OrderID, win.ShopperID
+	}
+	orders, err := readOrders(ctx, in.tx, ids)
+	if err != nil {
+		return err
+	}
+	for _, order := range orders {
+		in.known[order.ID] = order
+	}
+	if len(orders) == len(ids) {
+		return nil
+	}
+	return eachRow(ctx, in.tx, func(rows *sql.Rows) error {
+		s := slot{activityID: activityID}
+		err := rows.Scan(&s.shopperID, &s.slot)
+		in.taken[s] = true
+		return err
+	}, "SELECT shopper_id, slot FROM orders FORCE INDEX (one_live_order) WHERE activity_id = ? AND slot IS NOT NULL AND shopper_id IN "+
+		stringList(shoppers), activityID)
 }
 
 func (in *intake) take(ctx context.Context, position int, m *message.Message, win message.Win) error {
