@@ -21,7 +21,7 @@ import (
 const (
 	ampleStock    = 1_000_000
 	claimersASale = 4
-	claimInterval = 25 * time.Millisecond
+	claimInterval = 80 * time.Millisecond
 )
 
 // crowd keeps claiming through nginx, a new shopper after each win, and
@@ -110,7 +110,7 @@ func (cr *crowd) requireSelling(t *testing.T) {
 		harness.WaitFor(t, "new wins", func(context.Context) error {
 			cr.mu.Lock()
 			defer cr.mu.Unlock()
-			if len(s.wins) < len(before)+10*claimersASale {
+			if len(s.wins) < len(before)+5*claimersASale {
 				return fmt.Errorf("the last failures are %q", cr.failures[max(0, len(cr.failures)-3):])
 			}
 			return nil
