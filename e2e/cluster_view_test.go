@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -29,7 +30,9 @@ func TestTheClusterViewFollowsMembersAndTheCatalog(t *testing.T) {
 	own := []string{"node-1", "node-2", "node-3", sale.RoleCouponSync, sale.RoleOrderService}
 	before := awaitMembers(own...)
 	assert.Equal(t, sale.RoleCouponSync, *before.Leader)
-	assert.Equal(t, map[string]bool{"redis": true, "rabbitmq": true, "zookeeper": true, "mysql": true}, before.Servers)
+	awaitClusterView(t, c, func(view sale.Cluster) bool {
+		return maps.Equal(view.Servers, map[string]bool{"redis": true, "rabbitmq": true, "zookeeper": true, "mysql": true})
+	})
 	for _, member := range before.Members {
 		assert.Equal(t, c.Process(t, member.Name).Addr, member.Addr)
 		assert.Contains(t, member.Name, member.Role)
