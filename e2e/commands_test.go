@@ -168,6 +168,7 @@ func TestTheExportCommandWritesWhatTheRouteSends(t *testing.T) {
 	}
 	requireExit(t, export("-o", filepath.Join(dir, "refused.csv"), "--admin-token", "wrong"), 5, "unauthorized")
 	requireExit(t, export("-o", filepath.Join(dir, "no", "folder.csv")), 1, "folder.csv")
+	requireExit(t, c.CLI(t, "orders", "export", "--activity", "mistyped", "-o", filepath.Join(dir, "empty.csv")), 3, "not_found")
 	files, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, files, 2)

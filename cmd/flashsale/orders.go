@@ -37,6 +37,13 @@ type exported struct {
 func (c *ordersExportCommand) Run(ctx context.Context, parent *ordersCommand) error {
 	result := exported{File: c.Output, Format: c.format(parent.JSON)}
 	download := func(admin *client.Client, to io.Writer) (err error) {
+		// To the route, a mistyped id is a filter that matches nothing. Any other
+		// failure here is coupon-sync's, which an export does not need.
+		if c.Activity != "" {
+			if _, err := admin.Activity(ctx, c.Activity); sale.CodeOf(err) == sale.CodeNotFound {
+				return err
+			}
+		}
 		result.Bytes, err = admin.ExportOrders(ctx, c.Activity, result.Format, to)
 		return err
 	}
