@@ -49,7 +49,9 @@ func TestAnOrderIsItsShoppersAlone(t *testing.T) {
 	c.As(t, alice, http.MethodPost, adminOrderPath(id)+"/cancel", nil).RequireProblem(t, http.StatusUnauthorized, sale.CodeUnauthorized)
 	c.Get(t, orderPath(id)).RequireProblem(t, http.StatusUnauthorized, sale.CodeUnauthorized)
 	for _, other := range []string{"1", "0" + id.String(), "shoe", "99999999999999999999"} {
-		c.As(t, alice, http.MethodGet, "/api/v1/orders/"+other, nil).RequireProblem(t, http.StatusNotFound, sale.CodeNotFound)
+		// An unknown id gets 503 while another test's gate is loading.
+		c.Settle(t, harness.Request{Method: http.MethodGet, Path: "/api/v1/orders/" + other, Token: c.Token(alice)}).
+			RequireProblem(t, http.StatusNotFound, sale.CodeNotFound)
 	}
 	assert.Equal(t, order, c.Stored(t, id))
 }
