@@ -80,6 +80,10 @@ func (s *Store) Clear(ctx context.Context, messages []message.Message) error {
 // FindQueued seeks an order in the tables of the busy activities. It fails
 // rather than deny an order that a lost or closed gate might have held.
 func (s *Store) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Order, found bool, err error) {
+	before, err := s.Catalog(ctx)
+	if err != nil {
+		return order, false, err
+	}
 	busy, err := s.Busy(ctx)
 	if err != nil {
 		return order, false, err
@@ -103,9 +107,9 @@ func (s *Store) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Ord
 	if doubt != nil {
 		return order, false, doubt
 	}
-	// Asked last, this also catches a wipe that emptied the busy list.
-	catalog, err := s.Catalog(ctx)
-	if err == nil && catalog.Generation == "" {
+	// A wipe empties the busy list. It was whole only if one index stood throughout.
+	after, err := s.Catalog(ctx)
+	if err == nil && (after.Generation == "" || after.Generation != before.Generation) {
 		err = ErrNotOpen
 	}
 	return order, false, err
