@@ -167,7 +167,9 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.see("td", "Cancelled")
 
 	downloads := t.TempDir()
-	command(p, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
+	command(p, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: "allow", DownloadPath: downloads, BrowserContextID: chromedp.FromContext(p.ctx).BrowserContextID,
+	})
 	p.click("button", "CSV")
 	var exported []byte
 	harness.WaitFor(t, "the download", func(context.Context) (err error) {

@@ -50,7 +50,7 @@ func (p *tab) answerCaptcha(answer string) {
 func TestAWrongCaptchaBringsANewOne(t *testing.T) {
 	c := harness.Shared(t)
 	shop := c.Open(t, captchaSale(t, harness.Coupon("c", 1)))
-	p, _ := visitSale(t, c, c.URL, shop.ID)
+	p := visitSale(t, c, c.URL, shop.ID)
 	p.expectStatus(http.StatusForbidden)
 	p.claim("c")
 	first := p.awaitCaptcha("")
@@ -67,7 +67,7 @@ func TestARightCaptchaRefusedForAnotherReasonIsReplaced(t *testing.T) {
 	definition := captchaSale(t, harness.Item("shoe", 500, 1))
 	c.Open(t, definition)
 	baseURL, meanwhile := beforeFirstClaim(t, c)
-	p, _ := visitSale(t, c, baseURL, definition.ID)
+	p := visitSale(t, c, baseURL, definition.ID)
 	p.expectStatus(http.StatusConflict)
 	p.claim("shoe")
 	first := p.awaitCaptcha("")
@@ -123,7 +123,7 @@ func TestAdminsAreWarnedBeforeTheySwitchTheCaptchaOn(t *testing.T) {
 }
 
 func TestShoppersBehindOneAddressAreLimitedOneByOne(t *testing.T) {
-	const shoppers = 200
+	const shoppers, hastyClaims = 200, 20
 	c := harness.Shared(t)
 	shop, name := c.Open(t, harness.Activity(t, harness.Coupon("c", 1000))), harness.NewID(t)
 	hasty := signUp(t, c, name)
@@ -140,22 +140,22 @@ func TestShoppersBehindOneAddressAreLimitedOneByOne(t *testing.T) {
 	claim := func(bearer string) {
 		claims = append(claims, harness.Request{Method: http.MethodPost, Path: shop.Items[0].ClaimURL, Token: bearer})
 	}
+	for range hastyClaims {
+		claim(hasty.Token)
+	}
 	for n, reply := range c.AtOnce(t, logins...) {
 		if reply.Status == http.StatusServiceUnavailable { // On a slow machine, the wait for hashing runs out.
 			reply = c.Do(t, logins[n])
 		}
 		claim(harness.Decode[accounts.Login](t, reply).Token)
 	}
-	for range 20 {
-		claim(hasty.Token)
-	}
 
 	replies := c.AtOnce(t, claims...)
-	for _, reply := range replies[:shoppers] {
+	for _, reply := range replies[hastyClaims:] {
 		reply.Require(t, http.StatusAccepted)
 	}
 	statuses := map[int]int{}
-	for _, reply := range replies[shoppers:] {
+	for _, reply := range replies[:hastyClaims] {
 		statuses[reply.Status]++
 	}
 	assert.Equal(t, 1, statuses[http.StatusAccepted], statuses)

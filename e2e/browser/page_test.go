@@ -1,13 +1,11 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -33,8 +31,8 @@ const (
 //go:embed testdata/probe.js
 var probeScript string
 
-// tab is a page in a browser of its own. Its test fails on any console error,
-// which includes exceptions, failed requests and breaches of the content policy.
+// tab is a page with cookies and storage of its own. Its test fails on any console
+// error, which includes exceptions, failed requests and breaches of the content policy.
 type tab struct {
 	t   *testing.T
 	ctx context.Context
@@ -46,19 +44,14 @@ type tab struct {
 
 func newTab(t *testing.T, width int64) *tab {
 	t.Helper()
-	path, err := exec.LookPath(cmp.Or(os.Getenv("FLASHSALE_CHROMIUM"), "chromium"))
-	require.NoError(t, err, "install chromium, or name a browser in FLASHSALE_CHROMIUM")
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("accept-lang", "en-US"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	browser, err := sharedBrowser()
+	require.NoError(t, err)
 	p := &tab{t: t}
-	var closeBrowser context.CancelFunc
-	p.ctx, closeBrowser = chromedp.NewContext(allocator, chromedp.WithListener(p.record))
+	var closeTab context.CancelFunc
+	p.ctx, closeTab = chromedp.NewContext(browser, chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true), chromedp.WithListener(p.record))
 	t.Cleanup(func() {
 		assert.Empty(t, p.takeErrors(), "console errors")
-		closeBrowser()
-		stopAllocator()
+		closeTab()
 	})
 	require.NoError(t, chromedp.Do(p.ctx))
 	p.addScript(probeScript)

@@ -39,13 +39,12 @@ func openShop(t *testing.T, baseURL, shopperToken string) *tab {
 
 const shopperPrefix = "shopper-"
 
-// visitSale opens a sale as a new shopper, and returns the shopper's id.
-func visitSale(t *testing.T, c *harness.Cluster, baseURL, saleID string) (*tab, string) {
+// visitSale opens a sale as a new shopper.
+func visitSale(t *testing.T, c *harness.Cluster, baseURL, saleID string) *tab {
 	t.Helper()
-	shopper := shopperPrefix + harness.NewID(t)
-	p := openShop(t, baseURL, c.Token(shopper))
+	p := openShop(t, baseURL, c.Token(shopperPrefix+harness.NewID(t)))
 	p.showSale(saleID)
-	return p, shopper
+	return p
 }
 
 func (p *tab) showSale(id string) {
@@ -187,7 +186,7 @@ func TestSoldOut(t *testing.T) {
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("last", 1), harness.Item("shoe", 49900, 1)))
 	baseURL, meanwhile := beforeFirstClaim(t, c)
-	p, _ := visitSale(t, c, baseURL, shop.ID)
+	p := visitSale(t, c, baseURL, shop.ID)
 	p.expectStatus(http.StatusConflict)
 	p.claim("last")
 	meanwhile(func() {
@@ -210,7 +209,7 @@ func TestCancelAndExpiry(t *testing.T) {
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Item("shoe", 49900, 1))
 	c.Open(t, definition)
-	p, _ := visitSale(t, c, c.URL, definition.ID)
+	p := visitSale(t, c, c.URL, definition.ID)
 	p.claim("shoe")
 	p.click("button", "Cancel order")
 	p.click("[type=submit]", "Cancel order")
@@ -257,7 +256,7 @@ func TestALostAnswerIsRecovered(t *testing.T) {
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 2)))
 	var arrives atomic.Bool
-	p, _ := visitSale(t, c, interceptClaims(t, c, func(w http.ResponseWriter, forward func(http.ResponseWriter)) {
+	p := visitSale(t, c, interceptClaims(t, c, func(w http.ResponseWriter, forward func(http.ResponseWriter)) {
 		if arrives.Load() {
 			forward(httptest.NewRecorder())
 		}
@@ -280,7 +279,7 @@ func TestAReloadBeforeTheAnswerFindsTheQueuedOrder(t *testing.T) {
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
 	var taken atomic.Bool
-	p, _ := visitSale(t, c, interceptClaims(t, c, func(_ http.ResponseWriter, forward func(http.ResponseWriter)) {
+	p := visitSale(t, c, interceptClaims(t, c, func(_ http.ResponseWriter, forward func(http.ResponseWriter)) {
 		forward(httptest.NewRecorder())
 		taken.Store(true)
 		<-t.Context().Done()

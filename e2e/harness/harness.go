@@ -52,7 +52,7 @@ var run struct {
 }
 
 // Main runs a package's tests and exits. The options are the shared cluster's.
-func Main(m *testing.M, options Options) {
+func Main(m interface{ Run() int }, options Options) {
 	dir, err := os.MkdirTemp("", "flashsale-e2e-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
