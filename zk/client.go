@@ -260,11 +260,3 @@ func fired[T any](ctx context.Context, event <-chan T) bool {
 		return false
 	}
 }
-
-// nudge leaves a signal in a channel of one slot, unless one is waiting.
-func nudge(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}

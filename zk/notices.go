@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"flashsale/internal/loop"
 	"flashsale/internal/sale"
 )
 
@@ -39,7 +40,7 @@ const (
 type Notices struct {
 	client    *Client
 	publisher string
-	wake      chan struct{}
+	wake      loop.Signal
 
 	mu      sync.Mutex
 	pending news
@@ -64,7 +65,7 @@ type standingNotice struct {
 
 // NewNotices returns a publisher. What is announced waits for Run and for a connection.
 func (c *Client) NewNotices() *Notices {
-	return &Notices{client: c, publisher: rand.Text()[:12], wake: make(chan struct{}, 1)}
+	return &Notices{client: c, publisher: rand.Text()[:12], wake: loop.NewSignal()}
 }
 
 // AnnounceMark spreads an item's availability. It never blocks. Of the marks
@@ -94,7 +95,7 @@ func (n *Notices) announce(add func(*news)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	add(&n.pending)
-	nudge(n.wake)
+	n.wake.Send()
 }
 
 // Run publishes until ctx ends, and deletes each notice after a few seconds.

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-zookeeper/zk"
+
+	"flashsale/internal/loop"
 )
 
 // The folders. Only those and the high-water times are persistent.
@@ -35,7 +37,7 @@ type session struct {
 	acl          []zk.ACL
 	hosts        *hostRing
 	tls          *tls.Config
-	stateChanged chan struct{}
+	stateChanged loop.Signal
 	flips        atomic.Int64 // Counts connections and disconnections, so it is odd while connected.
 	expired      atomic.Bool
 	closing      context.Context //nolint:containedctx // The library's dialer takes none.
@@ -49,7 +51,7 @@ type session struct {
 }
 
 func (c *Client) openSession(ctx context.Context) (*session, error) {
-	s := &session{acl: c.acl, hosts: c.hosts, tls: c.config.TLS, stateChanged: make(chan struct{}, 1)}
+	s := &session{acl: c.acl, hosts: c.hosts, tls: c.config.TLS, stateChanged: loop.NewSignal()}
 	s.closing, s.beginClosing = context.WithCancel(ctx)
 	var err error
 	s.Conn, s.events, err = zk.Connect(c.hosts.servers, sessionTimeout,
@@ -73,7 +75,7 @@ func (s *session) notice(event zk.Event) {
 	if up := event.State == zk.StateHasSession; up != (s.flips.Load()%2 == 1) {
 		s.flips.Add(1)
 	}
-	nudge(s.stateChanged)
+	s.stateChanged.Send()
 }
 
 // prepare logs in and makes the folders. The library repeats the login on reconnecting.
@@ -159,7 +161,7 @@ func (s *session) close() {
 		s.Close()
 		s.closeSocket()
 	}()
-	for range s.events { //nolint:revive // The library closes the channel as its last act.
+	for range s.events { // The library closes the channel as its last act.
 	}
 }
 

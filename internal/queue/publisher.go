@@ -9,6 +9,8 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"golang.org/x/sync/errgroup"
+
+	"flashsale/internal/loop"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 type Publisher struct {
 	link         *link
 	inspector    *inspector
-	wake         chan struct{}
+	wake         loop.Signal
 	stallTimeout time.Duration
 
 	mu     sync.Mutex
@@ -47,7 +49,7 @@ func NewPublisher(config Config) (*Publisher, error) {
 	}
 	return &Publisher{
 		link: newLink(config, "publisher", publisherHeartbeat), inspector: newInspector(config),
-		wake: make(chan struct{}, 1), stallTimeout: stallTimeout, ids: map[string]bool{},
+		wake: loop.NewSignal(), stallTimeout: stallTimeout, ids: map[string]bool{},
 	}, nil
 }
 
@@ -73,7 +75,7 @@ func (p *Publisher) Publish(message Message) {
 	p.ids[message.CorrelationID] = true
 	p.kept = append(p.kept, message)
 	p.claims += message.Claims
-	p.wakeSender()
+	p.wake.Send()
 }
 
 // Unconfirmed returns the sum of Claims over the messages kept.
@@ -219,13 +221,6 @@ func (p *Publisher) forgetOldest() {
 		p.progress = nil
 	}
 	if p.sent < len(p.kept) {
-		p.wakeSender()
-	}
-}
-
-func (p *Publisher) wakeSender() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
+		p.wake.Send()
 	}
 }

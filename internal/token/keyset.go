@@ -17,6 +17,8 @@ import (
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/go-resty/resty/v2"
 	"github.com/golang-jwt/jwt/v5"
+
+	"flashsale/internal/loop"
 )
 
 const (
@@ -36,7 +38,7 @@ type keySet struct {
 	url    string
 	log    *slog.Logger
 	client *resty.Client
-	wanted chan struct{}
+	wanted loop.Signal
 	// generation rises after each change of the keys.
 	generation atomic.Uint64
 	keys       atomic.Pointer[keyfunc.Keyfunc]
@@ -56,7 +58,7 @@ func newKeySet(address string, log *slog.Logger) *keySet {
 		url:    address,
 		log:    log,
 		client: resty.New().SetTimeout(fetchTimeout).SetResponseBodyLimit(maxKeySetBytes).SetCloseConnection(true),
-		wanted: make(chan struct{}, 1),
+		wanted: loop.NewSignal(),
 		next:   &fetch{done: make(chan struct{})},
 	}
 }
@@ -70,7 +72,7 @@ func (k *keySet) find(token *jwt.Token) (any, error) {
 			return key, err
 		}
 	}
-	k.askForFetch()
+	k.wanted.Send()
 	select {
 	case <-coming.done:
 	case <-time.After(maxFetchWait):
@@ -86,13 +88,6 @@ func (k *keySet) coming() *fetch {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.next
-}
-
-func (k *keySet) askForFetch() {
-	select {
-	case k.wanted <- struct{}{}:
-	default:
-	}
 }
 
 func (k *keySet) run(ctx context.Context) {

@@ -53,7 +53,7 @@ func (p *plainVerifier) verify(token string, now time.Time) (shopperID string, o
 	if !found || len(token) > maxPlainBytes || header != hs256Header && header != hs256HeaderTypeFirst && header != hs256HeaderBare {
 		return "", false
 	}
-	s := p.scratch.Get().(*scratch) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	s := p.scratch.Get().(*scratch) //nolint:forcetypeassert // The pool holds nothing else.
 	defer p.scratch.Put(s)
 
 	signed := append(s.signed[:0], token[:len(header)+1+len(payload)]...)

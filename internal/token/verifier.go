@@ -86,7 +86,7 @@ func (v *Verifier) parse(text string, now time.Time) (verified, error) {
 		jwt.WithLeeway(notBeforeLeeway), jwt.WithTimeFunc(func() time.Time { return now }))
 	if err != nil {
 		if errors.Is(err, jwt.ErrTokenSignatureInvalid) && v.keys != nil && token != nil && slices.Contains(asymmetricMethods, token.Method.Alg()) {
-			v.keys.askForFetch() // The key may have been replaced under the same id.
+			v.keys.wanted.Send() // The key may have been replaced under the same id.
 		}
 		return verified{}, refusal(err)
 	}
