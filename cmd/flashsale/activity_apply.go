@@ -95,7 +95,9 @@ func (c *activityApplyCommand) apply(ctx context.Context, admin *client.Client, 
 		return activity, sale.Change{}, err
 	}
 	change := importer.Diff(current, next)
-	if c.DryRun {
+	if c.DryRun && activity.Source == sale.SourcePoll {
+		return activity, change, sale.Errorf(sale.CodeConflict, "it is polled from the coupon service; change it there")
+	} else if c.DryRun {
 		return previewActivity(activity, next), change, nil
 	}
 	activity, err = admin.PutActivity(ctx, next)
@@ -120,14 +122,9 @@ func previewActivity(stored sale.AdminActivity, next sale.Definition) sale.Admin
 		if before.Paused {
 			spec.PausedItems = append(spec.PausedItems, item.ID)
 		}
-		counts, stock := item.Counts(before.Held+before.Sold, before.Sold), sale.StateOpen
-		if counts.Sold >= item.Stock {
-			stock = sale.StateSoldOut
-		} else if counts.Available == 0 {
-			stock = sale.StateAllHeld
-		}
+		counts := item.Counts(before.Held+before.Sold, before.Sold)
 		preview.Items = append(preview.Items,
-			sale.AdminItem{Item: item, Counts: counts, State: spec.ItemState(item.ID, stock, now), Paused: before.Paused})
+			sale.AdminItem{Item: item, Counts: counts, State: spec.ItemState(item.ID, item.StockState(counts), now), Paused: before.Paused})
 	}
 	return preview
 }
