@@ -90,8 +90,6 @@ services:
     <<: *service
     hostname: order-service
     command: [order-service]
-    # XLSX exports are put together in temporary files.
-    tmpfs: [/tmp]
     environment:
       <<: [*shared-variables, *admin-variables, *shopper-variables]
       FLASHSALE_PAYMENT_SECRET: ${FLASHSALE_PAYMENT_SECRET:?run deploy/new-secrets --servers}
@@ -99,6 +97,8 @@ services:
       FLASHSALE_WEBHOOK_URL:
       FLASHSALE_WEBHOOK_SECRET:
       FLASHSALE_ACCOUNTS:
+      FLASHSALE_LOGIN_URL:
+      FLASHSALE_PAY_URL:
 
   redis:
     image: redis:7.2.7-alpine

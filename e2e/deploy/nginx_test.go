@@ -31,7 +31,7 @@ const nginxCommand = `nginx -e stderr -p "$PWD/deploy/nginx/" -c nginx.conf -g '
 func (s *site) startNginx(t *testing.T) {
 	t.Helper()
 	addr := servers.Addr(stack.FreePort())
-	shell(t, s.work, snippet(t, "deployment.md", "openssl req"))
+	shell(t, s.work, edit(t, snippet(t, "deployment.md", "openssl req"), "DNS:sale.example", "IP:127.0.0.1"))
 	https := edit(t, snippet(t, "deployment.md", "ssl_certificate"), "443", addr)
 	config := edit(t, readFile(t, s.work, "deploy/nginx/site.conf"), "listen 8080 backlog=4096;", edit(t, https, "/etc/nginx", s.work))
 	for n, role := range roles {
@@ -55,7 +55,7 @@ func (s *site) startNginx(t *testing.T) {
 	require.True(t, trusted.AppendCertsFromPEM([]byte(readFile(t, s.work, "sale.crt"))))
 	s.URL = "https://" + addr
 	s.HTTP = &http.Client{Timeout: harness.Patience, Transport: &http.Transport{
-		TLSClientConfig: &tls.Config{RootCAs: trusted, ServerName: "sale.example", MinVersion: tls.VersionTLS12},
+		TLSClientConfig: &tls.Config{RootCAs: trusted, MinVersion: tls.VersionTLS12},
 	}}
 	harness.WaitFor(t, "nginx", func(ctx context.Context) error {
 		_, err := s.Try(ctx, harness.Request{Method: http.MethodGet, Path: "/metrics"})

@@ -35,6 +35,8 @@ func TestServicesStartInAnyOrder(t *testing.T) {
 			shop := s.open(t, harness.Activity(t, harness.Item("shoe", 49900, 1)))
 			s.buy(t, shop.Items[0].ClaimURL, "alice")
 			s.RequireCleanAudit(t, shop.ID)
+			checks := edit(t, snippet(t, "deployment.md", "flashsale cluster"), "https://sale.example", s.URL)
+			shell(t, s.work, checks, "FLASHSALE_ADMIN_TOKEN="+s.AdminToken, "SSL_CERT_FILE=sale.crt")
 		})
 	}
 }
