@@ -39,8 +39,8 @@ type Client struct {
 
 // New returns a client for the list at address. The token may be empty.
 func New(address, token string) (*Client, error) {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	parsed, ok := sale.ParseWebURL(address)
+	if !ok {
 		return nil, errors.New("the upstream URL must start with http:// or https:// and name a host")
 	}
 	token = strings.TrimSpace(token)

@@ -12,13 +12,12 @@ import (
 
 	"flashsale/internal/httpapi"
 	"flashsale/internal/sale"
+	"flashsale/internal/token"
 )
 
 const (
 	minUsername, maxUsername = 3, 64
 	minPassword, maxPassword = 8, 256
-
-	shopperIDPrefix = "local:"
 )
 
 type credentials struct {
@@ -64,9 +63,9 @@ func checkLength(field, text string, least, most int) error {
 // shopperIDOf keeps the name readable where it fits. The digest form is longer
 // than any username, so the two forms never collide.
 func shopperIDOf(username string) string {
-	if id := shopperIDPrefix + username; len(id) <= sale.MaxShopperIDBytes {
+	if id := token.LocalPrefix + username; len(id) <= sale.MaxShopperIDBytes {
 		return id
 	}
 	sum := sha256.Sum256([]byte(username))
-	return shopperIDPrefix + "sha256:" + hex.EncodeToString(sum[:])
+	return token.LocalPrefix + "sha256:" + hex.EncodeToString(sum[:])
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/internal/sale"
+	"flashsale/internal/token"
 )
 
 func TestHashesAreSaltedArgon2id(t *testing.T) {
@@ -69,5 +70,5 @@ func TestEveryUsernameHasAShopperID(t *testing.T) {
 	require.NoError(t, checkUsername(long))
 	id := shopperIDOf(long)
 	assert.True(t, sale.ValidShopperID(id))
-	assert.Error(t, checkUsername(strings.TrimPrefix(id, shopperIDPrefix)), "nobody can take the digest as a name")
+	assert.Error(t, checkUsername(strings.TrimPrefix(id, token.LocalPrefix)), "nobody can take the digest as a name")
 }

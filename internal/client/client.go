@@ -34,8 +34,7 @@ type Client struct {
 
 // New returns a client of the cluster at address. It does not dial.
 func New(address, token string) (*Client, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
+	if u, ok := sale.ParseWebURL(address); !ok || u.User != nil || u.RawQuery != "" {
 		return nil, errors.New("the cluster's URL must look like http://127.0.0.1:8080")
 	}
 	address = strings.TrimRight(address, "/")

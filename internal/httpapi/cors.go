@@ -2,8 +2,9 @@ package httpapi
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
+
+	"flashsale/internal/sale"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/cors"
@@ -19,9 +20,8 @@ func AllowOrigins(app *fiber.App, origins []string) error {
 		if origin == "*" && len(origins) == 1 {
 			continue
 		}
-		u, err := url.Parse(origin)
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Contains(u.Host, "*") ||
-			strings.TrimSuffix(origin, "/") != u.Scheme+"://"+u.Host {
+		u, ok := sale.ParseWebURL(origin)
+		if !ok || strings.Contains(u.Host, "*") || strings.TrimSuffix(origin, "/") != u.Scheme+"://"+u.Host {
 			return fmt.Errorf("--cors-origins: %q is not an origin such as https://shop.example", origin)
 		}
 	}

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -44,12 +45,12 @@ func Serve(ctx context.Context, app *fiber.App, listener net.Listener) error {
 
 	leaving.Store(true)
 	_ = door.Close() // The shutdown reports the error.
-	<-ended
+	acceptErr := <-ended
 	// The count takes off one for the listener, which is gone.
 	for giveUp := time.Now().Add(leaveTimeout); server.GetOpenConnectionsCount()+1 > 0 && time.Now().Before(giveUp); {
 		time.Sleep(leaveTimeout / 50)
 	}
-	if err := app.ShutdownWithTimeout(drainTimeout); err != nil {
+	if err := cmp.Or(app.ShutdownWithTimeout(drainTimeout), acceptErr); err != nil {
 		return fmt.Errorf("drain HTTP: %w", err)
 	}
 	return nil

@@ -31,8 +31,8 @@ type Client struct {
 
 // NewClient returns a client that opens at most that many connections.
 func NewClient(baseURL string, connections int) (*Client, error) {
-	base, err := url.Parse(baseURL)
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+	base, ok := sale.ParseWebURL(baseURL)
+	if !ok {
 		return nil, errors.New("the shop's URL must look like http://HOST:PORT")
 	}
 	secure := base.Scheme == "https"

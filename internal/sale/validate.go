@@ -136,10 +136,16 @@ func checkText(field, text string, maxRunes int) error {
 	return nil
 }
 
-// IsWebURL reports whether text is an http or https URL of a usable length.
-func IsWebURL(text string) bool {
+// ParseWebURL accepts an http or https URL of a usable length.
+func ParseWebURL(text string) (u *url.URL, ok bool) {
 	u, err := url.Parse(text)
-	return err == nil && len(text) <= maxURLBytes && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	return u, err == nil && len(text) <= maxURLBytes && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// IsWebURL reports whether ParseWebURL accepts text.
+func IsWebURL(text string) bool {
+	_, ok := ParseWebURL(text)
+	return ok
 }
 
 func checkTime(field string, t *time.Time) error {

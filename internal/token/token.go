@@ -10,8 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"time"
+
+	"flashsale/internal/sale"
 )
 
 const (
@@ -46,7 +47,7 @@ func (c Config) check() error {
 	if c.JWKSURL == "" {
 		return nil
 	}
-	if u, err := url.Parse(c.JWKSURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if !sale.IsWebURL(c.JWKSURL) {
 		return errors.New("--jwks-url must be an http:// or https:// URL")
 	}
 	if c.Issuer == "" || c.Audience == "" {

@@ -32,8 +32,7 @@ type Sender struct {
 
 // NewSender checks the address and the secret. It does not dial.
 func NewSender(address, secret string) (*Sender, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if !sale.IsWebURL(address) {
 		return nil, errors.New("the webhook URL must be an http or https URL")
 	}
 	signer, err := parseSecret(secret)
