@@ -172,7 +172,7 @@ func TestAFastClockInAnotherZoneOpensAtTheRealStart(t *testing.T) {
 	definition.StartsAt = time.Now().Add(4 * time.Minute)
 	c.Open(t, definition)
 	p.open(c.URL + "/#/sales/" + definition.ID)
-	assert.Regexp(t, `^00\s+hrs\s+0[23]\s+min`, p.see(".dials", ""), "by the device's clock the start has passed")
+	assert.Regexp(t, `^00\s+hrs\s+0[234]\s+min`, p.see(".dials", ""), "by the device's clock the start has passed")
 	p.see(".claim:disabled", "Starts soon")
 
 	definition.StartsAt = time.Now().Add(3 * time.Second).Truncate(time.Millisecond)

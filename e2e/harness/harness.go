@@ -54,7 +54,8 @@ var run struct {
 // Main runs a package's tests and exits. The options are the shared cluster's.
 func Main(m interface{ Run() int }, options Options) {
 	dir, err := os.MkdirTemp("", "flashsale-e2e-")
-	if err != nil {
+	// A program with the race detector would otherwise sleep for a second at each exit.
+	if err := errors.Join(err, os.Setenv("GORACE", "atexit_sleep_ms=0")); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
