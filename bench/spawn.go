@@ -33,7 +33,7 @@ func (c *cluster) startSelf(ctx context.Context, addr string, env []string, args
 	return c.spawn(ctx, args[0], func(servers.Host) (supervisor.Spec, error) {
 		self, err := os.Executable()
 		return supervisor.Spec{
-			Name: args[0],
+			Name: args[0], CoarseTimers: true,
 			Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
 				command := exec.Command(self, args...) // This program, which the supervisor stops.
 				command.Env = append(os.Environ(), env...)

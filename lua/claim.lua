@@ -2,15 +2,16 @@
 -- the same step, so that no crash can fall between taking stock and recording it.
 --
 -- ARGV: node, sequence, deadline (ms), correlation prefix, backlog limit, claims
---   a second (0 for no limit); then for each claim: item, shopper, order id,
---   quantity, expected price or '', captcha ('+NONCE' right, '-NONCE' wrong, or '').
+--   a second (0 for no limit); then for each claim: the shopper, what they would
+--   hold ("ORDER QUANTITY ITEM"), and their wish ("ITEM QUANTITY PRICE CAPTCHA").
+--   The price may be empty; the captcha is '+NONCE' if right, '-NONCE' if wrong, or empty.
 -- Returns {report, message or ''}. The report's answers hold a word per claim:
 --   w won, a<order> already claimed, r<ms> rate limited, s sold out, h all held,
 --   i insufficient stock, p price changed, c captcha failed, q bad quantity,
 --   n not started, e ended, z paused, u unknown item, f table full.
 --   A batch that took nothing because it was too late has no answers.
 
-local FIRST_CLAIM, CLAIM_WIDTH = 7, 6
+local FIRST_CLAIM, CLAIM_WIDTH = 7, 3
 local SECOND_US, CAPTCHA_MEMORY_MS = 1000000, 120000
 
 local node, sequence, deadline = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
@@ -42,18 +43,27 @@ if gate.state ~= 'open' or now > deadline then
   return reply('', {})
 end
 
-local items, shoppers, fields, count = {}, {}, {}, 0
-for at = FIRST_CLAIM, #ARGV, CLAIM_WIDTH do
-  local id = ARGV[at]
+-- New strings are most of this script's cost. Nearly all wishes in a batch are
+-- the same string, which is read once.
+local items, wishes = {}, {}
+local function read_wish(text)
+  local id, quantity, price, captcha = string.match(text, '^(%S+) (%d+) (%S*) (.*)$')
   if items[id] == nil then
     local item = read_item(id)
     if item then
-      item.was = stock_state(item)
+      item.was, item.in_line = stock_state(item), ' ' .. item.won_terms .. ' '
     end
     items[id] = item
   end
+  wishes[text] = {item = items[id], quantity = tonumber(quantity), price = price, captcha = captcha, slot = holder_field(gate, id, '')}
+  return wishes[text]
+end
+
+local shoppers, fields, count = {}, {}, 0
+for at = FIRST_CLAIM, #ARGV, CLAIM_WIDTH do
+  local shopper, wish = ARGV[at], wishes[ARGV[at + 2]] or read_wish(ARGV[at + 2])
   count = count + 1
-  shoppers[count], fields[count] = ARGV[at + 1], holder_field(gate, id, ARGV[at + 1])
+  shoppers[count], fields[count] = shopper, wish.slot .. shopper
 end
 local holders = redis.call('HMGET', gate_key.holders, unpack(fields))
 
@@ -97,12 +107,13 @@ local function spend_captcha(captcha)
   return string.sub(captcha, 1, 1) == '+'
 end
 
-local new_holders, holder_writes, lines, wins, last_order = {}, {}, {}, 0, nil
+local new_holders, holder_writes, pieces, wins = {}, {}, {''}, 0
 
 -- Refusals that are the same for every shopper come first and are not counted.
 local function decide(n, at)
-  local item, quantity, price = items[ARGV[at]], tonumber(ARGV[at + 3]), ARGV[at + 4]
-  local passed = gate.challenge ~= 'captcha' or spend_captcha(ARGV[at + 5])
+  local wish = wishes[ARGV[at + 2]]
+  local item, quantity, price = wish.item, wish.quantity, wish.price
+  local passed = gate.challenge ~= 'captcha' or spend_captcha(wish.captcha)
   if not item then return 'u' end
   if now >= gate.ends then return 'e' end
   if item.paused then return 'z' end
@@ -121,12 +132,11 @@ local function decide(n, at)
   if price ~= '' and price ~= item.price then return 'p' end
   if quantity > left or quantity > item.stock - item.sold then return 'i' end
 
-  last_order = ARGV[at + 2]
-  holder = last_order .. ' ' .. ARGV[at + 3] .. ' ' .. ARGV[at]
+  holder = ARGV[at + 1]
   item.taken, item.wins, item.changed, wins = item.taken + quantity, item.wins + 1, true, wins + 1
   new_holders[fields[n]] = holder
   holder_writes[2 * wins - 1], holder_writes[2 * wins] = fields[n], holder
-  lines[wins] = holder .. ' ' .. item.won_terms .. ' ' .. shoppers[n]
+  pieces[4 * wins - 2], pieces[4 * wins - 1], pieces[4 * wins], pieces[4 * wins + 1] = holder, item.in_line, shoppers[n], '\n'
   return 'w'
 end
 
@@ -138,9 +148,9 @@ local answers, correlation, message = table.concat(words, ' '), '-', nil
 
 if wins > 0 then
   -- Package message describes this format, and reads it.
-  correlation = correlation_prefix .. last_order
-  message = table.concat({'1', gate.activity, int(gate.epoch), int(now), gate.currency, gate.scope, gate.pay_terms}, ' ')
-    .. '\n' .. table.concat(lines, '\n') .. '\n'
+  correlation = correlation_prefix .. string.match(holder_writes[2 * wins], '^%d+')
+  pieces[1] = table.concat({'1', gate.activity, int(gate.epoch), int(now), gate.currency, gate.scope, gate.pay_terms}, ' ') .. '\n'
+  message = table.concat(pieces)
   gate.version, gate.backlog = gate.version + 1, gate.backlog + wins
   redis.call('HSET', gate_key.outbox, correlation, message)
   redis.call('ZADD', gate_key.sent, int(now), correlation)

@@ -22,7 +22,7 @@ type claimRequest struct {
 }
 
 func (n *Node) claim(c *fiber.Ctx) error {
-	arrived := time.Now()
+	arrived := c.Context().Time()
 	order, refused := n.race(c, arrived)
 	if refused != nil {
 		n.stats.count(refused.Code, time.Since(arrived))
@@ -52,7 +52,7 @@ func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Ren
 	}
 	closed := refusalOfPhase(activity, item, now)
 	if closed == nil {
-		if refused := n.refusalOfStock(activity, item); refused != nil {
+		if refused := n.refusalOfStock(activity, item, arrived); refused != nil {
 			return 0, refused
 		}
 	}
@@ -89,11 +89,11 @@ func refusalOfPhase(activity *snapshot.Activity, item *snapshot.Item, now time.T
 	}
 }
 
-func (n *Node) refusalOfStock(activity *snapshot.Activity, item *snapshot.Item) *httpapi.Rendered {
+func (n *Node) refusalOfStock(activity *snapshot.Activity, item *snapshot.Item, arrived time.Time) *httpapi.Rendered {
 	if item.Stock() == sale.StateOpen {
 		return nil
 	}
-	n.freshen(activity) // Only a refusal needs recent counts: Redis checks the rest.
+	n.freshen(arrived, activity) // Only a refusal needs recent counts: Redis checks the rest.
 	switch item.Stock() {
 	case sale.StateSoldOut:
 		return refuseSoldOut

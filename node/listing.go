@@ -30,9 +30,9 @@ func (n *Node) visibleActivity(c *fiber.Ctx, now time.Time) (*snapshot.Activity,
 }
 
 // freshen does not make anyone wait for a Redis that is known to be away.
-func (n *Node) freshen(activities ...*snapshot.Activity) {
+func (n *Node) freshen(arrived time.Time, activities ...*snapshot.Activity) {
 	if n.batcher.Reachable() {
-		n.snapshot.Freshen(activities...)
+		n.snapshot.Freshen(arrived, activities...)
 	}
 }
 
@@ -41,7 +41,7 @@ func (n *Node) getActivity(c *fiber.Ctx) error {
 	if refused != nil {
 		return refused.Send(c)
 	}
-	n.freshen(activity)
+	n.freshen(c.Context().Time(), activity)
 	now := n.clock.now()
 	return sendListing(c, activity.AppendJSON(nil, now), !aboutToStart(activity, now))
 }
@@ -65,7 +65,7 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 		}
 		cacheable = cacheable && !aboutToStart(activity, now)
 	}
-	n.freshen(visible...)
+	n.freshen(c.Context().Time(), visible...)
 
 	now = n.clock.now()
 	body, next := []byte(`{"data":[`), "null"

@@ -98,6 +98,9 @@ func (n *Node) route() error {
 	n.app.Post("/api/v1/activities/:activity/captchas", n.issueCaptcha)
 	openapi.Mount(n.app)
 	web.Mount(n.app)
+	if server := n.app.Server(); len(n.CORSOrigins) == 0 {
+		server.Handler = n.refuseSoldOutBefore(server.Handler)
+	}
 	return nil
 }
 

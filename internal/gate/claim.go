@@ -185,20 +185,32 @@ func (s *Store) claimAndWait(ctx context.Context, keys []string, args []any, rep
 }
 
 func (b Batch) args() []any {
-	args := make([]any, 0, 6+6*len(b.Claims))
+	args := make([]any, 0, 6+3*len(b.Claims))
 	args = append(args, b.Node, b.Sequence, b.Deadline.UnixMilli(), message.CorrelationPrefix(b.OrderIDs[0]),
 		b.Limits.MaxBacklog, b.Limits.ClaimRate)
+	text := make([]byte, 0, 48*len(b.Claims))
 	for n, claim := range b.Claims {
-		price, captcha := "", ""
-		if claim.Price != nil {
-			price = strconv.FormatInt(*claim.Price, 10)
-		}
-		if claim.CaptchaRight {
-			captcha = "+" + claim.CaptchaNonce
-		} else if claim.CaptchaNonce != "" {
-			captcha = "-" + claim.CaptchaNonce
-		}
-		args = append(args, claim.ItemID, message.EscapeShopper(claim.ShopperID), int64(b.OrderIDs[n]), claim.Quantity, price, captcha)
+		holding := len(text)
+		text = append(strconv.AppendInt(text, int64(b.OrderIDs[n]), 10), ' ')
+		text = append(append(strconv.AppendInt(text, claim.Quantity, 10), ' '), claim.ItemID...)
+		wish := len(text)
+		text = claim.appendWish(text)
+		args = append(args, message.EscapeShopper(claim.ShopperID), text[holding:wish], text[wish:])
 	}
 	return args
+}
+
+func (c Claim) appendWish(text []byte) []byte {
+	text = append(append(text, c.ItemID...), ' ')
+	text = append(strconv.AppendInt(text, c.Quantity, 10), ' ')
+	if c.Price != nil {
+		text = strconv.AppendInt(text, *c.Price, 10)
+	}
+	switch text = append(text, ' '); {
+	case c.CaptchaRight:
+		text = append(text, '+')
+	case c.CaptchaNonce != "":
+		text = append(text, '-')
+	}
+	return append(text, c.CaptchaNonce...)
 }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"flashsale/internal/sale"
-
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/cors"
+
+	"flashsale/internal/sale"
 )
 
 // AllowOrigins lets storefronts on those origins call the shopper routes with

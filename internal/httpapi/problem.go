@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/valyala/fasthttp"
 
 	"flashsale/internal/sale"
 )
@@ -43,20 +44,24 @@ func (p Problem) Render() *Rendered {
 
 // Send makes the problem the reply.
 func (r *Rendered) Send(c *fiber.Ctx) error {
-	response := c.Response()
+	r.Fill(c.Response())
+	return nil
+}
+
+// Fill is Send for a request that has not been routed.
+func (r *Rendered) Fill(response *fasthttp.Response) {
 	response.SetStatusCode(r.status)
 	response.Header.SetContentType("application/problem+json")
-	NoStore(c)
+	response.Header.SetCanonical(cacheControl, noStore)
 	switch r.status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		if len(response.Header.Peek(fiber.HeaderRetryAfter)) == 0 {
-			c.Set(fiber.HeaderRetryAfter, "1")
+			response.Header.Set(fiber.HeaderRetryAfter, "1")
 		}
 	case http.StatusUnauthorized:
-		c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
+		response.Header.Set(fiber.HeaderWWWAuthenticate, "Bearer")
 	}
 	response.SetBodyRaw(r.body)
-	return nil
 }
 
 var cacheControl, noStore = []byte(fiber.HeaderCacheControl), []byte("no-store")

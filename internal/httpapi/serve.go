@@ -34,7 +34,7 @@ func Serve(ctx context.Context, app *fiber.App, listener net.Listener) error {
 			request.SetConnectionClose()
 		}
 	}
-	door := &closeOnce{Listener: listener, close: sync.OnceValue(listener.Close)}
+	door := &entrance{Listener: listener, close: sync.OnceValue(listener.Close)}
 	ended := make(chan error, 1)
 	go func() { ended <- app.Listener(door) }()
 	select {
@@ -56,10 +56,18 @@ func Serve(ctx context.Context, app *fiber.App, listener net.Listener) error {
 	return nil
 }
 
-// closeOnce lets the shutdown close a listener that is closed already.
-type closeOnce struct {
+// entrance is a listener that the shutdown can close a second time.
+type entrance struct {
 	net.Listener
 	close func() error
 }
 
-func (l *closeOnce) Close() error { return l.close() }
+func (l *entrance) Close() error { return l.close() }
+
+func (l *entrance) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return &lazyConn{Conn: conn}, nil
+}

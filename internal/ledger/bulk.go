@@ -10,6 +10,8 @@ import (
 // maxStatementBytes keeps a statement far below the servers' packet limits.
 const maxStatementBytes = 1 << 20
 
+const timeLayout = "2006-01-02 15:04:05.000"
+
 // bulk writes many rows with few INSERTs. It spells the values itself, which
 // spares the driver an allocation for each.
 type bulk struct {
@@ -68,6 +70,12 @@ func (b *bulk) str(value string) *bulk {
 	return b
 }
 
+// spelled adds values that are SQL already.
+func (b *bulk) spelled(values string) *bulk {
+	b.text = append(append(b.text, values...), ',')
+	return b
+}
+
 // bytes writes NULL for nil.
 func (b *bulk) bytes(value []byte) *bulk {
 	if value == nil {
@@ -81,17 +89,25 @@ func (b *bulk) time(t *time.Time) *bulk {
 	if t == nil {
 		return b.null()
 	}
-	b.text = append(t.UTC().AppendFormat(append(b.text, '\''), "2006-01-02 15:04:05.000"), "',"...)
+	b.text = append(t.UTC().AppendFormat(append(b.text, '\''), timeLayout), "',"...)
 	return b
 }
 
-// appendString quotes plain ASCII, and writes anything else in hexadecimal,
+// isPlain reports whether text means itself between quotes, in SQL and in JSON.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '\'' || c == '"' || c == '\\' || c == '?' {
+			return false
+		}
+	}
+	return true
+}
+
+// appendString quotes plain text, and writes anything else in hexadecimal,
 // which no SQL mode or character set can misread.
 func appendString(text []byte, value string) []byte {
-	for i := range len(value) {
-		if c := value[i]; c < ' ' || c > '~' || c == '\'' || c == '\\' || c == '?' {
-			return append(hex.AppendEncode(append(text, "x'"...), []byte(value)), '\'')
-		}
+	if !isPlain(value) {
+		return append(hex.AppendEncode(append(text, "x'"...), []byte(value)), '\'')
 	}
 	return append(append(append(text, '\''), value...), '\'')
 }

@@ -65,7 +65,7 @@ func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirs
 				}
 			}
 		}
-		return execAll(ctx, p.tx, &in.orders, &in.holds, &in.coupons)
+		return in.rows.write(ctx, p.tx)
 	})
 	if err != nil {
 		return Stored{}, err
@@ -77,7 +77,7 @@ func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirs
 type intake struct {
 	*posting
 	Stored
-	orders, holds, coupons bulk
+	rows *newOrders
 	// known and taken are nil unless look has run.
 	known map[sale.OrderID]sale.Order
 	taken map[slot]bool
@@ -91,10 +91,7 @@ func newIntake(p *posting) *intake {
 	return &intake{
 		posting: p,
 		Stored:  Stored{Orders: map[sale.Status]int{}, Conflicts: map[int]error{}},
-		orders: bulk{head: `INSERT INTO orders (id, activity_id, item_id, shopper_id, slot, quantity, amount, currency, status,
-			claimed_at, pay_by, confirmed_at, closed_at, closed_by, coupon_code, coupon_value, coupon_expires_at)`},
-		holds:   bulk{head: "INSERT INTO holds (order_id, activity_id, item_id, expires_at)"},
-		coupons: bulk{head: "INSERT INTO coupons (code, order_id)"},
+		rows:    startOrders(p.now),
 	}
 }
 
@@ -180,7 +177,7 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	if b := in.books[order.ActivityID]; !fits || m.Epoch != b.epoch {
 		b.wantRebuild = true
 	}
-	in.insert(m, &order, place.slot)
+	in.rows.add(m, &order)
 	in.Orders[order.Status]++
 	in.orderEvent(order.Status, order.ID)
 	return nil
@@ -189,38 +186,4 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 func sameWin(a, b sale.Order) bool {
 	return a.ActivityID == b.ActivityID && a.ItemID == b.ItemID && a.ShopperID == b.ShopperID &&
 		a.Quantity == b.Quantity && a.Amount == b.Amount && a.Currency == b.Currency
-}
-
-func (in *intake) insert(m *message.Message, order *sale.Order, slot string) {
-	row := in.orders.row().number(int64(order.ID)).str(order.ActivityID).str(order.ItemID).str(order.ShopperID)
-	if order.Status.Live() {
-		row.str(slot)
-	} else {
-		row.null()
-	}
-	row.number(order.Quantity).number(order.Amount).str(order.Currency).str(string(order.Status)).time(&order.ClaimedAt)
-
-	switch order.Status {
-	case sale.StatusUnpaid:
-		payBy := in.now.Add(m.PayWithin)
-		expires := payBy.Add(m.Grace)
-		row.time(&payBy).null().null().null()
-		in.holds.row().number(int64(order.ID)).str(order.ActivityID).str(order.ItemID).time(&expires)
-	case sale.StatusConfirmed:
-		row.null().time(&in.now).null().null()
-	default:
-		row.null().null().time(&in.now).str(string(sale.ClosedByLedger))
-	}
-
-	switch {
-	case order.CouponValue == nil:
-		row.null().null()
-	case order.Status == sale.StatusConfirmed:
-		code := sale.NewCouponCode()
-		row.str(code).number(*order.CouponValue)
-		in.coupons.row().str(code).number(int64(order.ID))
-	default:
-		row.null().number(*order.CouponValue)
-	}
-	row.time(order.CouponExpiresAt)
 }

@@ -12,7 +12,8 @@ import (
 const (
 	// consumerHeartbeat makes the broker replace a frozen active consumer within three of these.
 	consumerHeartbeat = 2 * time.Second
-	prefetch          = 512
+	// prefetch is small, as a queue whose backlog is all prefetched looks empty to the relays.
+	prefetch = 64
 	// deadPrefetch is 1 so that dead letters, which may have killed consumers, come alone.
 	deadPrefetch  = 1
 	maxBatchBytes = 256 << 10
@@ -97,12 +98,16 @@ func subscribe(ctx context.Context, channel *amqp.Channel, queue string, arrived
 }
 
 func handleBatch(ctx context.Context, first *amqp.Delivery, arrived <-chan *amqp.Delivery, dead bool, handle func(context.Context, []Delivery) error) error {
-	last, size := first, len(first.Body)
-	batch := append(make([]Delivery, 0, 1+len(arrived)), readDelivery(first, dead))
-	for size < maxBatchBytes && len(arrived) > 0 {
+	var batch []Delivery
+	var bundles, size, claims int
+	last := first
+	for {
+		count, _ := last.Headers[claimsHeader].(int64)
+		batch, bundles, size, claims = unbundle(batch, last, dead), bundles+1, size+len(last.Body), claims+int(count)
+		if size >= maxBatchBytes || len(arrived) == 0 {
+			break
+		}
 		last = <-arrived
-		size += len(last.Body)
-		batch = append(batch, readDelivery(last, dead))
 	}
 	if err := handle(ctx, batch); err != nil {
 		return fmt.Errorf("handle %d messages: %w", len(batch), err)
@@ -110,5 +115,8 @@ func handleBatch(ctx context.Context, first *amqp.Delivery, arrived <-chan *amqp
 	if err := last.Ack(true); err != nil {
 		return fmt.Errorf("acknowledge: %w", err)
 	}
-	return nil
+	if behind := size >= maxBatchBytes/2 || bundles >= prefetch/2; behind {
+		return nil
+	}
+	return restAfter(ctx, claims)
 }

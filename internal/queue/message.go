@@ -1,9 +1,13 @@
 package queue
 
 import (
+	"context"
+	"slices"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"flashsale/internal/loop"
 )
 
 const (
@@ -11,13 +15,22 @@ const (
 	// The timestamp property has only whole seconds.
 	publishedAtHeader = "published_at_ms"
 	claimsHeader      = "claims"
+	// partsHeader lists the lengths of the bodies in a bundle.
+	partsHeader = "parts"
+
+	maxBundleBytes = 128 << 10
+	maxBundleParts = 1000
+	// A busy publisher or consumer rests after each bundle or batch, so that the
+	// next is larger. A lone claim costs the next one a millisecond at most.
+	restPerClaim = time.Millisecond
+	longestRest  = 50 * time.Millisecond
 )
 
 // Message is a batch of won claims, or a marker.
 type Message struct {
 	CorrelationID string
 	Body          []byte
-	// Claims is how many claims Body holds. It is 0 in a delivery from another publisher.
+	// Claims is how many claims Body holds.
 	Claims int
 	// Marker is a message without a body. Its arrival shows that all before it have arrived.
 	Marker bool
@@ -25,36 +38,81 @@ type Message struct {
 
 // Delivery is a message as the consumer gets it.
 type Delivery struct {
-	Message
+	Body []byte
+	// Marker is a marker's correlation id, and otherwise empty.
+	Marker string
 	// PublishedAt is when it was last sent, or zero if its publisher did not say.
 	PublishedAt time.Time
 	// Dead says that the broker had set it aside in the dead-letter queue.
 	Dead bool
 }
 
-func (m Message) publishing(now time.Time) amqp.Publishing {
+// bundle is messages that travel as one, since the broker's cost is mostly per
+// message. Their bodies lie end to end. A marker travels alone.
+type bundle []Message
+
+// firstBundle returns as many of the leading messages as fit, and at least one.
+func firstBundle(messages []Message) bundle {
+	n, size := 1, len(messages[0].Body)
+	for ; n < min(len(messages), maxBundleParts) && !messages[0].Marker && !messages[n].Marker; n++ {
+		if size += len(messages[n].Body); size > maxBundleBytes {
+			break
+		}
+	}
+	return messages[:n]
+}
+
+func (b bundle) claims() (sum int) {
+	for _, message := range b {
+		sum += message.Claims
+	}
+	return sum
+}
+
+func (b bundle) publishing(now time.Time) amqp.Publishing {
 	publishing := amqp.Publishing{
 		DeliveryMode:  amqp.Persistent,
-		CorrelationId: m.CorrelationID,
+		CorrelationId: b[0].CorrelationID,
 		Timestamp:     now,
-		Headers:       amqp.Table{publishedAtHeader: now.UnixMilli(), claimsHeader: int64(m.Claims)},
-		Body:          m.Body,
+		Headers:       amqp.Table{publishedAtHeader: now.UnixMilli(), claimsHeader: int64(b.claims())},
+		Body:          b[0].Body,
 	}
-	if m.Marker {
+	if b[0].Marker {
 		publishing.Type, publishing.Body = markerType, nil
+	}
+	if len(b) > 1 {
+		bodies, lengths := make([][]byte, len(b)), make([]any, len(b))
+		for n, message := range b {
+			bodies[n], lengths[n] = message.Body, int64(len(message.Body))
+		}
+		publishing.Body, publishing.Headers[partsHeader] = slices.Concat(bodies...), lengths
 	}
 	return publishing
 }
 
-func readDelivery(raw *amqp.Delivery, dead bool) Delivery {
-	claims, _ := raw.Headers[claimsHeader].(int64)
-	delivery := Delivery{
-		Message:     Message{CorrelationID: raw.CorrelationId, Body: raw.Body, Claims: int(claims), Marker: raw.Type == markerType},
-		PublishedAt: raw.Timestamp,
-		Dead:        dead,
-	}
+// unbundle appends the messages of a delivery. What the header does not account
+// for comes as a last one, so no byte is lost.
+func unbundle(batch []Delivery, raw *amqp.Delivery, dead bool) []Delivery {
+	rest := Delivery{Body: raw.Body, PublishedAt: raw.Timestamp, Dead: dead}
 	if ms, ok := raw.Headers[publishedAtHeader].(int64); ok {
-		delivery.PublishedAt = time.UnixMilli(ms)
+		rest.PublishedAt = time.UnixMilli(ms)
 	}
-	return delivery
+	if raw.Type == markerType {
+		rest.Marker = raw.CorrelationId
+	}
+	lengths, _ := raw.Headers[partsHeader].([]any)
+	for _, value := range lengths {
+		length, _ := value.(int64)
+		if length <= 0 || length >= int64(len(rest.Body)) {
+			break
+		}
+		part := rest
+		part.Body, rest.Body = rest.Body[:length], rest.Body[length:]
+		batch = append(batch, part)
+	}
+	return append(batch, rest)
+}
+
+func restAfter(ctx context.Context, claims int) error {
+	return loop.Sleep(ctx, time.Duration(min(claims, int(longestRest/restPerClaim)))*restPerClaim)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +18,7 @@ const (
 	// publisherHeartbeat gives up on a silent broker after 15 s. Giving up means
 	// resending, so a broker that is only slow is waited for.
 	publisherHeartbeat = 10 * time.Second
-	// window bounds the messages sent and not yet confirmed.
+	// window bounds the bundles sent and not yet confirmed.
 	window = 256
 	// stallTimeout gives up on a broker that still answers heartbeats, has raised
 	// no alarm and yet confirms nothing, after once to twice this long.
@@ -32,11 +33,13 @@ type Publisher struct {
 	wake         loop.Signal
 	stallTimeout time.Duration
 
-	mu     sync.Mutex
-	kept   []Message // oldest first
-	sent   int       // how many of kept went out on the current connection
-	ids    map[string]bool
-	claims int
+	mu   sync.Mutex
+	kept []Message // oldest first
+	sent int       // how many of kept went out on the current connection
+	// bundles has the size of each bundle that those went in.
+	bundles []int
+	ids     map[string]bool
+	claims  int
 	// confirmed counts the messages that have left kept; progress is closed when it rises.
 	confirmed int
 	progress  chan struct{}
@@ -124,7 +127,7 @@ func (p *Publisher) publish(ctx context.Context, conn *connection) error {
 		return fmt.Errorf("ask for confirms: %w", err)
 	}
 	p.mu.Lock()
-	p.sent = 0
+	p.sent, p.bundles = 0, nil
 	p.mu.Unlock()
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -139,28 +142,34 @@ func (p *Publisher) publish(ctx context.Context, conn *connection) error {
 // send stalls in a write while a resource alarm lasts, and goes on afterwards.
 func (p *Publisher) send(ctx context.Context, channel *amqp.Channel) error {
 	for {
-		if message, ok := p.nextToSend(); ok {
-			if err := channel.PublishWithContext(ctx, Exchange, RoutingKey, true, false, message.publishing(time.Now())); err != nil {
-				return fmt.Errorf("publish: %w", err)
+		next, more := p.nextToSend()
+		if next == nil {
+			select {
+			case <-p.wake:
+				continue
+			case <-ctx.Done():
+				return ctx.Err()
 			}
-			continue
 		}
-		select {
-		case <-p.wake:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := channel.PublishWithContext(ctx, Exchange, RoutingKey, true, false, next.publishing(time.Now())); err != nil {
+			return fmt.Errorf("publish: %w", err)
+		}
+		if !more {
+			_ = restAfter(ctx, next.claims()) // The next round notices the end of ctx.
 		}
 	}
 }
 
-func (p *Publisher) nextToSend() (Message, bool) {
+// nextToSend returns nil if there is nothing to send, or no room in the window.
+func (p *Publisher) nextToSend() (next bundle, more bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.sent >= min(len(p.kept), window) {
-		return Message{}, false
+	if p.sent == len(p.kept) || len(p.bundles) == window {
+		return nil, false
 	}
-	p.sent++
-	return p.kept[p.sent-1], true
+	next = slices.Clone(firstBundle(p.kept[p.sent:]))
+	p.sent, p.bundles = p.sent+len(next), append(p.bundles, len(next))
+	return next, p.sent < len(p.kept)
 }
 
 // settle relies on the library passing confirms on in the order of publishing.
@@ -210,12 +219,15 @@ func (p *Publisher) awaitsConfirm() bool {
 func (p *Publisher) forgetOldest() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	delete(p.ids, p.kept[0].CorrelationID)
-	p.claims -= p.kept[0].Claims
-	p.kept[0] = Message{}
-	p.kept = p.kept[1:]
-	p.sent--
-	p.confirmed++
+	oldest := bundle(p.kept[:p.bundles[0]])
+	for _, message := range oldest {
+		delete(p.ids, message.CorrelationID)
+	}
+	p.claims -= oldest.claims()
+	clear(oldest)
+	p.kept, p.bundles = p.kept[len(oldest):], p.bundles[1:]
+	p.sent -= len(oldest)
+	p.confirmed += len(oldest)
 	if p.progress != nil {
 		close(p.progress)
 		p.progress = nil

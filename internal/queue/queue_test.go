@@ -66,6 +66,18 @@ func TestBadURLsAreRefusedWithoutTheirPassword(t *testing.T) {
 	assert.NotContains(t, err.Error(), "hunter2")
 }
 
+func TestAWrongPartsHeaderLosesNoByte(t *testing.T) {
+	for want, parts := range map[string]any{
+		"ab|c|def": []any{int64(2), int64(1), int64(3)},
+		"ab|cdef":  []any{int64(2), int64(9), int64(1)},
+		"a|bcdef":  []any{int64(1), int64(-1), "x"},
+		"abcdef":   "2,4",
+	} {
+		got := unbundle(nil, &amqp.Delivery{Body: []byte("abcdef"), Headers: amqp.Table{partsHeader: parts}}, false)
+		assert.Equal(t, want, strings.Join(bodiesOf(got), "|"))
+	}
+}
+
 func (b broker) config(t *testing.T) Config {
 	t.Helper()
 	// The first member refuses us, as it lacks that virtual host.
@@ -112,23 +124,23 @@ func (i *inbox) handle(_ context.Context, batch []Delivery) error {
 	return nil
 }
 
-// await returns all deliveries, once the one with that correlation id is among them.
+// await returns all deliveries, once the one with that body or marker is among them.
 func (i *inbox) await(t *testing.T, id string) (all []Delivery) {
 	t.Helper()
 	stacktest.Eventually(t, "message "+id, func() bool {
 		i.mu.Lock()
 		defer i.mu.Unlock()
 		all = slices.Concat(i.batches...)
-		return slices.ContainsFunc(all, func(d Delivery) bool { return d.CorrelationID == id })
+		return slices.ContainsFunc(all, func(d Delivery) bool { return d.Marker == id || string(d.Body) == id })
 	})
 	return all
 }
 
-func messagesOf(deliveries []Delivery) (messages []Message) {
+func bodiesOf(deliveries []Delivery) (bodies []string) {
 	for _, delivery := range deliveries {
-		messages = append(messages, delivery.Message)
+		bodies = append(bodies, string(delivery.Body))
 	}
-	return messages
+	return bodies
 }
 
 func message(id string) Message { return Message{CorrelationID: id, Body: []byte(id), Claims: 2} }
@@ -157,12 +169,13 @@ func awaitReady(t *testing.T, publisher *Publisher, want int) {
 func (b broker) testOrder(t *testing.T) {
 	publisher, err := NewPublisher(b.config(t))
 	require.NoError(t, err)
-	const count, size = 3 * window, 4 << 10
-	var sent []Message
+	const count, size = 3 * window, maxBundleBytes / 2
+	var sent []string
 	for i := range count {
-		sent = append(sent, Message{CorrelationID: fmt.Sprint(i), Body: make([]byte, size), Claims: 3})
-		publisher.Publish(sent[i])
-		publisher.Publish(sent[i])
+		sent = append(sent, fmt.Sprint(i, strings.Repeat(" ", size-10)))
+		for range 2 {
+			publisher.Publish(Message{CorrelationID: fmt.Sprint(i), Body: []byte(sent[i]), Claims: 3})
+		}
 	}
 	publisher.Publish(Message{CorrelationID: "end", Marker: true})
 	assert.Equal(t, 3*count, publisher.Unconfirmed())
@@ -172,17 +185,17 @@ func (b broker) testOrder(t *testing.T) {
 	began := time.Now().Truncate(time.Millisecond)
 	stacktest.Background(t, publisher.Run)
 	flush(t, publisher)
-	awaitReady(t, publisher, count+1)
+	awaitReady(t, publisher, count/2+1) // Two fit a bundle, and the marker goes alone.
 
 	var got inbox
 	b.consumer(t, got.handle)
 	all := got.await(t, "end")
 	require.Len(t, all, count+1)
-	assert.Equal(t, sent, messagesOf(all[:count]))
-	assert.True(t, all[count].Marker)
+	assert.True(t, slices.Equal(sent, bodiesOf(all[:count])), "the bodies differ")
+	assert.Equal(t, "end", all[count].Marker)
 	assert.WithinRange(t, all[0].PublishedAt, began, time.Now())
 	for _, batch := range got.batches {
-		assert.LessOrEqual(t, len(batch)*size, maxBatchBytes)
+		assert.LessOrEqual(t, len(batch)*size, maxBatchBytes+maxBundleBytes)
 	}
 	awaitReady(t, publisher, 0)
 }
@@ -191,7 +204,7 @@ func (b broker) testBareMessage(t *testing.T) {
 	var got inbox
 	b.consumer(t, got.handle)
 	require.NoError(t, b.channel(t).PublishWithContext(t.Context(), Exchange, RoutingKey, false, false, amqp.Publishing{Body: []byte("junk")}))
-	assert.Equal(t, []Delivery{{Message: Message{Body: []byte("junk")}}}, got.await(t, ""))
+	assert.Equal(t, []Delivery{{Body: []byte("junk")}}, got.await(t, "junk"))
 }
 
 func (b broker) testReturn(t *testing.T) {
@@ -204,7 +217,7 @@ func (b broker) testReturn(t *testing.T) {
 
 	var got inbox
 	b.consumer(t, got.handle)
-	assert.Equal(t, []Message{message("1"), message("2")}, messagesOf(got.await(t, "2")))
+	assert.Equal(t, []string{"1", "2"}, bodiesOf(got.await(t, "2")))
 }
 
 // through returns the broker as seen over a link that the test can disturb.
@@ -263,7 +276,7 @@ func (b broker) testStandby(t *testing.T) {
 	flush(t, publisher)
 
 	stopActive()
-	assert.Equal(t, []Message{message("1"), message("2"), message("3")}, messagesOf(standby.await(t, "3")))
+	assert.Equal(t, []string{"1", "2", "3"}, bodiesOf(standby.await(t, "3")))
 }
 
 func (b broker) testSilentConsumer(t *testing.T) {
@@ -300,7 +313,7 @@ func (b broker) testDeadLetter(t *testing.T) {
 		}
 		return got.handle(ctx, batch)
 	})
-	assert.Equal(t, []Message{message("poison")}, messagesOf(got.await(t, "poison")))
+	assert.Equal(t, []string{"poison"}, bodiesOf(got.await(t, "poison")))
 	awaitReady(t, publisher, 0)
 }
 
@@ -317,6 +330,7 @@ func (b broker) testAlarm(t *testing.T) {
 		publisher.Publish(Message{CorrelationID: fmt.Sprint(i), Body: make([]byte, 128<<10), Claims: 1})
 	}
 	requireStuck(t, publisher.Flush)
+	publisher.Publish(message("after"))
 	ready, err := publisher.Ready(t.Context())
 	require.NoError(t, err)
 	assert.Positive(t, ready)
@@ -326,7 +340,7 @@ func (b broker) testAlarm(t *testing.T) {
 
 	endAlarm()
 	flush(t, publisher)
-	assert.Len(t, got.await(t, fmt.Sprint(count-1)), count+1)
+	assert.Len(t, got.await(t, "after"), count+2)
 }
 
 func (b broker) testWipe(t *testing.T) {
@@ -352,5 +366,5 @@ func (b broker) testWipe(t *testing.T) {
 
 	b.Wipe(t, stack.RabbitMQ)
 	flush(t, publisher)
-	assert.Equal(t, []Message{message("1"), message("2")}, messagesOf(got.await(t, "2")))
+	assert.Equal(t, []string{"1", "2"}, bodiesOf(got.await(t, "2")))
 }

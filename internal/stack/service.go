@@ -60,7 +60,7 @@ func (s service) Spec(servers.Host) (supervisor.Spec, error) {
 			cmd.Env = append(CleanEnv(), s.env...)
 			return cmd, nil
 		},
-		Ready: s.Probe,
+		Ready: s.Probe, CoarseTimers: true,
 	}, nil
 }
 

@@ -1,8 +1,6 @@
 package token
 
 import (
-	"time"
-
 	"github.com/gofiber/fiber/v2"
 
 	"flashsale/internal/httpapi"
@@ -22,7 +20,7 @@ func (v *Verifier) Shopper(c *fiber.Ctx) (string, error) {
 			return "", unauthorized("the cookie is good only on the shop's own pages; send a bearer token")
 		}
 	}
-	return v.verify(token, time.Now())
+	return v.verify(token, c.Context().Time())
 }
 
 func unauthorized(detail string) error {

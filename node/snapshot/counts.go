@@ -23,16 +23,15 @@ type reading struct {
 // only when someone asks, so ten thousand idle activities cost nothing. A busy
 // one is read in the background before its counts get too old, and only the
 // first request after a lull waits.
-func (s *Snapshot) Freshen(activities ...*Activity) {
+func (s *Snapshot) Freshen(now time.Time, activities ...*Activity) {
 	if s.maxAge == 0 {
 		return
 	}
-	now := time.Now()
 	var mine, awaited *reading
 	var due []*Activity
 	for _, a := range activities {
 		age := time.Duration(now.UnixNano() - a.readAt.Load())
-		if age >= 0 && age < s.maxAge {
+		if age.Abs() < s.maxAge {
 			continue
 		}
 		current := a.reading.Load()

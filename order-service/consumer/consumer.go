@@ -57,7 +57,7 @@ func (c *Consumer) handle(ctx context.Context, deliveries []queue.Delivery) erro
 	var fresh []letter
 	var kept []message.Message
 	for _, delivery := range deliveries {
-		if delivery.Marker {
+		if delivery.Marker != "" {
 			continue
 		}
 		body := string(delivery.Body)
@@ -142,8 +142,8 @@ func (c *Consumer) tellRedis(ctx context.Context, kept []message.Message, delive
 	defer cancel()
 	err := c.Store.Clear(ctx, kept)
 	for _, delivery := range deliveries {
-		if delivery.Marker && !delivery.Dead {
-			err = errors.Join(err, c.Store.NoteMarker(ctx, delivery.CorrelationID))
+		if delivery.Marker != "" && !delivery.Dead {
+			err = errors.Join(err, c.Store.NoteMarker(ctx, delivery.Marker))
 		}
 	}
 	if last := deliveries[len(deliveries)-1]; !last.Dead && !last.PublishedAt.IsZero() && time.Since(c.consumedNotedAt) > time.Second {

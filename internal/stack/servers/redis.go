@@ -42,6 +42,8 @@ func (r Redis) Spec(host Host) (supervisor.Spec, error) {
 		config = append(config,
 			"appendonly yes",
 			"appendfsync always",
+			// A rewrite of the log takes a core, and the default would start one every few seconds of a rush.
+			"auto-aof-rewrite-min-size 512mb",
 			`save ""`,
 			"maxmemory-policy noeviction",
 			// Dropping the holders of a large sale must not stall the others.

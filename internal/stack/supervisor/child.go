@@ -98,7 +98,11 @@ func (c *child) execute(cmd *exec.Cmd, started func(pid int)) error {
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = string(folder), log, log
 	cmd.SysProcAttr = ChildAttributes()
-	err = cmd.Start()
+	if c.CoarseTimers {
+		err = startWithCoarseTimers(cmd)
+	} else {
+		err = cmd.Start()
+	}
 	_ = log.Close()
 	if err != nil {
 		return err

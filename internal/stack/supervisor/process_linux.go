@@ -2,15 +2,29 @@ package supervisor
 
 import (
 	"os"
+	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // ChildAttributes put a child in a process group of its own and, where the
 // system can, ask it to stop when this process dies.
 func ChildAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
+}
+
+// startWithCoarseTimers relies on a child inheriting the timer slack of the thread that starts it.
+func startWithCoarseTimers(cmd *exec.Cmd) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0) // Without it the child is only slower.
+	defer func() { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, 0, 0, 0, 0) }()
+	return cmd.Start()
 }
 
 // Positions in /proc/PID/stat, counted from the field after the name.

@@ -12,6 +12,8 @@ import (
 // ChildAttributes put a child in a process group of its own.
 func ChildAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
+func startWithCoarseTimers(cmd *exec.Cmd) error { return cmd.Start() }
+
 func output(program string, args ...string) string {
 	out, _ := exec.Command(program, args...).Output()
 	return strings.TrimSpace(string(out))

@@ -26,6 +26,9 @@ type Spec struct {
 	Ready func(context.Context) error
 	// StopSignal asks the child to stop. The default is SIGTERM.
 	StopSignal syscall.Signal
+	// CoarseTimers lets the child's timers fire up to a millisecond late. A busy
+	// Go program otherwise wakes its monitor thread ten thousand times a second.
+	CoarseTimers bool
 }
 
 // Supervisor owns a folder and the children started from it.
