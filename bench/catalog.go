@@ -15,6 +15,8 @@ import (
 const (
 	importRows       = 10_000
 	listedActivities = 10_000
+	// runsPerSide evens out the machine's drift, as the two sides of listed lie many seconds apart.
+	runsPerSide = 2
 	// catalogSettle lets the work that follows a large change end before a run.
 	catalogSettle = 2 * time.Second
 )
@@ -89,14 +91,16 @@ func (r *rates) listed(ctx context.Context) error {
 					return err
 				}
 			}
-			rate, err := wins(ctx, r.runTime())
-			if err != nil {
-				return err
-			}
-			if others != nil {
-				with = rate
-			} else {
-				without = rate
+			for range runsPerSide {
+				rate, err := wins(ctx, r.runTime())
+				if err != nil {
+					return err
+				}
+				if others != nil {
+					with += rate / runsPerSide
+				} else {
+					without += rate / runsPerSide
+				}
 			}
 		}
 		r.note("listed, round %d: %.0f/s with the others, %.0f/s without", n+1, with, without)

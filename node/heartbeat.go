@@ -12,6 +12,8 @@ import (
 const (
 	beatInterval = 250 * time.Millisecond
 	beatTimeout  = 1500 * time.Millisecond
+	// longestSyncRest is well within the second in which an edit must take effect.
+	longestSyncRest = 200 * time.Millisecond
 )
 
 // keepBeating reports to Redis. The reply drives the breaker, the clock, the
@@ -61,7 +63,13 @@ func (n *Node) watch(ctx context.Context) {
 // keepInSync reads the index whenever asked to, and until it succeeds.
 func (n *Node) keepInSync(ctx context.Context) {
 	job := loop.Loop{Name: "read the catalog", Log: n.Log, Every: beatInterval, Wake: n.syncNow, Timeout: 30 * time.Second}
-	onSignal(ctx, n.syncNow, job, n.snapshot.Sync)
+	onSignal(ctx, n.syncNow, job, func(ctx context.Context) error {
+		began := time.Now()
+		err := n.snapshot.Sync(ctx)
+		// A read's cost grows with the catalog, so a stream of edits shares a few reads.
+		_ = loop.Sleep(ctx, min(4*time.Since(began), longestSyncRest))
+		return err
+	})
 }
 
 // answerBarriers lets a rebuild know when this node's earlier wins are all with

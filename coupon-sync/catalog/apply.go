@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"flashsale/internal/ledger"
@@ -69,12 +70,15 @@ func (c *Catalog) Apply(ctx context.Context, edits ...Edit) []Result {
 func (c *Catalog) drive(ctx context.Context, open map[string]*attempt) error {
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
+	letGo := c.takeInHand(slices.Collect(maps.Keys(open)))
+	defer letGo()
 	for {
 		if err := c.record(ctx, open); err != nil || len(open) == 0 {
 			return err
 		}
 		ids := slices.Sorted(maps.Keys(open))
 		failure := c.settleNow(ctx, ids)
+		letGo()
 		rows, err := c.rows(ctx, ids)
 		if err != nil {
 			return cmp.Or(failure, err)
@@ -87,6 +91,17 @@ func (c *Catalog) drive(ctx context.Context, open map[string]*attempt) error {
 			return cmp.Or(failure, err)
 		}
 	}
+}
+
+func (c *Catalog) takeInHand(ids []string) (letGo func()) {
+	for _, id := range ids {
+		c.inHand.Store(id, true)
+	}
+	return sync.OnceFunc(func() {
+		for _, id := range ids {
+			c.inHand.Delete(id)
+		}
+	})
 }
 
 // record writes to SQL the edits that no earlier one is in the way of.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 
 	"flashsale/internal/gate"
 	"flashsale/internal/ledger"
@@ -39,6 +40,9 @@ type Config struct {
 type Catalog struct {
 	Config
 	wakeKeeper loop.Signal
+	// inHand holds the ids of the activities that a request is making its first
+	// try at. The keeper would only race it.
+	inHand sync.Map
 }
 
 // New returns a catalog.

@@ -102,6 +102,10 @@ func (u *unloaded) merge(more unloaded) {
 
 func (k *Keeper) settleAll(ctx context.Context) (todo unloaded, err error) {
 	ids, err := k.Ledger.UnsettledIDs(ctx)
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		_, inHand := k.inHand.Load(id)
+		return inHand
+	})
 	for chunk := range slices.Chunk(ids, chunkSize) {
 		more, failure := k.settle(ctx, chunk)
 		todo.merge(more)

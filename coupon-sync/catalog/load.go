@@ -28,7 +28,8 @@ func (c *Catalog) load(ctx context.Context, ids []string) error {
 		}
 	}
 	leased, stop := c.keepClosed(ctx, loader, closed)
-	defer stop()
+	var opened []*ledger.Activity
+	defer func() { stop(len(opened) == len(closed)) }()
 
 	if len(used) > 0 {
 		c.Log.Warn("rebuilding gates from the ledger", "count", len(used), "first", used[0])
@@ -36,7 +37,7 @@ func (c *Catalog) load(ctx context.Context, ids []string) error {
 			return errors.Join(err, context.Cause(leased))
 		}
 	}
-	opened, err := c.fillAndOpen(ctx, loader, epochs)
+	opened, err = c.fillAndOpen(ctx, loader, epochs)
 	if rebuilt := len(slices.DeleteFunc(idsOf(opened), func(id string) bool { return epochs[id] == 0 })); rebuilt > 0 {
 		c.Rebuilt(rebuilt)
 		c.Log.Info("rebuilt gates", "count", rebuilt, "took", time.Since(began).String())
@@ -74,7 +75,7 @@ func (c *Catalog) closeGates(ctx context.Context, loader *gate.Loader, ids []str
 }
 
 // keepClosed renews the leases, and ends the context once none is left.
-func (c *Catalog) keepClosed(ctx context.Context, loader *gate.Loader, ids []string) (_ context.Context, stop func()) {
+func (c *Catalog) keepClosed(ctx context.Context, loader *gate.Loader, ids []string) (_ context.Context, stop func(allOpen bool)) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	stopped := make(chan struct{})
 	go func() {
@@ -85,9 +86,12 @@ func (c *Catalog) keepClosed(ctx context.Context, loader *gate.Loader, ids []str
 			}
 		}
 	}()
-	return ctx, func() {
+	return ctx, func(allOpen bool) {
 		cancel(nil)
 		<-stopped
+		if allOpen {
+			return
+		}
 		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		loader.Abandon(leaving, ids)

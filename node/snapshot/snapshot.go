@@ -117,7 +117,11 @@ func (s *Snapshot) readIndex(ctx context.Context, old *view) (next *view, change
 		}
 		for _, listing := range page.Listings {
 			a := newActivity(listing, old.byID[listing.Spec.ID])
-			next.byID[listing.Spec.ID], changed = a, append(changed, a)
+			next.byID[listing.Spec.ID] = a
+			// A new activity starts with all its stock, so it can wait until someone asks.
+			if created := old.byID[listing.Spec.ID] == nil && next.generation == old.generation; !created || s.maxAge == 0 {
+				changed = append(changed, a)
+			}
 		}
 		next.version = page.Through
 		if page.More {
