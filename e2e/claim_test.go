@@ -76,6 +76,10 @@ func TestTheClaimsLookupShowsOnlyTheCallersEvenWhenSoldOut(t *testing.T) {
 	c.AwaitNodes(t, drop.ID, func(listed sale.ShopActivity) bool { return listed.Items[0].Remaining+listed.Items[1].Remaining == 0 })
 
 	assert.ElementsMatch(t, []sale.Holder{{ItemID: "c", OrderID: coupon, Quantity: 1}, {ItemID: "shoe", OrderID: pair, Quantity: 2}}, c.Claims(t, drop.ID, "a"))
+	first := harness.Decode[sale.Page[sale.Holder]](t, c.As(t, "a", http.MethodGet, path+"?limit=1", nil))
+	second := harness.Decode[sale.Page[sale.Holder]](t, c.As(t, "a", http.MethodGet, path+"?cursor="+*first.Next, nil))
+	assert.Equal(t, c.Claims(t, drop.ID, "a"), append(first.Data, second.Data...))
+	assert.Nil(t, second.Next)
 	assert.Empty(t, c.Claims(t, drop.ID, "b"))
 	c.Get(t, path).RequireProblem(t, http.StatusUnauthorized, sale.CodeUnauthorized)
 	c.As(t, "a", http.MethodGet, "/api/v1/activities/unknown/claims", nil).RequireProblem(t, http.StatusNotFound, sale.CodeNotFound)

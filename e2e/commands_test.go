@@ -105,7 +105,7 @@ func TestCommandsRunASaleFromStartToEnd(t *testing.T) {
 	shop := c.Open(t, definition)
 	id := shop.ID
 
-	bearer := strings.TrimSpace(c.CLI(t, "token", "张三").Output(t))
+	bearer := strings.TrimSpace(c.CLI(t, "token", "张三", "--url", c.URL, "--admin-token", c.AdminToken).Output(t))
 	win := c.Do(t, harness.Request{Method: http.MethodPost, Path: shop.Items[0].ClaimURL, Token: bearer}).Require(t, http.StatusAccepted)
 	assert.Equal(t, "张三", c.Stored(t, win.OrderID()).ShopperID)
 	c.RequireCleanAudit(t, id)

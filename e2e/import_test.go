@@ -116,7 +116,7 @@ func TestImportChangesOnlyTheItemThatItNames(t *testing.T) {
 	control(t, c, id, "pause")
 
 	file := importHeader + openRow(id, "17,S,1,50")
-	dry := imported(t, c, inShanghai+"&dry_run=true", file)
+	dry := imported(t, c, inShanghai+"&dry_run", file)
 	assert.True(t, dry.DryRun)
 	assert.Equal(t, []sale.Change{{ID: id, Action: sale.ActionUpdate, Fields: []sale.FieldChange{
 		{Field: "items[17].stock", From: []byte("5"), To: []byte("50")},

@@ -125,7 +125,8 @@ func TestBadNoticesChangeNothing(t *testing.T) {
 
 	assert.Equal(t, order, c.Stored(t, order.ID))
 	assert.Empty(t, paymentsOf(t, c, shop.ID))
-	slow := c.NoticeRequest(t, body, time.Now().Add(-3*time.Minute))
+	c.Do(t, c.NoticeRequest(t, string(body)+strings.Repeat(" ", 1<<20), time.Now())).RequireProblem(t, http.StatusRequestEntityTooLarge, sale.CodeTooLarge)
+	slow := c.NoticeRequest(t, `{"metadata": "`+strings.Repeat("x", 5000)+`", `+string(body[1:]), time.Now().Add(-3*time.Minute))
 	assert.Equal(t, sale.OutcomeConfirmed, harness.Decode[sale.Payment](t, c.Do(t, slow)).Outcome)
 }
 
@@ -175,6 +176,7 @@ func TestMoneyAfterExpiryIsDueBackUntilSettled(t *testing.T) {
 	assert.NotContains(t, refundsDue(t, c, "?settled=false"), notice.PaymentID)
 	assert.Equal(t, settled, refundsDue(t, c, "?settled=true")[notice.PaymentID])
 	assert.Equal(t, settled, refundsDue(t, c, "")[notice.PaymentID])
+	assert.Equal(t, again, c.Pay(t, notice))
 	requireUnits(t, c, shop.ID, sale.Counts{Available: 5})
 }
 

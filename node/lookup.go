@@ -23,6 +23,10 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	if refused != nil {
 		return refused.Send(c)
 	}
+	paging, after, err := httpapi.ReadNumberedPaging(c)
+	if err != nil {
+		return err
+	}
 	if !n.batcher.Reachable() {
 		return refuseRedisDown.Send(c)
 	}
@@ -35,7 +39,7 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 		return refuseRedisDown.Send(c)
 	}
 	// Under limit_scope activity, every item's slot is the same one.
-	holders = slices.DeleteFunc(holders, func(h sale.Holder) bool { return h.OrderID == 0 })
+	holders = slices.DeleteFunc(holders, func(h sale.Holder) bool { return int64(h.OrderID) <= after })
 	slices.SortFunc(holders, func(a, b sale.Holder) int { return cmp.Compare(a.OrderID, b.OrderID) })
-	return httpapi.JSON(c, fiber.StatusOK, sale.Page[sale.Holder]{Data: slices.Compact(holders)})
+	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, slices.Compact(holders), func(h sale.Holder) string { return h.OrderID.String() }))
 }

@@ -28,7 +28,7 @@ func checkReference(field, value string) error {
 
 func readNotice(c *fiber.Ctx) (sale.Notice, error) {
 	notice := sale.Notice{Amount: -1}
-	if err := httpapi.ReadJSON(c, httpapi.ShopperBodyLimit, &notice); err != nil {
+	if err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &notice); err != nil {
 		return notice, err
 	}
 	if err := cmp.Or(checkReference("order_id", notice.OrderID), checkReference("payment_id", notice.PaymentID)); err != nil {
@@ -67,7 +67,7 @@ func (s *Service) takeNotice(c *fiber.Ctx) error {
 func (s *Service) decide(ctx context.Context, notice sale.Notice) (sale.Payment, error) {
 	first, seen, err := s.Ledger.Payment(ctx, notice.PaymentID)
 	if err != nil || seen {
-		first.Replayed = true
+		first.Replayed, first.SettledAt = true, nil
 		return first, err
 	}
 	if notice.Status != sale.PaymentSucceeded {

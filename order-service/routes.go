@@ -30,6 +30,9 @@ func (s *Service) route() error {
 			return err
 		}
 	}
+	if s.Payments != nil { // A notice is the shop's, and may be larger than a shopper's request.
+		s.app.Post("/api/v1/payments", httpapi.Within(requestTimeout), s.takeNotice)
+	}
 	s.routeShoppers(s.app.Group("/api/v1", httpapi.Within(requestTimeout), limitBody))
 	s.routeAdmins(s.app.Group("/admin/v1", httpapi.Within(requestTimeout)))
 	return nil
@@ -50,9 +53,6 @@ func (s *Service) routeShoppers(api fiber.Router) {
 	api.Post("/orders/:order/cancel", withOrder(s.ownOrder, s.cancelOwn))
 	if s.Shop.Demo {
 		api.Post("/orders/:order/pay", withOrder(s.ownOrder, s.payWithoutMoney))
-	}
-	if s.Payments != nil {
-		api.Post("/payments", s.takeNotice)
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"time"
 
 	"flashsale/internal/sale"
@@ -14,14 +15,14 @@ type tokenFlags struct {
 	JWTAudience string `name:"jwt-audience" help:"The aud to put in tokens, if the cluster asks for one."`
 }
 
-// signer takes the key from the local cluster, unless the flags give one.
+// signer takes the key, issuer and audience from the local cluster, unless the flags give a key.
 func (f tokenFlags) signer(local localFlags) (token.Config, error) {
 	config := token.Config{Secret: f.JWTSecret, Issuer: f.JWTIssuer, Audience: f.JWTAudience}
 	if config.Secret != "" {
 		return config, nil
 	}
 	info, err := local.localCluster("--jwt-secret")
-	config.Secret = info.JWTSecret
+	config = token.Config{Secret: info.JWTSecret, Issuer: cmp.Or(f.JWTIssuer, info.JWTIssuer), Audience: cmp.Or(f.JWTAudience, info.JWTAudience)}
 	return config, err
 }
 
@@ -29,8 +30,7 @@ type tokenCommand struct {
 	Shopper string        `arg:"" help:"The shopper's id."`
 	TTL     time.Duration `name:"ttl" default:"24h" help:"How long the token is good for."`
 	tokenFlags
-	localFlags
-	outputFlags
+	clientFlags
 }
 
 type signedToken struct {

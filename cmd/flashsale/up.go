@@ -129,7 +129,10 @@ func (c *upCommand) config() (stack.Config, error) {
 	return stack.Config{
 		Dir: c.Dir, Port: c.Port, AddressRate: c.AddressRate, Binary: binary, Profile: c.Profile,
 		Prefix: prefix, Only: c.Only, External: c.External, Via: c.Via, Report: os.Stderr,
-		Secrets:    stack.Secrets{AdminToken: c.AdminToken, CheckoutToken: c.CheckoutToken, JWTSecret: c.JWTSecret, PaymentSecret: c.PaymentSecret},
+		Secrets: stack.Secrets{
+			AdminToken: c.AdminToken, CheckoutToken: c.CheckoutToken, PaymentSecret: c.PaymentSecret,
+			JWTSecret: c.JWTSecret, JWTIssuer: c.JWTIssuer, JWTAudience: c.JWTAudience,
+		},
 		Node:       stack.Service{Count: c.Nodes, Env: asEnvironment(&c.logFlags, &c.shopperFlags, &c.nodeFlags)},
 		CouponSync: stack.Service{Count: c.CouponSyncs, Env: asEnvironment(&c.logFlags, &c.adminFlags, &c.couponSyncFlags)},
 		OrderService: stack.Service{
@@ -164,7 +167,7 @@ func (c *upCommand) openDemo(ctx context.Context, info stack.Info) (invitation s
 	if err != nil {
 		return "", err
 	}
-	signer := token.Config{Secret: info.JWTSecret, Issuer: c.JWTIssuer, Audience: c.JWTAudience}
+	signer := token.Config{Secret: info.JWTSecret, Issuer: info.JWTIssuer, Audience: info.JWTAudience}
 	shopper := "guest-" + strings.ToLower(rand.Text()[:8])
 	return fmt.Sprintf("\nA demo sale is open. Visit the shop, or claim a coupon as a new shopper:\n\n"+
 		"  curl -X POST %s%s -H 'Authorization: Bearer %s'\n\n",

@@ -25,7 +25,7 @@ const (
 var (
 	errNotYetInForce = sale.Errorf(sale.CodeUnavailable,
 		"the edit is recorded but not in force yet; it will be applied if it can be, so read the activity or send it again")
-	errArchived = sale.Errorf(sale.CodeConflict, "the activity is archived and can no longer change")
+	errArchived = sale.Errorf(sale.CodeConflict, "the activity is archived and can no longer change; use a new id, or delete it first if it has no orders")
 )
 
 // Result is what became of an edit.

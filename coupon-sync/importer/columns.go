@@ -37,7 +37,9 @@ var (
 
 	// aliases are the names of fields in JSON whose columns are called otherwise.
 	// A row is an item, so a bare description or image is the item's.
-	aliases = map[string]string{"description": "item_description", "image_url": "item_image_url"}
+	aliases = map[string]string{
+		"description": "item_description", "image_url": "item_image_url", "expires_at": couponExpiresAt,
+	}
 )
 
 var activityColumns = []column[sale.Header]{

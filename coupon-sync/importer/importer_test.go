@@ -171,6 +171,8 @@ func TestRefusalsNameRowColumnAndCause(t *testing.T) {
 		header + ",Coupon value (USD)\n" + activity + "x,,0,1,5":               `row 2, column coupon_value (J): "5" is in USD by its heading`,
 		header + ",max_quantitiy\n":                                            `row 1, column max_quantitiy (J): is not a known column; call it max_quantity`,
 		header + ",Coupon value (cents)\n":                                     `row 1, column Coupon value (cents) (J): is not a known column`,
+		header + ",Coupon\n":                                                   `row 1, column Coupon (J): is not a known column; call it coupon_value`,
+		header + ",expires_at\n" + activity + "x,,0,1,2027-02-01 10:00":        `"2027-02-01 10:00" is the expiry of a coupon`,
 		header + ",Price\n":                                                    `row 1, column Price (J): repeats column price (H)`,
 		"activity_id,item_id,stokc\n":                                          `row 1, column stokc (C): is not a known column; call it stock`,
 		"activity_id,sku,stock\n":                                              `row 1, column item_id: the header has no such column`,

@@ -131,12 +131,12 @@ func (l *layout) checkOtherHeadings() error {
 }
 
 // resembles allows for a slip of the finger, and for a missing or added prefix
-// as in "title" and "item price".
+// as in "title" and "item price". "Coupon" and "value" resemble coupon_value.
 func resembles(written, key string) bool {
 	bare := func(key string) string { return strings.TrimPrefix(strings.TrimPrefix(key, "activity"), "item") }
 	const lettersPerSlip = 5
 	sameLetters := len(written) == len(key) && slices.Equal(slices.Sorted(slices.Values([]byte(written))), slices.Sorted(slices.Values([]byte(key))))
-	return written == bare(key) || bare(written) == key || sameLetters ||
+	return written == bare(key) || bare(written) == key || sameLetters || key == written+"value" || key == "coupon"+written ||
 		levenshtein.ComputeDistance(written, key) <= min(2, len(key)/lettersPerSlip)
 }
 

@@ -79,6 +79,18 @@ func Read(format Format, content []byte, id string) ([]sale.Definition, error) {
 	return definitions, nil
 }
 
+var errNoID = sale.Invalid("id", "is required, in the file or as --id")
+
+// ReadNamed is Read, but a lone activity with no id is called after its file.
+func ReadNamed(name string, format Format, content []byte, id string) ([]sale.Definition, error) {
+	definitions, err := Read(format, content, id)
+	stem := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
+	if entries, _ := readEntries(format, withoutBOM(content)); errors.Is(err, errNoID) && len(entries) == 1 && name != "-" && sale.CheckID("id", stem) == nil {
+		return Read(format, content, stem)
+	}
+	return definitions, err
+}
+
 func parseEntry(entry json.RawMessage, id string) (sale.Definition, error) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(entry, &fields) != nil || fields == nil {
@@ -89,7 +101,7 @@ func parseEntry(entry json.RawMessage, id string) (sale.Definition, error) {
 		fields["id"], _ = json.Marshal(id)
 		entry, _ = json.Marshal(fields)
 	} else if fields["id"] == nil {
-		return sale.Definition{}, sale.Invalid("id", "is required, in the file or as --id")
+		return sale.Definition{}, errNoID
 	}
 	return sale.ParseDefinition("", entry)
 }

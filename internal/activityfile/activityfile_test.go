@@ -32,6 +32,24 @@ func read(content, id string) ([]sale.Definition, error) {
 	return activityfile.Read(activityfile.Detect("-", []byte(content)), []byte(content), id)
 }
 
+func TestALoneActivityWithNoIDIsCalledAfterItsFile(t *testing.T) {
+	nameless := strings.Replace(oneJSON, `"id": "007",`, "", 1)
+	for _, test := range []struct{ name, content, want string }{
+		{"plans/winter.json", nameless, "winter"},
+		{"winter.json", oneJSON, "007"},
+		{"-", nameless, ""},
+		{"winter (1).json", nameless, ""},
+		{"winter.json", "[" + nameless + "," + nameless + "]", ""},
+	} {
+		definitions, err := activityfile.ReadNamed(test.name, activityfile.JSON, []byte(test.content), "")
+		if test.want == "" {
+			assert.ErrorContains(t, err, "id: is required", test.name)
+		} else if assert.NoError(t, err, test.name) {
+			assert.Equal(t, test.want, definitions[0].ID)
+		}
+	}
+}
+
 func TestEverySpellingGivesTheSameActivity(t *testing.T) {
 	want := sale.Definition{ID: "007", Header: sale.DefaultHeader(),
 		Items: []sale.Item{{ID: "1e3", Title: "1.50", Price: 49900, Stock: 10, MaxQuantity: 1}}}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,6 +90,10 @@ func Query(c *fiber.Ctx, name string) string { return strings.Clone(c.Query(name
 func QueryBool(c *fiber.Ctx, name string) (*bool, error) {
 	text := c.Query(name)
 	if text == "" {
+		// A bare ?dry_run must not be taken for its absence.
+		if slices.Contains(strings.Split(string(c.Request().URI().QueryString()), "&"), name) {
+			return new(true), nil
+		}
 		return nil, nil
 	}
 	value, err := strconv.ParseBool(text)

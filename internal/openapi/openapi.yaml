@@ -92,6 +92,7 @@ paths:
       summary: List the caller's live claims
       description: The authority on a claim whose answer was lost. It is final 5 s after a node took the request.
       security: *shopper
+      parameters: *paging
       responses:
         "200":
           description: The live claims.

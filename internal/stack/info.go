@@ -39,6 +39,9 @@ type Secrets struct {
 	CheckoutToken string `json:"checkout_token"`
 	JWTSecret     string `json:"jwt_secret"`
 	PaymentSecret string `json:"payment_secret"`
+	// JWTIssuer and JWTAudience are what tokens must carry, if anything.
+	JWTIssuer   string `json:"jwt_issuer,omitempty"`
+	JWTAudience string `json:"jwt_audience,omitempty"`
 }
 
 // Process is one member of a cluster. While it is down, PID is its last one.

@@ -55,6 +55,8 @@ func newPlan(folder supervisor.Folder, config Config) (*plan, error) {
 		CheckoutToken: cmp.Or(config.Secrets.CheckoutToken, state.Secrets.CheckoutToken),
 		JWTSecret:     cmp.Or(config.Secrets.JWTSecret, state.Secrets.JWTSecret),
 		PaymentSecret: cmp.Or(config.Secrets.PaymentSecret, state.Secrets.PaymentSecret),
+		JWTIssuer:     config.Secrets.JWTIssuer,
+		JWTAudience:   config.Secrets.JWTAudience,
 	}}
 	if err := p.addServers(); err != nil {
 		return nil, err

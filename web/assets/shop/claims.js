@@ -200,7 +200,7 @@ function checkOutcome(claim, verdict = new Problem(409, { code: "not_won" })) {
   persist(claim, current, async () => {
     const final = performance.now() >= finalAt;
     /** @type {Page<Holder>} */
-    const live = await asShopper(`/api/v1/activities/${claim.saleId}/claims`);
+    const live = await asShopper(`/api/v1/activities/${claim.saleId}/claims?limit=1000`);
     const won = live.data.find((holder) => holder.item_id === claim.itemId);
     if (!current()) return;
     if (won) {
