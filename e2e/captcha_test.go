@@ -31,8 +31,8 @@ func openGuardedSale(t *testing.T, c *harness.Cluster) guardedSale {
 	definition := harness.Activity(t, harness.Coupon("first", 50), harness.Coupon("second", 50), harness.Coupon("third", 50))
 	definition.Challenge = sale.ChallengeCaptcha
 	listed := c.Open(t, definition)
-	secret, err := c.Redis(t).HGet(t.Context(), "fs:{"+listed.ID+"}:gate", "secret").Result()
-	require.NoError(t, err)
+	var secret string
+	require.NoError(t, c.SQL(t).QueryRowContext(t.Context(), "SELECT secret FROM activities WHERE id = ?", listed.ID).Scan(&secret))
 	return guardedSale{listed, c, secret}
 }
 

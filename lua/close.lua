@@ -5,7 +5,9 @@
 -- Returns 1 if the caller now has the gate closed.
 
 local gate, now = read_gate(), now_ms()
-if gate.state == 'closed' and gate.token ~= ARGV[1] and gate.lease > now then
+if closed_by(gate, ARGV[1]) then
+  return 1 -- A late copy of the call must not erase the holders loaded since.
+elseif gate.state == 'closed' and gate.lease > now then
   return 0
 elseif gate.state == 'open' and gate.epoch >= tonumber(ARGV[3]) and ARGV[4] ~= '1' then
   -- A higher epoch means that another loader has finished since the caller looked.

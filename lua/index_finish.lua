@@ -1,6 +1,6 @@
--- Declares the index complete, unless it was lost or begun anew meanwhile.
+-- Declares the index complete, unless it was lost meanwhile.
 --
--- ARGV: the generation given to index_begin.
+-- ARGV: the generation that index_begin returned.
 -- Returns 1 if it is complete.
 
 if read_catalog().building ~= ARGV[1] then

@@ -3,8 +3,8 @@
 -- let the revision in after the first has reported it refused.
 --
 -- ARGV: epoch, revision, spec (see write_spec).
--- Returns 'applied', 'later' if the gate is not open at that epoch, or a
---   refusal: 'stock ITEM TAKEN', 'dropped ITEM', 'limit_scope', 'currency' or 'deleted'.
+-- Returns 'applied', 'later' if it cannot be applied yet, or a refusal:
+--   'stock ITEM TAKEN', 'dropped ITEM', 'limit_scope', 'currency' or 'deleted'.
 
 local gate, revision, spec = read_gate(), tonumber(ARGV[2]), cjson.decode(ARGV[3])
 if gate.state ~= 'open' or gate.epoch ~= tonumber(ARGV[1]) or revision < gate.revision then
@@ -30,8 +30,17 @@ local function objection(id, item)
   end
 end
 
+-- A free win is sold only once it is stored. Until then, an overbooked payment could take its unit.
+local function must_wait(id, item)
+  return item.price == '0' and item.taken > item.sold and gate.backlog > 0
+    and spec.items[id] and parse_terms(spec.items[id]).overbook > 0
+end
+
 for _, id in ipairs(item_ids()) do
   local item = read_item(id)
+  if item and must_wait(id, item) then
+    return 'later'
+  end
   refusal = item and objection(id, item)
   if refusal then
     redis.call('HSET', gate_key.gate, 'refused', ARGV[2] .. ' ' .. refusal)

@@ -99,19 +99,11 @@ func (c *Catalog) awaitQueue(ctx context.Context) error {
 		if passed, err := c.Store.MarkerPassed(ctx, marker.CorrelationID); err != nil || passed {
 			return err
 		}
-		if time.Since(sent) > markerPatience {
-			if sent = time.Now(); c.queueIsEmpty(ctx) { // The broker may have lost it.
-				c.Publisher.Publish(marker)
-			}
+		if time.Since(sent) > markerPatience { // The broker may have lost it, or Redis its receipt.
+			c.Publisher.Publish(marker)
+			sent = time.Now()
 		}
 	}
-}
-
-func (c *Catalog) queueIsEmpty(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	waiting, err := c.Publisher.Ready(ctx)
-	return err == nil && waiting == 0
 }
 
 // resendTables publishes what is left in the correlation tables.

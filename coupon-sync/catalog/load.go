@@ -118,7 +118,7 @@ func (c *Catalog) fillAndOpen(ctx context.Context, loader *gate.Loader, epochs m
 			continue
 		}
 		openings = append(openings, gate.Opening{
-			Revision: gate.Revision{Spec: a.Spec, Number: a.Revision, Epoch: a.Epoch, Secret: a.Secret},
+			Revision: gate.Revision{Spec: a.Spec, Number: a.Revision, Epoch: a.Epoch},
 			Tallies:  epoch.Tallies[a.ID],
 		})
 	}

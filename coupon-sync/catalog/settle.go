@@ -74,7 +74,7 @@ func (c *Catalog) settle(ctx context.Context, ids []string) (todo unloaded, err 
 func (c *Catalog) revise(ctx context.Context, pending []*ledger.Activity) (decided []*ledger.Activity, err error) {
 	revisions, asked := make([]gate.Revision, len(pending)), map[string]int{}
 	for n, a := range pending {
-		revisions[n], asked[a.ID] = gate.Revision{Spec: a.Pending, Number: a.LastRevision, Epoch: a.Epoch, Secret: a.Secret}, n
+		revisions[n], asked[a.ID] = gate.Revision{Spec: a.Pending, Number: a.LastRevision, Epoch: a.Epoch}, n
 	}
 	answers := c.Store.Revise(ctx, revisions)
 	outcome := map[string]*ledger.Activity{}

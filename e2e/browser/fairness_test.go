@@ -30,8 +30,8 @@ func captchaSale(t *testing.T, items ...sale.Item) sale.Definition {
 // solve does what a person does by looking at the picture.
 func solve(t *testing.T, c *harness.Cluster, saleID, captchaID string) string {
 	t.Helper()
-	secret, err := c.Redis(t).HGet(t.Context(), "fs:{"+saleID+"}:gate", "secret").Result()
-	require.NoError(t, err)
+	var secret string
+	require.NoError(t, c.SQL(t).QueryRowContext(t.Context(), "SELECT secret FROM activities WHERE id = ?", saleID).Scan(&secret))
 	return captcha.Answer(secret, captchaID)
 }
 

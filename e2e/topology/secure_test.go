@@ -102,6 +102,7 @@ func TestTLSAndPasswordsOnEveryServer(t *testing.T) {
 			node := c.NewService(t, sale.RoleNode, wrong.flag, wrong.value)
 			node.Start(t)
 			assert.NotContains(t, awaitLog(t, node.Log, wrong.complaint), password)
+			harness.WaitFor(t, "its port to open", func(ctx context.Context) error { return servers.ProbeHTTP(ctx, node.URL+"/healthz", http.StatusOK) })
 			c.Get(t, node.URL+"/readyz").RequireProblem(t, http.StatusServiceUnavailable, sale.CodeUnavailable)
 		})
 	}

@@ -63,11 +63,11 @@ func (s *Store) publish(ctx context.Context, args []any) error {
 	return nil
 }
 
-// Reindex empties the index, lets fill list every activity, and declares it
-// complete under a new generation.
+// Reindex replaces an index that is lost or stale: it lets fill list every
+// activity, and declares the index complete under a new generation.
 func (s *Store) Reindex(ctx context.Context, fill func() error) error {
-	generation := rand.Text()
-	if err := indexBeginScript.Run(ctx, s.redis, catalogKeys, generation).Err(); err != nil {
+	generation, err := indexBeginScript.Run(ctx, s.redis, catalogKeys, rand.Text()).Text()
+	if err != nil {
 		return fmt.Errorf("begin the index: %w", err)
 	}
 	if err := fill(); err != nil {

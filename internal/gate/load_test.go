@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/internal/gate"
+	"flashsale/internal/message"
 	"flashsale/internal/sale"
 )
 
@@ -51,6 +52,40 @@ func TestADeposedLoaderCannotWrite(t *testing.T) {
 	closed, err := deposed.Close(t.Context(), []gate.Closing{{ActivityID: f.spec.ID, Epoch: 1}})
 	require.NoError(t, err)
 	require.Empty(t, closed, "a loader that read the ledger too early must leave the new gate open")
+}
+
+func TestALateCopyOfACloseKeepsTheLoadedHolders(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 5})
+	loader := f.close(1)
+	require.NoError(t, loader.LoadHolders(t.Context(), &f.spec, []sale.Holder{{ShopperID: "a", ItemID: "shoe", OrderID: 1, Quantity: 1}}))
+	_, err := loader.Close(t.Context(), []gate.Closing{{ActivityID: f.spec.ID, Epoch: 1, Force: true}})
+	require.NoError(t, err)
+	require.True(t, f.open(loader, 2))
+	require.Equal(t, "a", f.verdicts("a"))
+}
+
+func TestASecondReindexJoinsTheFirst(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 5})
+	require.NoError(t, f.redis.Del(t.Context(), "fs:{.catalog}:meta").Err())
+	require.NoError(t, f.Reindex(t.Context(), func() error {
+		require.NoError(t, f.List(t.Context(), []gate.Listing{{Spec: f.spec, Epoch: 1, Revision: 1}}))
+		return f.Reindex(t.Context(), func() error { return nil })
+	}))
+	page, err := f.ReadIndex(t.Context(), 0)
+	require.NoError(t, err)
+	require.Len(t, page.Listings, 1)
+}
+
+func TestOverbookingWaitsUntilFreeWinsAreStored(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 1})
+	decision, _ := f.decide(f.batch("a"))
+	f.spec.Items[0].Price, f.spec.Items[0].Overbook = 100, 1
+	require.ErrorIs(t, f.revise(2, 1), gate.ErrNotOpen)
+
+	m, err := message.Decode(decision.Entry.Body)
+	require.NoError(t, err)
+	require.NoError(t, f.Clear(t.Context(), []message.Message{m}))
+	require.NoError(t, f.revise(2, 1))
 }
 
 func TestARefusedRevisionStaysRefused(t *testing.T) {

@@ -17,8 +17,6 @@ type Revision struct {
 	Spec   *sale.Spec
 	Number int64
 	Epoch  int64
-	// Secret keys the activity's captchas.
-	Secret string
 }
 
 // Revise applies revisions, and returns an error for each: nil if applied, a
@@ -88,7 +86,6 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 		Fields: map[string]string{
 			"activity":  spec.ID,
 			"revision":  strconv.FormatInt(r.Number, 10),
-			"secret":    r.Secret,
 			"starts":    strconv.FormatInt(spec.StartsAt.UnixMilli(), 10),
 			"ends":      strconv.FormatInt(ends, 10),
 			"scope":     string(spec.LimitScope),

@@ -136,7 +136,7 @@ func (e *Epoch) Holders(ctx context.Context, activityID string, size int, visit 
 // Close ends the view of the ledger.
 func (e *Epoch) Close() {
 	if e.view != nil {
-		_ = e.view.Rollback() // It wrote nothing.
+		_ = bounded(e.view.Rollback) // It wrote nothing.
 	}
 }
 

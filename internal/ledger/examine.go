@@ -120,4 +120,4 @@ func (e *Examination) Holders(ctx context.Context, activityID string, size int, 
 }
 
 // Close ends the view.
-func (e *Examination) Close() { _ = e.view.Rollback() }
+func (e *Examination) Close() { _ = bounded(e.view.Rollback) }

@@ -92,12 +92,27 @@ func (l *Ledger) transact(ctx context.Context, work func(*sql.Tx) error) error {
 			return err
 		}
 		if err = work(tx); err == nil {
-			return tx.Commit()
+			return bounded(tx.Commit)
 		}
-		_ = tx.Rollback() // A failed rollback closes the connection, to the same effect.
+		_ = bounded(tx.Rollback) // A failed rollback closes the connection, to the same effect.
 		if attempt == maxDeadlocks || !isServerError(err, errDeadlock) {
 			return err
 		}
+	}
+}
+
+var endTimeout = 10 * time.Second
+
+// bounded ends a transaction, for which the driver would wait without limit on a
+// server that has vanished. After a timeout it is unknown whether a commit happened.
+func bounded(end func() error) error {
+	ended := make(chan error, 1)
+	go func() { ended <- end() }()
+	select {
+	case err := <-ended:
+		return err
+	case <-time.After(endTimeout):
+		return fmt.Errorf("end a transaction: %w", context.DeadlineExceeded)
 	}
 }
 
@@ -109,7 +124,7 @@ func (l *Ledger) snapshot(ctx context.Context) (*sql.Tx, error) {
 	}
 	// The first read, not the start, fixes what a transaction sees.
 	if _, err := head(ctx, tx); err != nil {
-		_ = tx.Rollback()
+		_ = bounded(tx.Rollback)
 		return nil, err
 	}
 	return tx, nil

@@ -34,6 +34,8 @@ type Message struct {
 	Claims int
 	// Marker is a message without a body. Its arrival shows that all before it have arrived.
 	Marker bool
+
+	publishedAt time.Time
 }
 
 // Delivery is a message as the consumer gets it.
@@ -41,7 +43,8 @@ type Delivery struct {
 	Body []byte
 	// Marker is a marker's correlation id, and otherwise empty.
 	Marker string
-	// PublishedAt is when it was last sent, or zero if its publisher did not say.
+	// PublishedAt is when it, or an earlier message of its bundle, was given to
+	// the publisher. It is zero if the publisher did not say.
 	PublishedAt time.Time
 	// Dead says that the broker had set it aside in the dead-letter queue.
 	Dead bool
@@ -69,12 +72,13 @@ func (b bundle) claims() (sum int) {
 	return sum
 }
 
-func (b bundle) publishing(now time.Time) amqp.Publishing {
+func (b bundle) publishing() amqp.Publishing {
+	at := b[0].publishedAt
 	publishing := amqp.Publishing{
 		DeliveryMode:  amqp.Persistent,
 		CorrelationId: b[0].CorrelationID,
-		Timestamp:     now,
-		Headers:       amqp.Table{publishedAtHeader: now.UnixMilli(), claimsHeader: int64(b.claims())},
+		Timestamp:     at,
+		Headers:       amqp.Table{publishedAtHeader: at.UnixMilli(), claimsHeader: int64(b.claims())},
 		Body:          b[0].Body,
 	}
 	if b[0].Marker {

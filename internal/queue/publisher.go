@@ -75,6 +75,8 @@ func (p *Publisher) Publish(message Message) {
 	if message.CorrelationID != "" && p.ids[message.CorrelationID] {
 		return
 	}
+	// Not the time of sending: after an outage, that would make the relays take the whole backlog for overtaken.
+	message.publishedAt = time.Now()
 	p.ids[message.CorrelationID] = true
 	p.kept = append(p.kept, message)
 	p.claims += message.Claims
@@ -151,7 +153,7 @@ func (p *Publisher) send(ctx context.Context, channel *amqp.Channel) error {
 				return ctx.Err()
 			}
 		}
-		if err := channel.PublishWithContext(ctx, Exchange, RoutingKey, true, false, next.publishing(time.Now())); err != nil {
+		if err := channel.PublishWithContext(ctx, Exchange, RoutingKey, true, false, next.publishing()); err != nil {
 			return fmt.Errorf("publish: %w", err)
 		}
 		if !more {

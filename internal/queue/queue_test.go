@@ -171,6 +171,7 @@ func (b broker) testOrder(t *testing.T) {
 	require.NoError(t, err)
 	const count, size = 3 * window, maxBundleBytes / 2
 	var sent []string
+	began := time.Now().Truncate(time.Millisecond)
 	for i := range count {
 		sent = append(sent, fmt.Sprint(i, strings.Repeat(" ", size-10)))
 		for range 2 {
@@ -182,7 +183,7 @@ func (b broker) testOrder(t *testing.T) {
 	_, err = publisher.Ready(t.Context())
 	require.ErrorIs(t, err, ErrDisconnected)
 
-	began := time.Now().Truncate(time.Millisecond)
+	handedOver := time.Now()
 	stacktest.Background(t, publisher.Run)
 	flush(t, publisher)
 	awaitReady(t, publisher, count/2+1) // Two fit a bundle, and the marker goes alone.
@@ -193,7 +194,7 @@ func (b broker) testOrder(t *testing.T) {
 	require.Len(t, all, count+1)
 	assert.True(t, slices.Equal(sent, bodiesOf(all[:count])), "the bodies differ")
 	assert.Equal(t, "end", all[count].Marker)
-	assert.WithinRange(t, all[0].PublishedAt, began, time.Now())
+	assert.WithinRange(t, all[0].PublishedAt, began, handedOver)
 	for _, batch := range got.batches {
 		assert.LessOrEqual(t, len(batch)*size, maxBatchBytes+maxBundleBytes)
 	}

@@ -87,7 +87,12 @@ func zooKeeperClassPath(prefix string) (string, error) {
 	if _, err := os.Stat(jar); err != nil {
 		return "", missing(jar, "zookeeper")
 	}
-	return strings.Join([]string{jar, "/usr/share/java/slf4j-simple.jar"}, string(filepath.ListSeparator)), nil
+	// The jar's manifest leaves out a logger, and the parts of Netty that TLS needs.
+	jars := []string{jar}
+	for _, name := range []string{"slf4j-simple", "netty-codec", "netty-resolver", "netty-transport-native-unix-common"} {
+		jars = append(jars, "/usr/share/java/"+name+".jar")
+	}
+	return strings.Join(jars, string(filepath.ListSeparator)), nil
 }
 
 // ProbeZooKeeper returns nil if the server takes requests.
