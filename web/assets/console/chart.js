@@ -22,6 +22,16 @@ const axis = {
 };
 
 /**
+ * uPlot would give a lone sample a whole day.
+ * @param {ArrayLike<number>} seconds
+ * @returns {uPlot.Range.MinMax}
+ */
+function timeRange(seconds) {
+  const last = seconds[seconds.length - 1] ?? Date.now() / 1000;
+  return [Math.min(seconds[0] ?? last, last - leastSeconds), last];
+}
+
+/**
  * A live chart. Its legend gives the latest values as text, or those under the pointer.
  * @extends {Component<Props>}
  */
@@ -48,7 +58,7 @@ class Chart extends Component {
       cursor: { y: false, drag: { x: false } },
       hooks: { setCursor: [() => this.forceUpdate()] },
       scales: {
-        x: { range: (_, first, last) => [Math.min(first, last - leastSeconds), last] },
+        x: { range: (plot) => timeRange(plot.data[0]) },
         y: { range: (_, __, most) => [0, Math.max(most * 1.1, 4)] },
       },
       axes: [
