@@ -23,7 +23,7 @@ const stepLimit = 10 * time.Minute
 type runCommand struct {
 	Measures     []string `arg:"" optional:"" help:"What to measure, by default all of: ${measures}."`
 	Rounds       int      `default:"5" help:"Runs behind each median."`
-	LedgerRounds int      `default:"1" help:"Runs of the measures from drop on, each on a new cluster."`
+	LedgerRounds int      `default:"5" help:"Runs of the measures from drop on, each on a new cluster."`
 	Seconds      int      `default:"3" help:"Length of one run of load."`
 	Threads      int      `default:"2" help:"Threads of wrk."`
 	Scale        float64  `default:"1" help:"Factor on the numbers of coupons, orders, rows and activities. Only 1 is recorded."`

@@ -53,7 +53,7 @@ class Chart extends Component {
     const options = {
       width: element.clientWidth,
       height,
-      padding: [8, 12, 0, 0],
+      padding: [8, 28, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false } },
       hooks: { setCursor: [() => this.forceUpdate()] },
