@@ -93,10 +93,10 @@ func (b *bulk) time(t *time.Time) *bulk {
 	return b
 }
 
-// isPlain reports whether text means itself between quotes, in SQL and in JSON.
+// isPlain reports whether text means itself between SQL's single quotes.
 func isPlain(text string) bool {
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '\'' || c == '"' || c == '\\' || c == '?' {
+		if c := text[i]; c < ' ' || c > '~' || c == '\'' || c == '\\' || c == '?' {
 			return false
 		}
 	}

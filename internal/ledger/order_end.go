@@ -39,7 +39,7 @@ func (p *posting) end(ctx context.Context, how ending, orders ...*sale.Order) er
 		ids[n] = order.ID
 		p.orderEvent(how.status, order.ID)
 	}
-	_, err := p.tx.ExecContext(ctx, "UPDATE orders SET status = ?, slot = NULL, closed_at = ?, closed_by = ?, restocked = ? WHERE id IN "+
+	_, err := p.tx.ExecContext(ctx, "UPDATE orders SET status = ?, slot = NULL, room = NULL, closed_at = ?, closed_by = ?, restocked = ? WHERE id IN "+
 		numberList(ids), how.status, p.now, how.by, how.restock)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"flashsale/internal/message"
@@ -13,10 +14,12 @@ import (
 
 const (
 	insertOrders = `INSERT INTO orders (id, shopper_id, claimed_at, coupon_code, activity_id, item_id, slot, quantity, amount,
-		currency, status, pay_by, confirmed_at, closed_at, closed_by, coupon_value, coupon_expires_at)`
+		currency, status, pay_by, confirmed_at, closed_at, closed_by, room, coupon_value, coupon_expires_at)`
 	// shortestRun is the number of like orders from which they get a statement of their own.
 	shortestRun = 24
 	longestRun  = 4096
+	// room fills the column of that name.
+	room = "................"
 )
 
 // newOrders gathers the rows of one transaction's new orders.
@@ -38,7 +41,7 @@ type likeness struct {
 	quantity, amount, couponValue      int64
 	couponExpiresAt                    time.Time
 	payWithin                          time.Duration
-	// oddShopper ids travel in hexadecimal.
+	// oddShopper ids would need escaping in SQL or JSON, and travel in hexadecimal.
 	oddShopper bool
 }
 
@@ -65,7 +68,8 @@ func startOrders(now time.Time) *newOrders {
 func (n *newOrders) add(m *message.Message, order *sale.Order) {
 	like := likeness{
 		activityID: order.ActivityID, itemID: order.ItemID, slot: m.LimitScope.Slot(order.ItemID), currency: order.Currency,
-		status: order.Status, quantity: order.Quantity, amount: order.Amount, payWithin: m.PayWithin, oddShopper: !isPlain(order.ShopperID),
+		status: order.Status, quantity: order.Quantity, amount: order.Amount, payWithin: m.PayWithin,
+		oddShopper: !isPlain(order.ShopperID) || strings.Contains(order.ShopperID, `"`),
 	}
 	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt}
 	if order.CouponValue != nil {
@@ -123,11 +127,11 @@ func (l *likeness) sharedValues(now time.Time) string {
 	row.number(l.quantity).number(l.amount).str(l.currency).str(string(l.status))
 	switch l.status {
 	case sale.StatusUnpaid:
-		row.time(new(now.Add(l.payWithin))).null().null().null()
+		row.time(new(now.Add(l.payWithin))).null().null().null().str(room)
 	case sale.StatusConfirmed:
-		row.null().time(&now).null().null()
+		row.null().time(&now).null().null().null()
 	default:
-		row.null().null().time(&now).str(string(sale.ClosedByLedger))
+		row.null().null().time(&now).str(string(sale.ClosedByLedger)).null()
 	}
 	switch {
 	case l.couponValue == 0:

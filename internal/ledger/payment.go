@@ -156,7 +156,7 @@ func (p *posting) confirm(ctx context.Context, order *sale.Order, paymentID stri
 			return err
 		}
 	}
-	if _, err := p.tx.ExecContext(ctx, "UPDATE orders SET status = ?, payment_id = ?, confirmed_at = ?, coupon_code = ? WHERE id = ?",
+	if _, err := p.tx.ExecContext(ctx, "UPDATE orders SET status = ?, payment_id = ?, confirmed_at = ?, coupon_code = ?, room = NULL WHERE id = ?",
 		sale.StatusConfirmed, paymentID, p.now, code, int64(order.ID)); err != nil {
 		return err
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 // maxRows bounds the orders that one statement, event row or gate change covers.
-const maxRows = 1000
+// It is below the 1,000 values at which MariaDB turns a list into a join.
+const maxRows = 900
 
 // posting is one transaction on orders. It gathers what follows from them
 // (counts, changes for the gate, events) and writes each once, at the end.

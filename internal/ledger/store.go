@@ -104,7 +104,7 @@ func (in *intake) look(ctx context.Context, messages []message.Message) error {
 		wins[m.ActivityID] = append(wins[m.ActivityID], m.Wins...)
 	}
 	for activityID, all := range wins {
-		for chunk := range slices.Chunk(all, winsPerLook) {
+		for chunk := range slices.Chunk(all, maxRows) {
 			if err := in.lookAt(ctx, activityID, chunk); err != nil {
 				return err
 			}
@@ -112,9 +112,6 @@ func (in *intake) look(ctx context.Context, messages []message.Message) error {
 	}
 	return nil
 }
-
-// winsPerLook is below the 1,000 values at which MariaDB turns a list into a join.
-const winsPerLook = 900
 
 func (in *intake) lookAt(ctx context.Context, activityID string, wins []message.Win) error {
 	ids, shoppers := make([]sale.OrderID, len(wins)), make([]string, len(wins))

@@ -33,7 +33,7 @@ func openLedger(t *testing.T, stock int64) *Ledger {
 func TestOrdersAreStoredAlikeAloneAndInRuns(t *testing.T) {
 	l, id := openLedger(t, 100_000), sale.OrderID(1<<62)
 	expiry := time.Date(2030, 1, 2, 3, 4, 5, 6e6, time.UTC)
-	shoppers := []string{"plain ", `"]','`, `\u0041`, "?", "\x00\n", "张😀", strings.Repeat("é", 50)}
+	shoppers := []string{"plain ", `"]`, `','`, `\u0041`, "?", "\x00\n", "张😀", strings.Repeat("é", 50)}
 	for _, count := range []int{len(shoppers), len(shoppers) * shortestRun} {
 		var messages []message.Message
 		for _, terms := range []message.Win{

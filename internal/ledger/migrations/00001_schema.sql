@@ -68,6 +68,9 @@ CREATE TABLE IF NOT EXISTS orders (
   coupon_expires_at DATETIME(3) NULL,
   redeemed_at       DATETIME(3) NULL,
   coupon_reference  VARBINARY(255) NULL,
+  -- Filler, which an unpaid order gives up when it ends. A row that had to grow
+  -- would split its full page, and make a mass expiry twice as slow.
+  room              VARBINARY(16) NULL,
   UNIQUE KEY one_live_order (shopper_id, activity_id, slot),
   KEY by_activity (activity_id, id)
 ) ENGINE = InnoDB;
