@@ -51,8 +51,8 @@ func TestADeadlineThatMovedLaterDoesNotCutARead(t *testing.T) {
 func TestOnlyAnEarlierDeadlineIsArmedAtOnce(t *testing.T) {
 	conn, peer, armed := lazyPipe(t)
 	go func() { _, _ = peer.Write([]byte("ab")) }()
-	for _, hours := range []time.Duration{1, 2} {
-		require.NoError(t, conn.SetReadDeadline(time.Now().Add(hours*time.Hour)))
+	for _, wait := range []time.Duration{time.Hour, 2 * time.Hour} {
+		require.NoError(t, conn.SetReadDeadline(time.Now().Add(wait)))
 		_, err := conn.Read(make([]byte, 1))
 		require.NoError(t, err)
 	}
