@@ -61,7 +61,8 @@ func TestTheArchiveSells(t *testing.T) {
 }
 
 func TestGoInstallSells(t *testing.T) {
-	target := install(t, `GOBIN="$TARGET" go install ./cmd/flashsale`)
+	// Go's default, whatever this machine has set, stamps the version.
+	target := install(t, `GOFLAGS=-buildvcs=auto GOBIN="$TARGET" go install ./cmd/flashsale`)
 	require.Regexp(t, `^flashsale v\d`, run(t, target, "./flashsale version"))
 	requireSells(t, filepath.Join(target, "flashsale"))
 }
