@@ -34,7 +34,7 @@ func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand)
 	var definitions []sale.Definition
 	format := activityfile.Detect(c.File, content)
 	if format != activityfile.Sheet {
-		if definitions, err = activityfile.ReadNamed(c.File, format, content, c.ID); err != nil {
+		if definitions, err = activityfile.Read(c.File, format, content, c.ID); err != nil {
 			return fmt.Errorf("%s: %w", c.File, err)
 		}
 	} else if c.ID != "" {

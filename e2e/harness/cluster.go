@@ -151,21 +151,6 @@ func (c *Cluster) SignalUp(signal syscall.Signal) error {
 	return up.end(signal)
 }
 
-// RestartUp stops `up` and starts it with more flags, which last until the test
-// ends. That restarts the servers too: Replace is much quicker.
-func (c *Cluster) RestartUp(t testing.TB, flags ...string) {
-	t.Helper()
-	if before := c.Options.Flags; len(flags) > 0 {
-		c.Options.Flags = slices.Concat(before, flags)
-		t.Cleanup(func() {
-			c.Options.Flags = before
-			c.Stop(t)
-		})
-	}
-	c.Stop(t)
-	c.Up(t)
-}
-
 // Processes returns the current entries of stack.json.
 func (c *Cluster) Processes(t testing.TB) []stack.Process {
 	t.Helper()

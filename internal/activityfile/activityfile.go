@@ -52,8 +52,9 @@ func Detect(name string, content []byte) Format {
 
 // Read returns the normalized activities of a JSON or YAML file, which holds
 // one, a list, or a page of the admin API. If id is set, the file must hold one
-// activity, which gets that id. Every error is an invalid refusal.
-func Read(format Format, content []byte, id string) ([]sale.Definition, error) {
+// activity, which gets that id. A lone activity with no id is called after the
+// file's name. Every error is an invalid refusal.
+func Read(name string, format Format, content []byte, id string) ([]sale.Definition, error) {
 	entries, err := readEntries(format, withoutBOM(content))
 	switch {
 	case err != nil:
@@ -63,9 +64,13 @@ func Read(format Format, content []byte, id string) ([]sale.Definition, error) {
 	case id != "" && len(entries) > 1:
 		return nil, sale.Errorf(sale.CodeInvalid, "--id needs a file with one activity, and this has %d", len(entries))
 	}
+	fallbackID := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
+	if len(entries) > 1 || name == "-" || sale.CheckID("id", fallbackID) != nil {
+		fallbackID = ""
+	}
 	definitions, seen := make([]sale.Definition, len(entries)), map[string]bool{}
 	for n, entry := range entries {
-		definition, err := parseEntry(entry, id)
+		definition, err := parseEntry(entry, id, fallbackID)
 		if err == nil && seen[definition.ID] {
 			err = sale.Invalid("id", "%q is used twice", definition.ID)
 		}
@@ -79,29 +84,20 @@ func Read(format Format, content []byte, id string) ([]sale.Definition, error) {
 	return definitions, nil
 }
 
-var errNoID = sale.Invalid("id", "is required, in the file or as --id")
-
-// ReadNamed is Read, but a lone activity with no id is called after its file.
-func ReadNamed(name string, format Format, content []byte, id string) ([]sale.Definition, error) {
-	definitions, err := Read(format, content, id)
-	stem := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
-	if entries, _ := readEntries(format, withoutBOM(content)); errors.Is(err, errNoID) && len(entries) == 1 && name != "-" && sale.CheckID("id", stem) == nil {
-		return Read(format, content, stem)
-	}
-	return definitions, err
-}
-
-func parseEntry(entry json.RawMessage, id string) (sale.Definition, error) {
+func parseEntry(entry json.RawMessage, id, fallbackID string) (sale.Definition, error) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(entry, &fields) != nil || fields == nil {
 		return sale.Definition{}, sale.Errorf(sale.CodeInvalid, "an activity must be an object with id, title, items and so on")
+	}
+	if id == "" && fields["id"] == nil {
+		id = fallbackID
 	}
 	if id != "" {
 		// None of this can fail: it is a string, and values that were just decoded.
 		fields["id"], _ = json.Marshal(id)
 		entry, _ = json.Marshal(fields)
 	} else if fields["id"] == nil {
-		return sale.Definition{}, errNoID
+		return sale.Definition{}, sale.Invalid("id", "is required, in the file or as --id")
 	}
 	return sale.ParseDefinition("", entry)
 }

@@ -29,7 +29,7 @@ items:
 )
 
 func read(content, id string) ([]sale.Definition, error) {
-	return activityfile.Read(activityfile.Detect("-", []byte(content)), []byte(content), id)
+	return activityfile.Read("-", activityfile.Detect("-", []byte(content)), []byte(content), id)
 }
 
 func TestALoneActivityWithNoIDIsCalledAfterItsFile(t *testing.T) {
@@ -41,7 +41,7 @@ func TestALoneActivityWithNoIDIsCalledAfterItsFile(t *testing.T) {
 		{"winter (1).json", nameless, ""},
 		{"winter.json", "[" + nameless + "," + nameless + "]", ""},
 	} {
-		definitions, err := activityfile.ReadNamed(test.name, activityfile.JSON, []byte(test.content), "")
+		definitions, err := activityfile.Read(test.name, activityfile.JSON, []byte(test.content), "")
 		if test.want == "" {
 			assert.ErrorContains(t, err, "id: is required", test.name)
 		} else if assert.NoError(t, err, test.name) {
@@ -130,7 +130,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("")
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, format := range []activityfile.Format{activityfile.JSON, activityfile.YAML} {
-			if got, err := activityfile.Read(format, []byte(content), ""); err != nil {
+			if got, err := activityfile.Read("-", format, []byte(content), ""); err != nil {
 				assert.Equal(t, sale.CodeInvalid, sale.CodeOf(err))
 			} else {
 				assert.NotEmpty(t, got)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"flashsale/internal/loop"
 )
 
 const (
@@ -115,13 +117,8 @@ func untilAnswered(ctx context.Context, ask func(context.Context) error) {
 		attempt, cancel := context.WithTimeout(ctx, warnTimeout)
 		err := ask(attempt)
 		cancel()
-		if err == nil {
+		if err == nil || loop.Sleep(ctx, warnRetryEvery) != nil {
 			return
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(warnRetryEvery):
 		}
 	}
 }
