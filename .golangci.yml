@@ -30,7 +30,7 @@ linters:
     depguard:
       rules:
         domain:
-          files: ["${base-path}/internal/sale/*.go", "${base-path}/lua/*.go", "!$test"]
+          files: ["${base-path}/internal/core/sale/*.go", "${base-path}/lua/*.go", "!$test"]
           list-mode: lax
           deny:
             - { pkg: flashsale/, desc: the bottom layer imports nothing of ours }
@@ -49,7 +49,7 @@ linters:
           deny:
             - { pkg: flashsale/coupon-sync, desc: services do not import each other }
             - { pkg: flashsale/order-service, desc: services do not import each other }
-            - { pkg: flashsale/internal/ledger, desc: nodes never talk to SQL }
+            - { pkg: flashsale/internal/core/ledger, desc: nodes never talk to SQL }
             - { pkg: database/sql, desc: nodes never talk to SQL }
         coupon-sync:
           files: ["${base-path}/coupon-sync/**"]
@@ -64,11 +64,11 @@ linters:
             - { pkg: flashsale/node, desc: services do not import each other }
             - { pkg: flashsale/coupon-sync, desc: services do not import each other }
         product:
-          files: ["$all", "!$test", "!${base-path}/e2e/**", "!${base-path}/internal/stack/stacktest/**"]
+          files: ["$all", "!$test", "!${base-path}/e2e/**", "!${base-path}/internal/tools/stack/stacktest/**"]
           list-mode: lax
           deny:
             - { pkg: flashsale/e2e, desc: test code stays out of the product }
-            - { pkg: flashsale/internal/stack/stacktest, desc: test code stays out of the product }
+            - { pkg: flashsale/internal/tools/stack/stacktest, desc: test code stays out of the product }
     nolintlint:
       require-explanation: true
       require-specific: true

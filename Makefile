@@ -61,7 +61,7 @@ topology: ## Lose members of replicated servers mid-sale, and run with TLS every
 
 test-latest-servers: $(LATEST_SERVERS)/bin/mysqld ## Run the end-to-end tests on conda-forge's MySQL and RabbitMQ 4
 	@scripts/install test
-	FLASHSALE_PREFIX="$(LATEST_SERVERS)" $(GO_TEST) $(ARGS) ./internal/connect ./internal/ledger ./internal/queue ./e2e
+	FLASHSALE_PREFIX="$(LATEST_SERVERS)" $(GO_TEST) $(ARGS) ./internal/connect ./internal/core/ledger ./internal/core/queue ./e2e
 
 test-install: ## Install the last commit from an archive and by go install, and sell an item with each
 	@scripts/install run

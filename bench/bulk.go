@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashsale/bench/report"
-	"flashsale/internal/gate"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/load"
 )
 
 const (

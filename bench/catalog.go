@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashsale/bench/report"
-	"flashsale/internal/load"
+	"flashsale/internal/tools/load"
 )
 
 const (

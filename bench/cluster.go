@@ -17,13 +17,13 @@ import (
 	"github.com/prometheus/procfs"
 	"github.com/redis/go-redis/v9"
 
-	"flashsale/internal/client"
 	"flashsale/internal/connect"
-	"flashsale/internal/gate"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
+	"flashsale/internal/tools/client"
+	"flashsale/internal/tools/load"
+	"flashsale/internal/tools/stack"
 )
 
 // cluster is the system under test, with a client of each part that is asked.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"flashsale/bench/report"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/load"
 )
 
 const dropCoupons = 100_000

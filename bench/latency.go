@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashsale/bench/report"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/load"
 )
 
 const markTrials = 20

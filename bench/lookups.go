@@ -13,8 +13,8 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"flashsale/bench/report"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/load"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashsale/bench/report"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/load"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
 )
 
 const (

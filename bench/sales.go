@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/load"
 )
 
 // openSale creates an activity, and returns its items once every node offers them.

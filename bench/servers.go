@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashsale/internal/connect"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
 )
 

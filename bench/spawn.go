@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
-	"flashsale/internal/stack/supervisor"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 // spawn runs a process until stop is called or the cluster is closed.

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 
-	"flashsale/internal/load"
+	"flashsale/internal/tools/load"
 )
 
 const mebibyte = 1 << 20

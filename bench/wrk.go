@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"flashsale/internal/load"
+	"flashsale/internal/tools/load"
 )
 
 const (

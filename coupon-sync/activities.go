@@ -7,9 +7,9 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"flashsale/coupon-sync/catalog"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
 )
 
 func activityID(c *fiber.Ctx) string { return httpapi.Param(c, "activity") }

@@ -10,9 +10,9 @@ import (
 
 	"flashsale/coupon-sync/catalog"
 	"flashsale/coupon-sync/importer"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
 )
 
 // importPlan is a sheet checked against the catalog, before anything changes.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"flashsale/coupon-sync/catalog"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const (

@@ -16,12 +16,12 @@ import (
 
 	"flashsale/coupon-sync/catalog"
 	"flashsale/coupon-sync/upstream"
-	"flashsale/internal/gate"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/ledger"
 	"flashsale/internal/loop"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
 	"flashsale/zk"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 // redisTraces finds the id in the names of keys, and in what the catalog's keys hold.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 func TestTheAuditCatchesEachBrokenPromise(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 func TestTheAuditFindsACorruptRowOrCount(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/captcha"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/node/captcha"
 )
 
 // guardedSale is an activity with a captcha, whose answers the test can work out.

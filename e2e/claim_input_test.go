@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 func awaitClusterView(t testing.TB, c *harness.Cluster, check func(sale.Cluster) bool) sale.Cluster {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // control pauses, resumes or ends an activity, and requires success.

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 func TestAStorefrontOnAnotherOriginCallsTheShopperRoutes(t *testing.T) {

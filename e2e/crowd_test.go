@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 func TestDemoCrowdClaimsPaysAndCancels(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/e2e/link"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 const deadLettersMetric = "flashsale_dead_letters"

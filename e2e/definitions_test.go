@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
 )
 
 func activityPath(id string) string { return "/admin/v1/activities/" + id }

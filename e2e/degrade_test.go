@@ -19,9 +19,9 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/e2e/link"
-	"flashsale/internal/gate"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 // takeOut makes a process unreachable. The broker is frozen, since it is slow to start.

@@ -16,10 +16,10 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/e2e/link"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/e2e/link"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 // raceUntilStopped has new shoppers claim on every node. stop returns their wins.

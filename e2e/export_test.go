@@ -16,8 +16,8 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/e2e/link"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 func exportPath(activityID, format string) string {

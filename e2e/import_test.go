@@ -16,9 +16,9 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"flashsale/e2e/harness"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/table"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
-	"flashsale/internal/table"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const loginIssuer, loginAudience = "https://login.shop.example", "flashsale"

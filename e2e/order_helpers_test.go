@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
 )
 
 func orderPath(id sale.OrderID) string      { return "/api/v1/orders/" + id.String() }

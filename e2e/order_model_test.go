@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // saleModel is what the API promises, in as few rules as can say it. It keeps

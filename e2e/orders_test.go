@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 func TestAnOrderIsItsShoppersAlone(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 func paymentsOf(t testing.TB, c *harness.Cluster, activityID string) []sale.Payment {

@@ -9,9 +9,9 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/e2e/link"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 func TestEveryServiceHasProbesAndNginxHidesMetrics(t *testing.T) {

@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/gate"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 // gatedSale is a sale of one item, with a way into its gate.

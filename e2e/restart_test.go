@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
-	"flashsale/internal/stack/supervisor"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 // startFront runs an nginx with the shipped rules before the given services, and returns its URL.

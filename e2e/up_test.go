@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 // workingIn lists the processes whose working directory is in a cluster's

@@ -6,9 +6,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"flashsale/internal/captcha"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
+	"flashsale/node/captcha"
 )
 
 const drawingWait = 5 * time.Second

@@ -7,10 +7,10 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"flashsale/internal/captcha"
-	"flashsale/internal/gate"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
+	"flashsale/node/captcha"
 	"flashsale/node/snapshot"
 )
 

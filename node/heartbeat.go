@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"flashsale/internal/gate"
+	"flashsale/internal/core/gate"
 	"flashsale/internal/loop"
 	"flashsale/zk"
 )

@@ -3,9 +3,9 @@ package node
 import (
 	"errors"
 
-	"flashsale/internal/gate"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
 	"flashsale/node/batcher"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const outcomeWon sale.Code = "won"

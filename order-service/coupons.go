@@ -6,9 +6,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
 )
 
 func (s *Service) getCoupon(c *fiber.Ctx) error {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/ledger"
-	"flashsale/internal/message"
-	"flashsale/internal/sale"
 )
 
 const shownBodyBytes = 2 << 10

@@ -6,8 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 )
 
 type metrics struct {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
 )
 
 // firstLookTimeout leaves time to ask Redis when the database hangs.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
 )
 
 // maxReferenceBytes bounds the ids that a shop gives us.

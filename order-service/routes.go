@@ -7,9 +7,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"flashsale/internal/accounts"
 	"flashsale/internal/httpapi"
 	"flashsale/internal/token"
+	"flashsale/order-service/accounts"
 	"flashsale/order-service/crowd"
 	"flashsale/order-service/export"
 	"flashsale/order-service/webhook"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"flashsale/internal/money"
+	"flashsale/internal/formats/money"
 )
 
 var (

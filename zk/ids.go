@@ -16,7 +16,7 @@ import (
 	"github.com/bwmarrin/snowflake"
 	"github.com/go-zookeeper/zk"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const (

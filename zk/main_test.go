@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

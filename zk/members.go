@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Join lists the member until ctx ends, and only then returns. Its ID must be unique.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/sale"
 )
 
 // A notice is an ephemeral child of noticesPath. Child watches ignore data, so

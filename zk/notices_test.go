@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"flashsale/internal/sale"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // hearing records what a watcher was told.

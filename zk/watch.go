@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Listener hears notices, one call at a time. Any of its functions may be nil.

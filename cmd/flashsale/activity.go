@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"flashsale/internal/client"
-	"flashsale/internal/money"
-	"flashsale/internal/sale"
-	"flashsale/internal/terminal"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/money"
+	"flashsale/internal/formats/terminal"
+	"flashsale/internal/tools/client"
 )
 
 type activityCommand struct {

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"flashsale/coupon-sync/importer"
-	"flashsale/internal/activityfile"
-	"flashsale/internal/client"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/activityfile"
+	"flashsale/internal/formats/terminal"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
-	"flashsale/internal/terminal"
+	"flashsale/internal/tools/client"
 )
 
 type activityApplyCommand struct {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"flashsale/internal/client"
-	"flashsale/internal/sale"
-	"flashsale/internal/terminal"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/terminal"
+	"flashsale/internal/tools/client"
 )
 
 type auditCommand struct {

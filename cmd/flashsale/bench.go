@@ -13,10 +13,10 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"flashsale/internal/client"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
-	"flashsale/internal/terminal"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/terminal"
+	"flashsale/internal/tools/client"
+	"flashsale/internal/tools/load"
 )
 
 const (

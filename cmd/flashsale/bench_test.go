@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/load"
 )
 
 func TestBenchFailsUnlessEveryWinIsAccountedFor(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"net"
 	"net/url"
 
-	"flashsale/internal/client"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/client"
+	"flashsale/internal/tools/stack"
 )
 
 // localFlags locate a cluster that `up` runs.

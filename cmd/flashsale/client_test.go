@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/client"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/client"
 )
 
 func exitCodeOf(t *testing.T, err error) int {

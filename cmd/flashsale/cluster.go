@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"flashsale/internal/client"
-	"flashsale/internal/sale"
-	"flashsale/internal/terminal"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/terminal"
+	"flashsale/internal/tools/client"
 )
 
 type clusterCommand struct {

@@ -7,8 +7,8 @@ import (
 
 	couponsync "flashsale/coupon-sync"
 	"flashsale/coupon-sync/upstream"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 )
 
 type couponSyncCommand struct {

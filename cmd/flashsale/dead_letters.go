@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"flashsale/internal/client"
-	"flashsale/internal/sale"
-	"flashsale/internal/terminal"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/terminal"
+	"flashsale/internal/tools/client"
 )
 
 type deadLettersCommand struct {

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"net/http"
 
-	"flashsale/internal/client"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/terminal"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
-	"flashsale/internal/terminal"
+	"flashsale/internal/tools/client"
 )
 
 // The exit codes, as docs/commands.md lists them. Any other failure is 1, and a

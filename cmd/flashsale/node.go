@@ -5,9 +5,9 @@ import (
 	"errors"
 	"log/slog"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
 	"flashsale/node"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
 	orderservice "flashsale/order-service"
 	"flashsale/order-service/webhook"

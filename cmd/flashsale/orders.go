@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/term"
 
-	"flashsale/internal/client"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/client"
 )
 
 type ordersCommand struct {

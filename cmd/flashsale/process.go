@@ -20,11 +20,11 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"flashsale/internal/connect"
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
 	"flashsale/zk"
 )
 

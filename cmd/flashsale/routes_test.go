@@ -12,7 +12,7 @@ import (
 
 	couponsync "flashsale/coupon-sync"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/openapi/conformance"
+	"flashsale/internal/httpapi/openapi/conformance"
 	"flashsale/node"
 	orderservice "flashsale/order-service"
 	"flashsale/web"

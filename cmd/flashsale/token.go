@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
 )
 

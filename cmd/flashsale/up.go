@@ -16,9 +16,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"flashsale/internal/demo"
-	"flashsale/internal/stack"
 	"flashsale/internal/token"
+	"flashsale/internal/tools/demo"
+	"flashsale/internal/tools/stack"
 )
 
 const maxProcessesPerRole = 64

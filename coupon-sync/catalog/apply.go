@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/sale"
 )
 
 const (

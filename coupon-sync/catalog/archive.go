@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
 )
 
 // archive marks the activities that are long over and have nothing in flight.

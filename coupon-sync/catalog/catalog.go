@@ -10,11 +10,11 @@ import (
 	"slices"
 	"sync"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
 	"flashsale/zk"
 )
 

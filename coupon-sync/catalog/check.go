@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
 )
 
 func (k *Keeper) checkBusy(ctx context.Context) (todo unloaded, err error) {

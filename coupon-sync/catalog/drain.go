@@ -5,10 +5,10 @@ import (
 	"crypto/rand"
 	"time"
 
-	"flashsale/internal/gate"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
 )
 
 const (

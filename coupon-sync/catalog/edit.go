@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 )
 
 // Edit is a wish to change one activity.

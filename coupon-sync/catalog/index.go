@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
 )
 
 // restoreIndex fills the index again if Redis has lost it, or may have. Gates

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/sale"
 )
 
 // load fills gates from the ledger. A first load and a rebuild are the same

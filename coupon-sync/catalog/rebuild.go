@@ -3,9 +3,9 @@ package catalog
 import (
 	"context"
 
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/sale"
 )
 
 // Rebuild has the leader load the gate from the ledger again, and waits for it.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 )
 
 const gateReadTimeout = time.Second

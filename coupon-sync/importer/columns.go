@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // The columns that other code refers to.

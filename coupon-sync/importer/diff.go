@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Diff says what replacing current, which is nil for a new activity, with next

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/coupon-sync/importer"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 func TestDiff(t *testing.T) {

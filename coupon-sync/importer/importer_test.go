@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"flashsale/coupon-sync/importer"
-	"flashsale/internal/sale"
-	"flashsale/internal/table"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/table"
 )
 
 const (

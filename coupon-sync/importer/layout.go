@@ -12,9 +12,9 @@ import (
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
 
-	"flashsale/internal/money"
-	"flashsale/internal/sale"
-	"flashsale/internal/table"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/money"
+	"flashsale/internal/formats/table"
 )
 
 const maxHeadingBytes = 100

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"flashsale/internal/money"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/money"
 )
 
 // Merge lays an activity's rows over its stored definition, which is nil for a

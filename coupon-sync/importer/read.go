@@ -9,8 +9,8 @@ import (
 	"time"
 	_ "time/tzdata" // A small container has no zone files.
 
-	"flashsale/internal/sale"
-	"flashsale/internal/table"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/table"
 )
 
 // Sheet is a file's rows, by activity. It is not safe for concurrent use.

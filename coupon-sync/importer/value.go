@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"flashsale/internal/money"
-	"flashsale/internal/sale"
-	"flashsale/internal/table"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/money"
+	"flashsale/internal/formats/table"
 )
 
 var (

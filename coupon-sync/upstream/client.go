@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-resty/resty/v2"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // The bounds of one poll.

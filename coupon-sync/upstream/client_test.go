@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const token = "upstream-token-0123456789"

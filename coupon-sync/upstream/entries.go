@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // parseEntries keeps an activity that is listed twice only if its entries agree,

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/accounts"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
+	"flashsale/order-service/accounts"
 )
 
 const signUpPath, loginPath, logoutPath = "/api/v1/accounts", "/api/v1/login", "/api/v1/logout"

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/accounts"
-	"flashsale/internal/captcha"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/node/captcha"
+	"flashsale/order-service/accounts"
 )
 
 func captchaSale(t *testing.T, items ...sale.Item) sale.Definition {

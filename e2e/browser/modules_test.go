@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/money"
+	"flashsale/internal/formats/money"
 )
 
 // inModule evaluates an expression with one of the pages' modules as m.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // inspect checks what is shown on a phone and on a desk. With

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // breach is a way to break a promise.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // soundSale is a bought-out stock of two: ann cancels and wins again, and bob

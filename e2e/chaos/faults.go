@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/link"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // windUp is how long claims pile up in the place that a fault is about to hit.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // answer is what a reply to a claim settles.

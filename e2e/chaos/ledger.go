@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // ledger is one activity's rows. The product's counters are left unread: units

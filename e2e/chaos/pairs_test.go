@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 var pairCount = flag.Uint64("pairs", 20, "how many random pairs of faults to run")

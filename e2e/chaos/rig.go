@@ -15,12 +15,12 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/e2e/link"
-	"flashsale/internal/client"
 	"flashsale/internal/connect"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/stacktest"
-	"flashsale/internal/stack/supervisor"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/client"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/stacktest"
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/sale"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // longOutage outlasts a claim's deadline, a loader's lease and a ZooKeeper session.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // settlement brings a sale to rest and buys all that the ledger says is left.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // shop makes the requests of shoppers and of their payment provider for one

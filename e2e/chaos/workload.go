@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"flashsale/internal/client"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/client"
+	"flashsale/internal/tools/load"
 )
 
 const (

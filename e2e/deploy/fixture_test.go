@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/message"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/sale"
 )
 
 var update = flag.Bool("update", false, "record the fixture of today's formats")
@@ -35,7 +35,7 @@ type versions struct{ sql, redis, message int }
 
 func todaysVersions(t *testing.T) versions {
 	t.Helper()
-	migrations, err := os.ReadDir("../../internal/ledger/migrations")
+	migrations, err := os.ReadDir("../../internal/core/ledger/migrations")
 	require.NoError(t, err)
 	layout, err := strconv.Atoi(matches(`local LAYOUT = (\d+)`, readFile(t, "../../lua/prelude.lua"))[0])
 	require.NoError(t, err)

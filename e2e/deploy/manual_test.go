@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/stack"
+	"flashsale/internal/tools/stack"
 )
 
 func readFile(t *testing.T, path ...string) string {

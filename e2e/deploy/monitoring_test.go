@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // scrape returns the services' own series, spelt as in a query, with each one's role.

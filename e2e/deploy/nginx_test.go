@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
-	"flashsale/internal/stack/supervisor"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 // privatePaths keep nginx out of the system's folders.

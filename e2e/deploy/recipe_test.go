@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
 )
 
 func TestServicesStartInAnyOrder(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
 )
 
 var roles = []string{sale.RoleNode, sale.RoleCouponSync, sale.RoleOrderService}

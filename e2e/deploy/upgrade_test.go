@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/queue"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
 )
 
 func TestEveryFixtureOpensWhole(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/stack"
+	"flashsale/internal/tools/stack"
 )
 
 // Command is a run of the flashsale program.

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/stacktest"
-	"flashsale/internal/stack/supervisor"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/stacktest"
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 // Options say how to run `up`.

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"sync"
 
-	"flashsale/internal/openapi/conformance"
+	"flashsale/internal/httpapi/openapi/conformance"
 )
 
 // maxCheckedBytes leaves out long lists, which are slow to check and repeat

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Won is the outcome of a claim that was answered 202.

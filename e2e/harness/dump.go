@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/stack"
+	"flashsale/internal/tools/stack"
 )
 
 // RestoreRedisDump makes a Redis that is Down start from its last SAVE.

@@ -31,7 +31,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // Patience and Tick suit require.Eventually and its like.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"flashsale/internal/stack"
+	"flashsale/internal/tools/stack"
 )
 
 // minSecretLength keeps the made-up codes of tests, such as "wrong", from counting.

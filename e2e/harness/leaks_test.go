@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/stack"
 	"flashsale/internal/token"
+	"flashsale/internal/tools/stack"
 )
 
 func TestLeaksAreFound(t *testing.T) {

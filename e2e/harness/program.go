@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/supervisor"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 // program is a flashsale process in the background.

@@ -14,8 +14,8 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/sale"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // WaitFor waits until check returns nil, and fails with its last error if it never does.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/internal/connect"
-	"flashsale/internal/stack"
+	"flashsale/internal/tools/stack"
 )
 
 // Redis returns a client of the cluster's Redis, until the test ends.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
 )
 
 // Service is a service process that the test runs itself, until it ends.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
 )
 
 // Way is one direction of a link.

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/queue"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 func TestRabbitMQClusterLosesTheQueuesLeader(t *testing.T) {

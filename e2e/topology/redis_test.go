@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/sale"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/servers"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 func TestSentinelGroupLosesItsPrimary(t *testing.T) {

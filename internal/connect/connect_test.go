@@ -16,8 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"flashsale/internal/connect"
-	"flashsale/internal/stack"
-	"flashsale/internal/stack/stacktest"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 func TestMain(m *testing.M) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Bearer returns the request's bearer token, or "". It aliases the request.

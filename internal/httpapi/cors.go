@@ -7,7 +7,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/gofiber/fiber/v2/middleware/cors"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // AllowOrigins lets storefronts on those origins call the shopper routes with

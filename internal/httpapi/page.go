@@ -6,7 +6,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const (

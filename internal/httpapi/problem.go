@@ -9,7 +9,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/valyala/fasthttp"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Problem is an RFC 9457 problem document.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Within gives the handlers after it a deadline, in c.UserContext().

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // The limits on request bodies.

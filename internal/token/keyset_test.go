@@ -22,7 +22,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // login is a shop's own login. It fails until it has published keys.

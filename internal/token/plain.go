@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const (

@@ -3,8 +3,8 @@ package token
 import (
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/sale"
 )
 
 // Shopper returns the id in the request's bearer token, or else in its cookie.

@@ -12,7 +12,7 @@ import (
 	"log/slog"
 	"time"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/goleak"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const secret = "0123456789abcdef0123456789abcdef"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // notBeforeLeeway admits a fresh token from a login whose clock runs ahead.

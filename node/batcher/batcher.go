@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/queue"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/queue"
 	"flashsale/zk"
 )
 

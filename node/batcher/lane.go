@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"flashsale/internal/gate"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/internal/sale"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"log/slog"
 	"time"
 
-	"flashsale/internal/gate"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/queue"
 	"flashsale/internal/loop"
-	"flashsale/internal/queue"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
 )
 
 // Activity is one revision of a listed activity, with its items' latest marks.

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/sale"
 )
 
 // Snapshot is safe for concurrent use, but for Sync, which has one caller.

@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 )
 
 // compare checks a gate at rest against the orders.

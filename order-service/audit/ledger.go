@@ -1,8 +1,8 @@
 package audit
 
 import (
-	"flashsale/internal/ledger"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
 )
 
 // checkLedger checks what must hold at every moment.

@@ -9,11 +9,11 @@ import (
 	"log/slog"
 	"time"
 
-	"flashsale/internal/gate"
-	"flashsale/internal/ledger"
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/queue"
 	"flashsale/internal/loop"
-	"flashsale/internal/message"
-	"flashsale/internal/queue"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"flashsale/internal/ledger"
-	"flashsale/internal/message"
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/message"
 )
 
 const retriesPerRound = 20

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
+	"flashsale/internal/tools/load"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/internal/load"
-	"flashsale/internal/sale"
 	"flashsale/internal/token"
+	"flashsale/internal/tools/load"
 )
 
 const (

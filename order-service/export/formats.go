@@ -6,8 +6,8 @@ import (
 	"iter"
 	"time"
 
-	"flashsale/internal/sale"
-	"flashsale/internal/table"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/table"
 )
 
 type writeFunc func(io.Writer, iter.Seq2[sale.Order, error]) error

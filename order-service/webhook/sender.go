@@ -14,7 +14,7 @@ import (
 	"github.com/go-resty/resty/v2"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"flashsale/internal/sale"
+	"flashsale/internal/core/sale"
 )
 
 // Verifier checks the signatures of incoming notices.

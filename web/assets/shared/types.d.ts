@@ -1,4 +1,4 @@
-// The API's replies, as far as the pages read them. The Go types in internal/sale are the source.
+// The API's replies, as far as the pages read them. The Go types in internal/core/sale are the source.
 
 export interface Page<T> {
   data: T[];

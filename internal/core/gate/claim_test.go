@@ -1,0 +1,122 @@
+package gate_test
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"flashsale/internal/core/gate"
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/sale"
+)
+
+func TestABatchRecordsExactlyItsWins(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 2, Price: 9007199254740991 / 3})
+	decision, verdicts := f.decide(f.batch("a\n%b", "a\n%b", "c", "d"))
+	require.Equal(t, "wawh", verdicts)
+	require.Equal(t, sale.OrderID(firstOrder), decision.Answers[1].OrderID)
+	require.Len(t, decision.News(f.spec.ID), 1)
+
+	m, err := message.Decode(decision.Entry.Body)
+	require.NoError(t, err)
+	require.Equal(t, decision.Entry.CorrelationID, m.CorrelationID())
+	require.Equal(t, []message.Win{
+		{Holder: sale.Holder{ShopperID: "a\n%b", ItemID: "shoe", OrderID: firstOrder, Quantity: 1}, Price: 9007199254740991 / 3},
+		{Holder: sale.Holder{ShopperID: "c", ItemID: "shoe", OrderID: firstOrder + 2, Quantity: 1}, Price: 9007199254740991 / 3},
+	}, m.Wins)
+
+	entries, err := f.TakeOverdue(t.Context(), f.spec.ID, time.Now().Add(time.Minute), 10)
+	require.NoError(t, err)
+	require.Equal(t, []gate.Entry{decision.Entry}, entries)
+	require.Equal(t, int64(2), f.status().Backlog)
+	for range 2 {
+		require.NoError(t, f.Clear(t.Context(), []message.Message{m}))
+		require.Zero(t, f.status().Backlog)
+		require.Empty(t, f.status().OldestID)
+	}
+}
+
+func TestTheLargestBatchFitsLua(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 1000})
+	var shoppers []string
+	for n := range gate.MaxBatch {
+		shoppers = append(shoppers, strconv.Itoa(n))
+	}
+	batch := f.batch(shoppers...)
+	batch.Limits.ClaimRate = 5
+	_, verdicts := f.decide(batch)
+	require.Equal(t, strings.Repeat("w", gate.MaxBatch), verdicts)
+}
+
+func TestAReplayGetsTheFirstAnswers(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 1, Price: 5})
+	batch := f.batch("a", "b")
+	first, verdicts := f.decide(batch)
+	require.Equal(t, "wh", verdicts)
+
+	// Stock that comes back in between must not turn the refusal into a win.
+	_, err := f.Settle(t.Context(), f.spec.ID, nil, []sale.Release{{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}})
+	require.NoError(t, err)
+	again, _ := f.decide(batch)
+	require.Equal(t, first.Answers, again.Answers)
+	require.Equal(t, first.Entry, again.Entry)
+	require.Zero(t, f.status().Items["shoe"].Taken)
+}
+
+func TestALateBatchTakesNothing(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 5})
+	overtaken, expired := f.batch("a"), f.batch("b")
+	expired.Deadline = time.Now().Add(-time.Second)
+	_, err := f.Claim(t.Context(), expired)
+	require.ErrorIs(t, err, gate.ErrTooLate)
+	require.Equal(t, "w", f.verdicts("c"))
+	_, err = f.Claim(t.Context(), overtaken)
+	require.ErrorIs(t, err, gate.ErrTooLate)
+	require.Equal(t, int64(1), f.status().Items["shoe"].Taken)
+}
+
+func TestAFullTableRefusesBeforeTakingStock(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 5})
+	batch := f.batch("a", "b", "c", "a")
+	batch.Limits.MaxBacklog = 2
+	_, verdicts := f.decide(batch)
+	require.Equal(t, "wwfa", verdicts)
+	require.Equal(t, int64(2), f.status().Items["shoe"].Taken)
+}
+
+func TestTheRateLimitSparesRefusalsThatAreTheSameForAll(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 1})
+	batch := f.batch(slices.Concat(slices.Repeat([]string{"a"}, 7), slices.Repeat([]string{"b"}, 7))...)
+	batch.Limits.ClaimRate = 5
+	decision, verdicts := f.decide(batch)
+	require.Equal(t, "waaaarr"+"sssssss", verdicts)
+	require.Equal(t, 200*time.Millisecond, decision.Answers[5].Wait)
+}
+
+func TestAReleaseActsOnlyOnItsOwnOrder(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 1, Price: 5})
+	require.Equal(t, "w", f.verdicts("a"))
+	release := sale.Release{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}
+	report, err := f.Settle(t.Context(), f.spec.ID, nil, []sale.Release{release, release})
+	require.NoError(t, err)
+	require.Equal(t, gate.ItemReport{Available: 1, State: sale.StateOpen, Wins: 1, News: true}, report.Items["shoe"])
+
+	require.Equal(t, "w", f.verdicts("a"))
+	_, err = f.Settle(t.Context(), f.spec.ID, nil, []sale.Release{release})
+	require.NoError(t, err)
+	require.Equal(t, "ah", f.verdicts("a", "b"))
+}
+
+func TestAnOldSoldCountIsIgnored(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 1, Overbook: 2, Price: 5})
+	require.Equal(t, "w", f.verdicts("a"))
+	for _, tally := range []sale.Tally{{Sold: 1, Version: 2}, {Sold: 0, Version: 1}} {
+		_, err := f.Settle(t.Context(), f.spec.ID, map[string]sale.Tally{"shoe": tally}, nil)
+		require.NoError(t, err)
+	}
+	require.Equal(t, "s", f.verdicts("b"), "once all is sold, overbooking offers nothing more")
+}

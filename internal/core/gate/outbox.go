@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/queue"
+	"flashsale/internal/core/sale"
+)
+
+var (
+	takeOverdueScript = script("take_overdue")
+	clearScript       = script("clear")
+	findQueuedScript  = script("find_queued")
+)
+
+// Entry is a message in the correlation table.
+type Entry struct {
+	CorrelationID string
+	Body          string
+}
+
+// Message returns the entry as the publisher takes it.
+func (e Entry) Message() queue.Message {
+	return queue.Message{CorrelationID: e.CorrelationID, Body: []byte(e.Body), Claims: message.CountWins(e.Body)}
+}
+
+// WithOverdue returns those of the activities that have an entry which was last
+// sent by the cutoff. It runs no script, as every node asks about every busy gate.
+func (s *Store) WithOverdue(ctx context.Context, activityIDs []string, cutoff time.Time) (overdue []string) {
+	counts, pipe := make([]*redis.IntCmd, len(activityIDs)), s.redis.Pipeline()
+	for n, id := range activityIDs {
+		counts[n] = pipe.ZCount(ctx, gatePrefix(id)+"sent", "-inf", strconv.FormatInt(cutoff.UnixMilli(), 10))
+	}
+	_, _ = pipe.Exec(ctx) // A gate that cannot be read now has nothing to hand out.
+	for n, count := range counts {
+		if count.Val() > 0 {
+			overdue = append(overdue, activityIDs[n])
+		}
+	}
+	return overdue
+}
+
+// TakeOverdue returns up to limit entries that were last sent by the cutoff,
+// and counts them as sent now.
+func (s *Store) TakeOverdue(ctx context.Context, activityID string, cutoff time.Time, limit int) ([]Entry, error) {
+	reply, err := takeOverdueScript.Run(ctx, s.redis, gateKeys(activityID), cutoff.UnixMilli(), limit).StringSlice()
+	if err != nil {
+		return nil, fmt.Errorf("take overdue entries of %s: %w", activityID, err)
+	}
+	entries := make([]Entry, len(reply)/2)
+	for n := range entries {
+		entries[n] = Entry{CorrelationID: reply[2*n], Body: reply[2*n+1]}
+	}
+	return entries, nil
+}
+
+// Clear removes messages from the correlation table. The ledger must have them.
+func (s *Store) Clear(ctx context.Context, messages []message.Message) error {
+	var calls []call
+	position := map[string]int{}
+	for _, m := range messages {
+		n, seen := position[m.ActivityID]
+		if !seen {
+			n, position[m.ActivityID] = len(calls), len(calls)
+			calls = append(calls, call{activityID: m.ActivityID})
+		}
+		calls[n].args = append(calls[n].args, m.CorrelationID(), len(m.Wins))
+	}
+	_, err := s.runAllChecked(ctx, clearScript, calls)
+	return err
+}
+
+// FindQueued seeks an order in the tables of the busy activities. It fails
+// rather than deny an order that a lost or closed gate might have held.
+func (s *Store) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Order, found bool, err error) {
+	before, err := s.Catalog(ctx)
+	if err != nil {
+		return order, false, err
+	}
+	busy, err := s.Busy(ctx)
+	if err != nil {
+		return order, false, err
+	}
+	var doubt error
+	for _, command := range s.runAll(ctx, findQueuedScript, callsFor(busy, message.CorrelationID(id))) {
+		reply, err := command.StringSlice()
+		if err != nil {
+			doubt = fmt.Errorf("find queued order: %w", err)
+			continue
+		}
+		if m, err := message.Decode(reply[1]); err == nil {
+			if order, found = m.Find(id); found {
+				return order, true, nil
+			}
+		}
+		if State(reply[0]) != StateOpen {
+			doubt = ErrNotOpen
+		}
+	}
+	if doubt != nil {
+		return order, false, doubt
+	}
+	// A wipe empties the busy list. It was whole only if one index stood throughout.
+	after, err := s.Catalog(ctx)
+	if err == nil && (after.Generation == "" || after.Generation != before.Generation) {
+		err = ErrNotOpen
+	}
+	return order, false, err
+}
+
+// NoteConsumed records when the latest stored message was published.
+func (s *Store) NoteConsumed(ctx context.Context, publishedAt time.Time) error {
+	return s.redis.Set(ctx, keyConsumed, publishedAt.UnixMilli(), time.Minute).Err()
+}
+
+// ConsumedThrough returns the time of NoteConsumed. The queue keeps its order,
+// so an entry that was sent well before it, and is still here, has been lost.
+func (s *Store) ConsumedThrough(ctx context.Context) (time.Time, error) {
+	ms, err := s.redis.Get(ctx, keyConsumed).Int64()
+	if errors.Is(err, redis.Nil) {
+		err = nil
+	}
+	return time.UnixMilli(ms), err
+}
+
+// NoteMarker records that all that was queued before a marker is in the ledger.
+func (s *Store) NoteMarker(ctx context.Context, marker string) error {
+	return s.redis.Set(ctx, keyMarker+marker, 1, time.Minute).Err()
+}
+
+// MarkerPassed reports whether NoteMarker has been called for the marker.
+func (s *Store) MarkerPassed(ctx context.Context, marker string) (bool, error) {
+	n, err := s.redis.Exists(ctx, keyMarker+marker).Result()
+	return n > 0, err
+}

@@ -1,0 +1,139 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/sale"
+)
+
+var (
+	inspectScript     = script("inspect")
+	readHoldersScript = script("read_holders")
+)
+
+// State says whether a gate can be used.
+type State string
+
+// The states of a gate. A stale one was written by another run of Redis, and
+// may have lost writes.
+const (
+	StateOpen    State = "open"
+	StateClosed  State = "closed"
+	StateMissing State = "missing"
+	StateStale   State = "stale"
+)
+
+// Report is a gate at one moment, with the items that a script looked at.
+type Report struct {
+	State    State `json:"state"`
+	Epoch    int64 `json:"epoch"`
+	Version  int64 `json:"version"`
+	Revision int64 `json:"revision"`
+	// Backlog counts the claims in the correlation table.
+	Backlog int64                 `json:"backlog"`
+	Items   map[string]ItemReport `json:"items"`
+}
+
+// ItemReport is an item's counts. Wins counts every order ever won.
+type ItemReport struct {
+	Available int64      `json:"available"`
+	State     sale.State `json:"state"`
+	Taken     int64      `json:"taken"`
+	Sold      int64      `json:"sold"`
+	Wins      int64      `json:"wins"`
+	// News says that the script changed State, which other nodes should hear.
+	News bool `json:"news"`
+}
+
+// Stamp places the report among the gate's states.
+func (r Report) Stamp() sale.Stamp { return sale.Stamp{Epoch: r.Epoch, Version: r.Version} }
+
+// Mark returns the availability of one reported item.
+func (r Report) Mark(activityID, itemID string) sale.Mark {
+	item := r.Items[itemID]
+	return sale.Mark{ActivityID: activityID, ItemID: itemID, Stamp: r.Stamp(), Available: item.Available, State: item.State}
+}
+
+// News returns the marks of the items whose state the script changed.
+func (r Report) News(activityID string) (marks []sale.Mark) {
+	for id, item := range r.Items {
+		if item.News {
+			marks = append(marks, r.Mark(activityID, id))
+		}
+	}
+	return marks
+}
+
+// Status is the result of inspecting a gate.
+type Status struct {
+	Report
+	Holders int64 `json:"holders"`
+	// NowMS is Redis's clock. OldestID names the entry of the correlation
+	// table that was sent longest ago.
+	NowMS    int64  `json:"now"`
+	OldestID string `json:"oldest_id"`
+	// Err is set if the gate could not be read.
+	Err error `json:"-"`
+}
+
+// BacklogAge is roughly how long the oldest unstored claim has waited.
+func (s Status) BacklogAge() time.Duration {
+	if s.OldestID == "" {
+		return 0
+	}
+	return max(time.UnixMilli(s.NowMS).Sub(message.WrittenAt(s.OldestID)), 0)
+}
+
+// Inspect reads gates without their items, in the order of the ids.
+func (s *Store) Inspect(ctx context.Context, activityIDs ...string) []Status {
+	return s.inspect(ctx, activityIDs, false)
+}
+
+// InspectItems reads gates with the items of those that are open.
+func (s *Store) InspectItems(ctx context.Context, activityIDs ...string) []Status {
+	return s.inspect(ctx, activityIDs, true)
+}
+
+func (s *Store) inspect(ctx context.Context, activityIDs []string, withItems bool) []Status {
+	statuses := make([]Status, len(activityIDs))
+	for n, command := range s.runAll(ctx, inspectScript, callsFor(activityIDs, flag(withItems))) {
+		status, err := decodeReply[Status](command)
+		if err != nil {
+			status = Status{Err: fmt.Errorf("read gate %s: %w", activityIDs[n], err)}
+		}
+		statuses[n] = status
+	}
+	return statuses
+}
+
+// Holders returns, for each wanted shopper and item, the live claim in that
+// slot, or a zero Holder. Under limit_scope activity it may be of another item.
+func (s *Store) Holders(ctx context.Context, activityID string, wanted []sale.Holder) ([]sale.Holder, error) {
+	args := make([]any, 0, 2*len(wanted))
+	for _, holder := range wanted {
+		args = append(args, holder.ItemID, message.EscapeShopper(holder.ShopperID))
+	}
+	values, err := readHoldersScript.Run(ctx, s.redis, gateKeys(activityID), args...).StringSlice()
+	if errors.Is(err, redis.Nil) {
+		return nil, ErrNotOpen
+	} else if err != nil {
+		return nil, fmt.Errorf("read holders of %s: %w", activityID, err)
+	}
+	holders := make([]sale.Holder, len(values))
+	for n, value := range values {
+		if words := strings.Fields(value); len(words) == 3 {
+			holders[n] = sale.Holder{ShopperID: wanted[n].ShopperID, ItemID: words[2]}
+			holders[n].OrderID, _ = sale.ParseOrderID(words[0])
+			holders[n].Quantity, _ = strconv.ParseInt(words[1], 10, 64)
+		}
+	}
+	return holders, nil
+}

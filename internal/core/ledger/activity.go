@@ -1,0 +1,179 @@
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"flashsale/internal/core/sale"
+)
+
+// Activity is a row of the catalog. Its specs are never changed in place.
+type Activity struct {
+	ID     string
+	Source sale.Source
+	// Code is in the claim URL, and Secret keys the captchas. Neither changes.
+	Code   string
+	Secret string
+
+	Spec     *sale.Spec
+	Revision int64
+	// Pending is an edit that the gate has yet to accept, numbered LastRevision.
+	Pending      *sale.Spec
+	LastRevision int64
+	// Refusal says why RefusedRevision, the last one to be dropped, was.
+	RefusedRevision int64
+	Refusal         sale.Error
+
+	// Epoch is 0 until the gate is first loaded.
+	Epoch         int64
+	RebuildWanted bool
+	// Unsettled says that Redis may not reflect this row yet.
+	Unsettled  bool
+	ArchivedAt *time.Time
+}
+
+// NewActivity returns the row for an activity's first revision.
+func NewActivity(source sale.Source, spec *sale.Spec) *Activity {
+	return &Activity{
+		ID: spec.ID, Source: source, Code: random128(), Secret: random128(),
+		Spec: spec, Revision: 1, LastRevision: 1, Unsettled: true,
+	}
+}
+
+func random128() string {
+	var bits [16]byte
+	_, _ = rand.Read(bits[:]) // crypto/rand does not fail.
+	return hex.EncodeToString(bits[:])
+}
+
+// Gone reports whether the activity should have nothing in Redis.
+func (a *Activity) Gone() bool { return a.ArchivedAt != nil || a.Spec.Deleted }
+
+// Propose records an edit as pending.
+func (a *Activity) Propose(spec *sale.Spec) {
+	a.Pending, a.Unsettled = spec, true
+	a.LastRevision++
+}
+
+// Accept puts the pending edit in force.
+func (a *Activity) Accept() {
+	a.Spec, a.Revision, a.Pending = a.Pending, a.LastRevision, nil
+}
+
+// Refuse drops the pending edit.
+func (a *Activity) Refuse(refusal sale.Error) {
+	a.Pending, a.RefusedRevision, a.Refusal = nil, a.LastRevision, refusal
+}
+
+const activityColumns = `id, source, code, secret, spec, revision, pending, last_revision,
+	refused_revision, refusal_code, refusal_detail, epoch, rebuild_wanted, unsettled, archived_at`
+
+func scanActivity(rows *sql.Rows) (*Activity, error) {
+	var a Activity
+	var spec, pending []byte
+	err := rows.Scan(&a.ID, &a.Source, &a.Code, &a.Secret, &spec, &a.Revision, &pending, &a.LastRevision,
+		&a.RefusedRevision, &a.Refusal.Code, &a.Refusal.Detail, &a.Epoch, &a.RebuildWanted, &a.Unsettled, &a.ArchivedAt)
+	if err == nil {
+		err = json.Unmarshal(spec, &a.Spec)
+	}
+	if err == nil && pending != nil {
+		err = json.Unmarshal(pending, &a.Pending)
+	}
+	return &a, err
+}
+
+func queryActivities(ctx context.Context, q querier, rest string, args ...any) ([]*Activity, error) {
+	activities, err := collect(ctx, q, scanActivity, "SELECT "+activityColumns+" FROM activities WHERE "+rest, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read activities: %w", err)
+	}
+	return activities, nil
+}
+
+// Activities returns those of the activities that exist, by ascending id.
+func (l *Ledger) Activities(ctx context.Context, ids ...string) ([]*Activity, error) {
+	return queryActivities(ctx, l.db, "id IN "+stringList(ids)+" ORDER BY id")
+}
+
+// ActivitiesAfter returns a page of the catalog.
+func (l *Ledger) ActivitiesAfter(ctx context.Context, after string, limit int) ([]*Activity, error) {
+	return queryActivities(ctx, l.db, "id > ? ORDER BY id LIMIT ?", after, limit)
+}
+
+// Standing is what an activity's gate and listing should say.
+type Standing struct {
+	ID        string
+	Epoch     int64
+	Revision  int64
+	Unsettled bool
+	Archived  bool
+}
+
+// Standing returns the row without its specs.
+func (a *Activity) Standing() Standing {
+	return Standing{ID: a.ID, Epoch: a.Epoch, Revision: a.Revision, Unsettled: a.Unsettled, Archived: a.ArchivedAt != nil}
+}
+
+func (l *Ledger) queryStandings(ctx context.Context, rest string, args ...any) ([]Standing, error) {
+	standings, err := collect(ctx, l.db, func(rows *sql.Rows) (s Standing, err error) {
+		err = rows.Scan(&s.ID, &s.Epoch, &s.Revision, &s.Unsettled, &s.Archived)
+		return s, err
+	}, "SELECT id, epoch, revision, unsettled, archived_at IS NOT NULL FROM activities WHERE "+rest, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read standings: %w", err)
+	}
+	return standings, nil
+}
+
+// Standings returns the standing of those of the activities that exist.
+func (l *Ledger) Standings(ctx context.Context, ids []string) ([]Standing, error) {
+	return l.queryStandings(ctx, "id IN "+stringList(ids))
+}
+
+// StandingsAfter returns a page of the activities that are not archived.
+func (l *Ledger) StandingsAfter(ctx context.Context, after string, limit int) ([]Standing, error) {
+	return l.queryStandings(ctx, "id > ? AND archived_at IS NULL ORDER BY id LIMIT ?", after, limit)
+}
+
+// ActivityIDs returns a page of all ids, those of archived activities too.
+func (l *Ledger) ActivityIDs(ctx context.Context, after string, limit int) ([]string, error) {
+	return collect(ctx, l.db, scanValue[string], "SELECT id FROM activities WHERE id > ? ORDER BY id LIMIT ?", after, limit)
+}
+
+// UnsettledIDs lists the activities that Redis may not reflect.
+func (l *Ledger) UnsettledIDs(ctx context.Context) ([]string, error) {
+	return collect(ctx, l.db, scanValue[string], "SELECT id FROM activities WHERE unsettled = TRUE")
+}
+
+// Tallies holds the ledger's counts, by activity and item.
+type Tallies map[string]map[string]sale.Tally
+
+// Tallies reads the counts of the activities' items.
+func (l *Ledger) Tallies(ctx context.Context, activityIDs ...string) (Tallies, error) {
+	return readTallies(ctx, l.db, "activity_id IN "+stringList(activityIDs))
+}
+
+func readTallies(ctx context.Context, q querier, where string, args ...any) (Tallies, error) {
+	tallies := Tallies{}
+	err := eachRow(ctx, q, func(rows *sql.Rows) error {
+		var activityID, itemID string
+		var t sale.Tally
+		if err := rows.Scan(&activityID, &itemID, &t.Held, &t.Sold, &t.Orders, &t.Version); err != nil {
+			return err
+		}
+		if tallies[activityID] == nil {
+			tallies[activityID] = map[string]sale.Tally{}
+		}
+		tallies[activityID][itemID] = t
+		return nil
+	}, "SELECT activity_id, id, held, sold, orders, version FROM items WHERE "+where, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read counts: %w", err)
+	}
+	return tallies, nil
+}

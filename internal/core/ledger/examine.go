@@ -1,0 +1,123 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"flashsale/internal/core/sale"
+)
+
+// Examination is one consistent view of some activities, for the audit. The
+// caller must close it.
+type Examination struct {
+	Activities []*Activity
+	// Tallies are the items' counters, and Sums the same counted from the orders.
+	Tallies Tallies
+	Sums    map[ItemKey]OrderSums
+	// Unapplied counts gate changes, and Parked the wins in failed messages, of
+	// which Dead are no longer tried. All are by activity.
+	Unapplied, Parked, Dead map[string]int64
+	// StrayPayments neither confirmed their order nor are due back.
+	StrayPayments []sale.Payment
+	view          *sql.Tx
+}
+
+// ItemKey names an item of an activity.
+type ItemKey struct {
+	ActivityID, ItemID string
+}
+
+// OrderSums counts an item's orders.
+type OrderSums struct {
+	Held, Sold, Orders, Live, Rejected int64
+	// Unpaid orders must equal their Deadlines, and Paid ones their Payments.
+	Unpaid, Deadlines, Paid, Payments int64
+	// ItemSlots and ActivitySlots count the live orders that the unique key
+	// guards under each limit scope, and Slots all that it guards.
+	ItemSlots, ActivitySlots, Slots int64
+}
+
+// Examine reads what the audit needs.
+func (l *Ledger) Examine(ctx context.Context, activityIDs []string) (*Examination, error) {
+	view, err := l.snapshot(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("examine the ledger: %w", err)
+	}
+	e := &Examination{view: view, Sums: map[ItemKey]OrderSums{}}
+	if err := e.read(ctx, stringList(activityIDs)); err != nil {
+		e.Close()
+		return nil, fmt.Errorf("examine the ledger: %w", err)
+	}
+	return e, nil
+}
+
+const paymentConfirmedOrder = `o.id = CAST(p.order_id AS SIGNED) AND o.payment_id = p.payment_id AND o.amount = p.amount
+	AND o.currency = p.currency AND o.status IN ('confirmed', 'refunded')`
+
+func (e *Examination) read(ctx context.Context, ids string) (err error) {
+	if e.Activities, err = queryActivities(ctx, e.view, "id IN "+ids+" ORDER BY id"); err != nil {
+		return err
+	}
+	if e.Tallies, err = readTallies(ctx, e.view, "activity_id IN "+ids); err != nil {
+		return err
+	}
+	if err := e.readSums(ctx, ids); err != nil {
+		return err
+	}
+	for counts, from := range map[*map[string]int64]string{
+		&e.Unapplied: "FROM gate_changes WHERE TRUE",
+		&e.Parked:    unstored,
+		&e.Dead:      unstored + " AND message_id IN (SELECT id FROM failed_messages WHERE retry_at IS NULL)",
+	} {
+		if *counts, err = e.countByActivity(ctx, from+" AND activity_id IN "+ids); err != nil {
+			return err
+		}
+	}
+	e.StrayPayments, err = collect(ctx, e.view, func(rows *sql.Rows) (p sale.Payment, err error) {
+		err = rows.Scan(&p.PaymentID, &p.OrderID, &p.ActivityID)
+		return p, err
+	}, `SELECT payment_id, order_id, activity_id FROM payments p WHERE activity_id IN `+ids+` AND outcome <> 'refund_due'
+		AND NOT EXISTS (SELECT 1 FROM orders o WHERE `+paymentConfirmedOrder+`) LIMIT 100`)
+	return err
+}
+
+func (e *Examination) readSums(ctx context.Context, ids string) error {
+	const live = "status IN ('unpaid', 'confirmed')"
+	return eachRow(ctx, e.view, func(rows *sql.Rows) error {
+		var key ItemKey
+		var s OrderSums
+		err := rows.Scan(&key.ActivityID, &key.ItemID, &s.Held, &s.Sold, &s.Orders, &s.Live, &s.Rejected,
+			&s.Unpaid, &s.Deadlines, &s.Paid, &s.Payments, &s.ItemSlots, &s.ActivitySlots, &s.Slots)
+		e.Sums[key] = s
+		return err
+	}, `SELECT activity_id, item_id,
+		SUM(IF(status = 'unpaid', quantity, 0)),
+		SUM(IF(status = 'confirmed' OR (status = 'refunded' AND NOT restocked), quantity, 0)),
+		COUNT(*), SUM(`+live+`), SUM(status = 'rejected'), SUM(status = 'unpaid'),
+		SUM(IF(status = 'unpaid', EXISTS (SELECT 1 FROM holds WHERE order_id = o.id), 0)),
+		SUM(amount > 0 AND status IN ('confirmed', 'refunded')),
+		SUM(IF(payment_id IS NULL, 0, EXISTS (SELECT 1 FROM payments p WHERE p.outcome = 'confirmed' AND `+paymentConfirmedOrder+`))),
+		SUM(`+live+` AND slot <=> item_id), SUM(`+live+` AND slot <=> ''), COUNT(slot)
+		FROM orders o WHERE activity_id IN `+ids+` GROUP BY activity_id, item_id`)
+}
+
+func (e *Examination) countByActivity(ctx context.Context, from string) (map[string]int64, error) {
+	counts := map[string]int64{}
+	err := eachRow(ctx, e.view, func(rows *sql.Rows) error {
+		var id string
+		var count int64
+		err := rows.Scan(&id, &count)
+		counts[id] = count
+		return err
+	}, "SELECT activity_id, COUNT(*) "+from+" GROUP BY activity_id")
+	return counts, err
+}
+
+// Holders passes an activity's live orders to visit, up to size at a time.
+func (e *Examination) Holders(ctx context.Context, activityID string, size int, visit func([]sale.Holder) error) error {
+	return eachHolder(ctx, e.view, activityID, e.Tallies[activityID], size, visit)
+}
+
+// Close ends the view.
+func (e *Examination) Close() { _ = bounded(e.view.Rollback) }

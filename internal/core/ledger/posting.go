@@ -1,0 +1,144 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"flashsale/internal/core/sale"
+)
+
+// maxRows bounds the orders that one statement, event row or gate change covers.
+// It is below the 1,000 values at which MariaDB turns a list into a join.
+const maxRows = 900
+
+// posting is one transaction on orders. It gathers what follows from them
+// (counts, changes for the gate, events) and writes each once, at the end.
+type posting struct {
+	tx     *sql.Tx
+	now    time.Time
+	books  map[string]*book
+	events []eventRun
+}
+
+// book is a locked activity within a posting.
+type book struct {
+	id          string
+	epoch       int64
+	archived    bool
+	items       map[string]*stock
+	releases    []sale.Release
+	wantRebuild bool
+}
+
+// stock is an item's row.
+type stock struct {
+	limits
+	sale.Tally
+	stored sale.Tally
+}
+
+// post runs work with the activities locked, and commits it with its consequences.
+func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*posting) error) error {
+	var changedGate bool
+	err := l.transact(ctx, func(tx *sql.Tx) error {
+		p := &posting{tx: tx, books: map[string]*book{}}
+		if err := p.lock(ctx, activityIDs); err != nil {
+			return err
+		}
+		p.now = now()
+		if err := work(p); err != nil {
+			return err
+		}
+		for _, b := range p.books {
+			changed, err := p.closeBook(ctx, b)
+			if err != nil {
+				return err
+			}
+			changedGate = changedGate || changed
+		}
+		return p.writeEvents(ctx)
+	})
+	if err == nil && changedGate {
+		l.changed.Send()
+	}
+	return err
+}
+
+func (p *posting) lock(ctx context.Context, activityIDs []string) error {
+	if len(activityIDs) == 0 {
+		return nil
+	}
+	return eachRow(ctx, p.tx, func(rows *sql.Rows) error {
+		b := &book{items: map[string]*stock{}}
+		err := rows.Scan(&b.id, &b.epoch, &b.archived)
+		p.books[b.id] = b
+		return err
+	}, "SELECT id, epoch, archived_at IS NOT NULL FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
+}
+
+// stock returns an item's row, for the caller to change.
+func (p *posting) stock(ctx context.Context, activityID, itemID string) (*stock, error) {
+	b := p.books[activityID]
+	if b == nil {
+		return nil, fmt.Errorf("%w: there is no activity %q", errUnstorable, activityID)
+	}
+	if s := b.items[itemID]; s != nil {
+		return s, nil
+	}
+	err := eachRow(ctx, p.tx, func(rows *sql.Rows) error {
+		s := &stock{}
+		err := rows.Scan(&s.stock, &s.firmStock, &s.capacity, &s.Held, &s.Sold, &s.Orders)
+		s.stored, b.items[itemID] = s.Tally, s
+		return err
+	}, "SELECT stock, firm_stock, capacity, held, sold, orders FROM items WHERE activity_id = ? AND id = ?", activityID, itemID)
+	if err == nil && b.items[itemID] == nil {
+		err = fmt.Errorf("%w: activity %q has no item %q", errUnstorable, activityID, itemID)
+	}
+	return b.items[itemID], err
+}
+
+// closeBook writes the book's counts, and what its gate must hear.
+func (p *posting) closeBook(ctx context.Context, b *book) (changedGate bool, err error) {
+	var soldChanged []string
+	for _, itemID := range slices.Sorted(maps.Keys(b.items)) {
+		s := b.items[itemID]
+		if err := p.cancelOverbooked(ctx, b, itemID); err != nil {
+			return false, err
+		}
+		if s.Tally == s.stored {
+			continue
+		}
+		if s.Sold != s.stored.Sold {
+			soldChanged = append(soldChanged, itemID)
+		}
+		if _, err := p.tx.ExecContext(ctx, "UPDATE items SET held = ?, sold = ?, orders = ?, version = version + 1 WHERE activity_id = ? AND id = ?",
+			s.Held, s.Sold, s.Orders, b.id, itemID); err != nil {
+			return false, err
+		}
+	}
+	if b.archived {
+		return false, nil
+	}
+	if b.wantRebuild {
+		if _, err := p.tx.ExecContext(ctx, "UPDATE activities SET rebuild_wanted = TRUE, unsettled = TRUE WHERE id = ?", b.id); err != nil {
+			return false, err
+		}
+	}
+	return len(soldChanged)+len(b.releases) > 0, recordGateChange(ctx, p.tx, b.id, soldChanged, b.releases)
+}
+
+// postOnOrder runs work on a stored order, read under its activity's lock, and
+// returns the order as work left it.
+func (l *Ledger) postOnOrder(ctx context.Context, seen sale.Order, work func(*posting, *sale.Order) error) (order sale.Order, err error) {
+	err = l.post(ctx, []string{seen.ActivityID}, func(p *posting) error {
+		if order, err = readOrder(ctx, p.tx, seen.ID); err != nil {
+			return err
+		}
+		return work(p, &order)
+	})
+	return order, err
+}

@@ -1,0 +1,186 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/sale"
+)
+
+var (
+	// errUnstorable marks data that no retry of the database will make fit.
+	errUnstorable = errors.New("cannot be stored")
+	// errLookFirst sends an optimistic attempt back to look for duplicates.
+	errLookFirst = errors.New("a win does not fit")
+)
+
+// Stored is what became of some messages.
+type Stored struct {
+	// Orders counts the new orders by status.
+	Orders     map[sale.Status]int
+	Duplicates int
+	// Conflicts holds, by a message's position, the id that it shares with an
+	// order of other content. Its other wins are stored.
+	Conflicts map[int]error
+}
+
+// Store turns wins into orders, in one transaction. A win that is stored
+// already changes nothing, and one that would break a promise is stored as
+// rejected.
+func (l *Ledger) Store(ctx context.Context, messages []message.Message) (Stored, error) {
+	// Nearly every batch is new and fits, so the first try leaves it to the keys
+	// to find out otherwise.
+	stored, err := l.store(ctx, messages, false)
+	if errors.Is(err, errLookFirst) || isServerError(err, errDuplicateKey) {
+		stored, err = l.store(ctx, messages, true)
+	}
+	if err != nil {
+		return Stored{}, fmt.Errorf("store orders: %w", err)
+	}
+	return stored, nil
+}
+
+func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirst bool) (Stored, error) {
+	ids := make([]string, len(messages))
+	for n, m := range messages {
+		ids[n] = m.ActivityID
+	}
+	slices.Sort(ids)
+	var in *intake
+	err := l.post(ctx, slices.Compact(ids), func(p *posting) error {
+		in = newIntake(p)
+		if lookFirst {
+			if err := in.look(ctx, messages); err != nil {
+				return err
+			}
+		}
+		for n, m := range messages {
+			for _, win := range m.Wins {
+				if err := in.take(ctx, n, &m, win); err != nil {
+					return err
+				}
+			}
+		}
+		return in.rows.write(ctx, p.tx)
+	})
+	if err != nil {
+		return Stored{}, err
+	}
+	return in.Stored, nil
+}
+
+// intake is one try at storing messages.
+type intake struct {
+	*posting
+	Stored
+	rows *newOrders
+	// known and taken are nil unless look has run.
+	known map[sale.OrderID]sale.Order
+	taken map[slot]bool
+}
+
+type slot struct {
+	activityID, shopperID, slot string
+}
+
+func newIntake(p *posting) *intake {
+	return &intake{
+		posting: p,
+		Stored:  Stored{Orders: map[sale.Status]int{}, Conflicts: map[int]error{}},
+		rows:    startOrders(p.now),
+	}
+}
+
+// look reads the orders that have the wins' ids, and their shoppers' live slots.
+func (in *intake) look(ctx context.Context, messages []message.Message) error {
+	in.known, in.taken = map[sale.OrderID]sale.Order{}, map[slot]bool{}
+	// A backlog can be thousands of small messages, too many for a query each.
+	wins := map[string][]message.Win{}
+	for _, m := range messages {
+		wins[m.ActivityID] = append(wins[m.ActivityID], m.Wins...)
+	}
+	for activityID, all := range wins {
+		for chunk := range slices.Chunk(all, maxRows) {
+			if err := in.lookAt(ctx, activityID, chunk); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (in *intake) lookAt(ctx context.Context, activityID string, wins []message.Win) error {
+	ids, shoppers := make([]sale.OrderID, len(wins)), make([]string, len(wins))
+	for n, win := range wins {
+		ids[n], shoppers[n] = win.OrderID, win.ShopperID
+	}
+	orders, err := readOrders(ctx, in.tx, ids)
+	if err != nil {
+		return err
+	}
+	for _, order := range orders {
+		in.known[order.ID] = order
+	}
+	if len(orders) == len(ids) {
+		return nil
+	}
+	return eachRow(ctx, in.tx, func(rows *sql.Rows) error {
+		s := slot{activityID: activityID}
+		err := rows.Scan(&s.shopperID, &s.slot)
+		in.taken[s] = true
+		return err
+	}, "SELECT shopper_id, slot FROM orders FORCE INDEX (one_live_order) WHERE activity_id = ? AND slot IS NOT NULL AND shopper_id IN "+
+		stringList(shoppers), activityID)
+}
+
+func (in *intake) take(ctx context.Context, position int, m *message.Message, win message.Win) error {
+	order := m.Order(win)
+	if known, ok := in.known[order.ID]; ok {
+		if sameWin(known, order) {
+			in.Duplicates++
+		} else {
+			in.Conflicts[position] = fmt.Errorf("%w: order %s exists with other content", errUnstorable, order.ID)
+		}
+		return nil
+	}
+	s, err := in.stock(ctx, order.ActivityID, order.ItemID)
+	if err != nil {
+		return err
+	}
+	place := slot{order.ActivityID, order.ShopperID, m.LimitScope.Slot(order.ItemID)}
+	free := order.Amount == 0
+	fits := !in.taken[place] && s.Taken()+order.Quantity <= s.capacity && (!free || s.Sold+order.Quantity <= s.stock)
+	switch {
+	case !fits && in.known == nil:
+		return errLookFirst
+	case !fits:
+		order.Status = sale.StatusRejected
+	case free:
+		order.Status = sale.StatusConfirmed
+		s.Sold += order.Quantity
+	default:
+		order.Status = sale.StatusUnpaid
+		s.Held += order.Quantity
+	}
+	s.Orders++
+	if in.known != nil {
+		in.known[order.ID], in.taken[place] = order, in.taken[place] || fits
+	}
+	// Either way the gate is counting without this order, or without another.
+	if b := in.books[order.ActivityID]; !fits || m.Epoch != b.epoch {
+		b.wantRebuild = true
+	}
+	in.rows.add(m, &order)
+	in.Orders[order.Status]++
+	in.orderEvent(order.Status, order.ID)
+	return nil
+}
+
+func sameWin(a, b sale.Order) bool {
+	return a.ActivityID == b.ActivityID && a.ItemID == b.ItemID && a.ShopperID == b.ShopperID &&
+		a.Quantity == b.Quantity && a.Amount == b.Amount && a.Currency == b.Currency
+}

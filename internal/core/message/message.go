@@ -1,0 +1,179 @@
+// Package message reads the queue message in which the claim script records
+// the wins of one batch. Version 1 is a header and a line for each win:
+//
+//	1 ACTIVITY EPOCH CLAIMED_AT CURRENCY LIMIT_SCOPE PAY_WITHIN_SECONDS GRACE_SECONDS
+//	ORDER QUANTITY ITEM PRICE COUPON_VALUE COUPON_EXPIRES_AT SHOPPER
+//
+// Times are Unix milliseconds, and 0 stands for no coupon or no expiry. The
+// shopper id is last, with "%" and the line feed written as %25 and %0A. Every
+// line ends with a line feed. A win carries the terms it was won at, so a later
+// edit cannot change its order.
+package message
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bwmarrin/snowflake"
+
+	"flashsale/internal/core/sale"
+)
+
+// Version is the format that the claim script writes.
+const Version = 1
+
+// Message is the wins of one batch.
+type Message struct {
+	ActivityID string
+	Epoch      int64
+	ClaimedAt  time.Time
+	Currency   string
+	LimitScope sale.LimitScope
+	PayWithin  time.Duration
+	Grace      time.Duration
+	Wins       []Win
+}
+
+// Win is one won claim.
+type Win struct {
+	sale.Holder
+	Price  int64
+	Coupon *sale.CouponTerms
+}
+
+var (
+	escaper   = strings.NewReplacer("%", "%25", "\n", "%0A")
+	unescaper = strings.NewReplacer("%25", "%", "%0A", "\n")
+)
+
+// EscapeShopper returns a shopper id as messages and gates spell it.
+func EscapeShopper(id string) string { return escaper.Replace(id) }
+
+// CorrelationPrefix starts the correlation id of every message whose orders
+// come from the same worker as this one.
+func CorrelationPrefix(id sale.OrderID) string {
+	return fmt.Sprintf("%04d-", int64(id)>>snowflake.StepBits&(1<<snowflake.NodeBits-1))
+}
+
+// CorrelationID names the message whose last order has this id. All snowflake
+// ids from 2018 to 2080 have 19 digits, so one worker's names sort by time.
+func CorrelationID(last sale.OrderID) string { return CorrelationPrefix(last) + last.String() }
+
+// WrittenAt returns when the message with that correlation id was made.
+func WrittenAt(correlationID string) time.Time {
+	_, order, _ := strings.Cut(correlationID, "-")
+	id, _ := sale.ParseOrderID(order)
+	return time.UnixMilli(int64(id)>>(snowflake.StepBits+snowflake.NodeBits) + snowflake.Epoch)
+}
+
+// CorrelationID names the message's entry in the correlation table.
+func (m Message) CorrelationID() string { return CorrelationID(m.Wins[len(m.Wins)-1].OrderID) }
+
+// CountWins counts the wins in a body without reading them.
+func CountWins(body string) int { return max(strings.Count(body, "\n")-1, 0) }
+
+// Order returns the win as a queued order.
+func (m Message) Order(win Win) sale.Order {
+	order := sale.Order{
+		ID: win.OrderID, ActivityID: m.ActivityID, ItemID: win.ItemID, ShopperID: win.ShopperID,
+		Quantity: win.Quantity, Amount: win.Price * win.Quantity, Currency: m.Currency,
+		Status: sale.StatusQueued, Live: true, ClaimedAt: m.ClaimedAt,
+	}
+	if win.Coupon != nil {
+		order.CouponValue, order.CouponExpiresAt = &win.Coupon.Value, win.Coupon.ExpiresAt
+	}
+	return order
+}
+
+// Find returns the queued order with that id.
+func (m Message) Find(id sale.OrderID) (sale.Order, bool) {
+	for _, win := range m.Wins {
+		if win.OrderID == id {
+			return m.Order(win), true
+		}
+	}
+	return sale.Order{}, false
+}
+
+// Decode reads a message, which has at least one win.
+func Decode(body string) (Message, error) {
+	line, rest, _ := strings.Cut(body, "\n")
+	header := fields{rest: line}
+	version := header.number(1, 1<<31)
+	if header.bad {
+		return Message{}, errors.New("not a message of wins: it does not start with a format version")
+	}
+	if version > Version {
+		return Message{}, fmt.Errorf("the message has format version %d, and this program knows only %d: upgrade it", version, Version)
+	}
+	m := Message{
+		ActivityID: header.word(),
+		Epoch:      header.number(1, 1<<62),
+		ClaimedAt:  time.UnixMilli(header.number(1, lastMillisecond)).UTC(),
+		Currency:   header.word(),
+		LimitScope: sale.LimitScope(header.word()),
+		PayWithin:  time.Duration(header.number(1, 1<<31)) * time.Second,
+		Grace:      time.Duration(header.number(0, 1<<31)) * time.Second,
+		Wins:       make([]Win, 0, CountWins(body)),
+	}
+	if header.bad || header.rest != "" || len(m.Currency) != 3 || sale.CheckID("activity", m.ActivityID) != nil ||
+		m.LimitScope != sale.ScopeItem && m.LimitScope != sale.ScopeActivity {
+		return Message{}, errors.New("the message's header is malformed")
+	}
+	if !strings.HasSuffix(rest, "\n") {
+		return Message{}, errors.New("the message is cut short")
+	}
+	for line := range strings.Lines(rest) {
+		win, ok := decodeWin(line[:len(line)-1])
+		if !ok {
+			return Message{}, fmt.Errorf("win %d of the message is malformed", len(m.Wins)+1)
+		}
+		m.Wins = append(m.Wins, win)
+	}
+	return m, nil
+}
+
+// lastMillisecond ends the year 9999, as do SQL's and JSON's times.
+const lastMillisecond = 253402300799999
+
+func decodeWin(line string) (Win, bool) {
+	f := fields{rest: line}
+	var win Win
+	win.OrderID = sale.OrderID(f.number(1, 1<<63-1))
+	win.Quantity = f.number(1, sale.MaxStock)
+	win.ItemID = f.word()
+	win.Price = f.number(0, sale.MaxMoney/max(win.Quantity, 1))
+	value, expires := f.number(0, sale.MaxMoney), f.number(0, lastMillisecond)
+	if value > 0 {
+		win.Coupon = &sale.CouponTerms{Value: value}
+		if expires > 0 {
+			win.Coupon.ExpiresAt = new(time.UnixMilli(expires).UTC())
+		}
+	}
+	win.ShopperID = f.rest
+	if strings.Contains(f.rest, "%") {
+		win.ShopperID = unescaper.Replace(f.rest)
+	}
+	return win, !f.bad && len(win.ItemID) <= sale.MaxIDBytes && sale.ValidShopperID(win.ShopperID)
+}
+
+// fields reads the words of a line, and remembers whether any was bad.
+type fields struct {
+	rest string
+	bad  bool
+}
+
+func (f *fields) word() (word string) {
+	word, f.rest, _ = strings.Cut(f.rest, " ")
+	f.bad = f.bad || word == ""
+	return word
+}
+
+func (f *fields) number(lowest, highest int64) int64 {
+	n, err := strconv.ParseInt(f.word(), 10, 64)
+	f.bad = f.bad || err != nil || n < lowest || n > highest
+	return n
+}

@@ -1,0 +1,70 @@
+package message_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"flashsale/internal/core/message"
+	"flashsale/internal/core/sale"
+)
+
+const (
+	header = "1 winter 7 1798183332000 CNY item 900 5\n"
+	wins   = "2136361859576569856 2 shoe 49900 0 0 a b%0A100%25\n2136361859576569857 1 c10 0 1000 1798183999000 买家\n"
+)
+
+func TestDecode(t *testing.T) {
+	m, err := message.Decode(header + wins)
+	require.NoError(t, err)
+	require.Equal(t, message.Message{
+		ActivityID: "winter", Epoch: 7, ClaimedAt: time.UnixMilli(1798183332000).UTC(), Currency: "CNY",
+		LimitScope: sale.ScopeItem, PayWithin: 15 * time.Minute, Grace: 5 * time.Second,
+		Wins: []message.Win{
+			{Holder: sale.Holder{ShopperID: "a b\n100%", ItemID: "shoe", OrderID: 2136361859576569856, Quantity: 2}, Price: 49900},
+			{
+				Holder: sale.Holder{ShopperID: "买家", ItemID: "c10", OrderID: 2136361859576569857, Quantity: 1},
+				Coupon: &sale.CouponTerms{Value: 1000, ExpiresAt: new(time.UnixMilli(1798183999000).UTC())},
+			},
+		},
+	}, m)
+	require.Equal(t, int64(99800), m.Order(m.Wins[0]).Amount)
+	require.Equal(t, 2, message.CountWins(header+wins))
+	require.Regexp(t, `^\d{4}-2136361859576569857$`, m.CorrelationID())
+	require.Equal(t, "2026-12-25", message.WrittenAt(m.CorrelationID()).UTC().Format(time.DateOnly))
+}
+
+func TestDecodeRefuses(t *testing.T) {
+	for name, c := range map[string]struct{ body, cause string }{
+		"nothing":         {"", "format version"},
+		"JSON":            {`{"order_id":"1"}`, "format version"},
+		"a later version": {"2" + header[1:] + wins, "version 2"},
+		"no wins":         {header, "cut short"},
+		"half a line":     {header + wins[:20], "cut short"},
+		"a bad scope":     {strings.Replace(header, "item", "shop", 1) + wins, "header"},
+		"no quantity":     {header + "1 0 shoe 1 0 0 a\n", "win 1"},
+		"no shopper":      {header + wins + "1 1 shoe 1 0 0 \n", "win 3"},
+		"too much money":  {header + "1 2 shoe 9007199254740991 0 0 a\n", "win 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := message.Decode(c.body)
+			require.ErrorContains(t, err, c.cause)
+		})
+	}
+}
+
+func FuzzShopperSurvives(f *testing.F) {
+	for _, shopper := range []string{"a", " a ", "%0A", "%25\n%", "\r\n", "1 1 x 0 0 0 y"} {
+		f.Add(shopper)
+	}
+	f.Fuzz(func(t *testing.T, shopper string) {
+		m, err := message.Decode(header + "1 1 shoe 0 0 0 " + message.EscapeShopper(shopper) + "\n")
+		require.Equal(t, sale.ValidShopperID(shopper), err == nil)
+		if err == nil {
+			require.Len(t, m.Wins, 1)
+			require.Equal(t, shopper, m.Wins[0].ShopperID)
+		}
+	})
+}

@@ -1,0 +1,98 @@
+package sale_test
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"flashsale/internal/core/sale"
+)
+
+const document = `{"title": "Winter", "starts_at": "2027-01-10T10:00:00+08:00", "ends_at": "2027-01-10T11:00:00+08:00",
+	"currency": "cny", "items": [{"id": "c10", "price": 0, "stock": 5, "coupon": {"value": 1000}}]}`
+
+func TestParseDefinitionFillsDefaults(t *testing.T) {
+	d, err := sale.ParseDefinition("winter", []byte(document))
+	require.NoError(t, err)
+	require.Equal(t, sale.Definition{
+		ID: "winter",
+		Header: sale.Header{
+			Title: "Winter", StartsAt: time.Date(2027, 1, 10, 2, 0, 0, 0, time.UTC), EndsAt: time.Date(2027, 1, 10, 3, 0, 0, 0, time.UTC),
+			Currency: "CNY", PayWithinSeconds: 900, LimitScope: sale.ScopeItem, Challenge: sale.ChallengeNone,
+		},
+		Items: []sale.Item{{ID: "c10", Title: "c10", Stock: 5, MaxQuantity: 1, Coupon: &sale.CouponTerms{Value: 1000}}},
+	}, d)
+}
+
+func TestWhatAnAdminReadsCanBeSentBack(t *testing.T) {
+	d, err := sale.ParseDefinition("winter", []byte(document))
+	require.NoError(t, err)
+	read, err := json.Marshal(sale.AdminActivity{
+		ID: d.ID, Header: d.Header, Items: []sale.AdminItem{{Item: d.Items[0]}}, EndedAt: &d.EndsAt, ArchivedAt: &d.EndsAt,
+	})
+	require.NoError(t, err)
+	again, err := sale.ParseDefinition("winter", read)
+	require.NoError(t, err)
+	require.Equal(t, d.ETag(), again.ETag())
+}
+
+func TestParseDefinitionNamesTheField(t *testing.T) {
+	for _, c := range []struct{ old, replacement, field string }{
+		{`"title"`, `"titel"`, "titel"},
+		{`10:00:00+08:00`, `10:00:00`, "starts_at"},
+		{`T11:`, `T10:`, "ends_at"},
+		{`"stock": 5`, `"stock": 5.5`, "items[0].stock"},
+		{`"stock": 5`, `"stock": 100000001`, "items[0].stock"},
+		{`"stock": 5`, `"stock": 5, "overbook": 1`, "items[0].overbook"},
+		{`"price": 0, `, ``, "items[0].price"},
+		{`"value": 1000`, `"value": 1000, "worth": 1`, "items[0].coupon.worth"},
+		{`"title"`, `"image_url": "javascript:alert(1)", "title"`, "image_url"},
+		{`"title"`, `"id": "other", "title"`, "id"},
+		{`}]}`, `}]`, "body"},
+	} {
+		_, err := sale.ParseDefinition("winter", []byte(strings.Replace(document, c.old, c.replacement, 1)))
+		var invalid *sale.FieldError
+		require.ErrorAs(t, err, &invalid, c.replacement)
+		require.Equal(t, c.field, invalid.Field)
+	}
+}
+
+func TestWindowIncludesItsStartAndNotItsEnd(t *testing.T) {
+	d, err := sale.ParseDefinition("winter", []byte(document))
+	require.NoError(t, err)
+	spec := sale.Spec{Definition: d}
+	require.Equal(t, sale.StateUpcoming, spec.Phase(d.StartsAt.Add(-1)))
+	require.Equal(t, sale.StateOpen, spec.Phase(d.StartsAt))
+	require.Equal(t, sale.StateOpen, spec.Phase(d.EndsAt.Add(-1)))
+	require.Equal(t, sale.StateEnded, spec.Phase(d.EndsAt))
+}
+
+func TestCouponCodes(t *testing.T) {
+	seen := map[string]bool{}
+	for range 2000 {
+		code := sale.NewCouponCode()
+		require.Regexp(t, `^[G-Z][0-9A-HJKMNP-TV-Z]{15}$`, code)
+		require.Equal(t, code, sale.NormalizeCouponCode(code))
+		require.False(t, seen[code])
+		seen[code] = true
+		_, err := strconv.ParseFloat(code, 64)
+		require.Error(t, err)
+	}
+	require.Equal(t, "G0111AB", sale.NormalizeCouponCode(" go-il 1–ab\n"))
+}
+
+func TestOrderIDsHaveOneSpelling(t *testing.T) {
+	for _, text := range []string{"", "0", "007", "+7", "-7", "7 ", "1e3", "9223372036854775808"} {
+		_, ok := sale.ParseOrderID(text)
+		require.False(t, ok, text)
+	}
+	id, ok := sale.ParseOrderID("9223372036854775807")
+	require.True(t, ok)
+	encoded, err := json.Marshal(id)
+	require.NoError(t, err)
+	require.JSONEq(t, `"9223372036854775807"`, string(encoded))
+}

@@ -1,0 +1,29 @@
+package conformance_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"flashsale/internal/httpapi/openapi/conformance"
+)
+
+func TestTheManualListsTheSameRoutesAndCodes(t *testing.T) {
+	checker, err := conformance.New()
+	require.NoError(t, err)
+	page, err := os.ReadFile("../../../../docs/api.md")
+	require.NoError(t, err)
+
+	var listed []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([A-Z]+ /.*?)` \\|").FindAllSubmatch(page, -1) {
+		listed = append(listed, string(row[1]))
+	}
+	assert.ElementsMatch(t, checker.Routes(), listed)
+	for _, code := range checker.Document.Components.Schemas["Problem"].Value.Properties["code"].Value.Enum {
+		assert.Regexp(t, fmt.Sprintf("(?m)^\\| \\d{3} \\|[^|]*`%s`", code), string(page))
+	}
+}

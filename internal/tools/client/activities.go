@@ -1,0 +1,63 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"flashsale/internal/core/sale"
+)
+
+// PutActivity creates or replaces an activity.
+func (c *Client) PutActivity(ctx context.Context, definition sale.Definition) (sale.AdminActivity, error) {
+	body, err := json.Marshal(definition)
+	if err != nil {
+		return sale.AdminActivity{}, fmt.Errorf("encode activity %s: %w", definition.ID, err)
+	}
+	return call[sale.AdminActivity](ctx, c, request{method: http.MethodPut, path: pathOf("activities", definition.ID), body: body})
+}
+
+// Activity reads one activity with its counts.
+func (c *Client) Activity(ctx context.Context, id string) (sale.AdminActivity, error) {
+	return call[sale.AdminActivity](ctx, c, get(pathOf("activities", id)))
+}
+
+// Activities reads the whole catalog.
+func (c *Client) Activities(ctx context.Context) ([]sale.AdminActivity, error) {
+	return list[sale.AdminActivity](ctx, c, get("/activities"))
+}
+
+// Pause stops the sale of one item, or of all if itemID is empty.
+func (c *Client) Pause(ctx context.Context, id, itemID string) (sale.AdminActivity, error) {
+	return call[sale.AdminActivity](ctx, c, post(pathOf("activities", id, "pause")).with("item", itemID))
+}
+
+// Resume undoes Pause.
+func (c *Client) Resume(ctx context.Context, id, itemID string) (sale.AdminActivity, error) {
+	return call[sale.AdminActivity](ctx, c, post(pathOf("activities", id, "resume")).with("item", itemID))
+}
+
+// End stops the sale for good.
+func (c *Client) End(ctx context.Context, id string) (sale.AdminActivity, error) {
+	return call[sale.AdminActivity](ctx, c, post(pathOf("activities", id, "end")))
+}
+
+// Rebuild loads the activity's gate anew from the ledger.
+func (c *Client) Rebuild(ctx context.Context, id string) (sale.AdminActivity, error) {
+	return call[sale.AdminActivity](ctx, c, post(pathOf("activities", id, "rebuild")))
+}
+
+// DeleteActivity removes an activity that has no orders.
+func (c *Client) DeleteActivity(ctx context.Context, id string) error {
+	_, err := c.exchange(ctx, request{method: http.MethodDelete, path: pathOf("activities", id)})
+	return err
+}
+
+// Import applies a CSV or XLSX file, whose times without an offset are in the
+// IANA zone timezone. A dry run only says what would change.
+func (c *Client) Import(ctx context.Context, sheet []byte, timezone string, dryRun bool) (sale.ImportResult, error) {
+	upload := request{method: http.MethodPost, path: "/activities/import", body: sheet, contentType: "application/octet-stream"}
+	return call[sale.ImportResult](ctx, c, upload.with("timezone", timezone).with("dry_run", strconv.FormatBool(dryRun)))
+}

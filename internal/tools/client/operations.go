@@ -1,0 +1,35 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"flashsale/internal/core/sale"
+)
+
+// Audit checks the promises for one activity, or for all if activityID is empty.
+func (c *Client) Audit(ctx context.Context, activityID string) (sale.Audit, error) {
+	return call[sale.Audit](ctx, c, get("/audit").with("activity", activityID))
+}
+
+// Cluster reads the members, the leader and the state of the servers.
+func (c *Client) Cluster(ctx context.Context) (sale.Cluster, error) {
+	return call[sale.Cluster](ctx, c, get("/cluster"))
+}
+
+// DeadLetters lists the messages that could not be stored.
+func (c *Client) DeadLetters(ctx context.Context) ([]sale.DeadLetter, error) {
+	return list[sale.DeadLetter](ctx, c, get("/dead-letters"))
+}
+
+// ReplayDeadLetter has the message tried again.
+func (c *Client) ReplayDeadLetter(ctx context.Context, id int64) error {
+	_, err := c.exchange(ctx, post(pathOf("dead-letters", strconv.FormatInt(id, 10), "replay")))
+	return err
+}
+
+// DiscardDeadLetter removes a message that holds no unstored win, and returns it.
+func (c *Client) DiscardDeadLetter(ctx context.Context, id int64) (sale.DeadLetter, error) {
+	return call[sale.DeadLetter](ctx, c, request{method: http.MethodDelete, path: pathOf("dead-letters", strconv.FormatInt(id, 10))})
+}

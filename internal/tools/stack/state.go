@@ -1,0 +1,121 @@
+package stack
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	mathrand "math/rand/v2"
+	"net"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/supervisor"
+)
+
+const stateFile = "state.json"
+
+// state is what a folder remembers from one run to the next.
+type state struct {
+	Secrets   Secrets           `json:"secrets"`
+	Passwords map[string]string `json:"passwords"`
+	Ports     map[string]int    `json:"ports"`
+}
+
+func loadState(dir string) (*state, error) {
+	key := make([]byte, 32)
+	_, _ = rand.Read(key) // It never fails.
+	s := &state{
+		Secrets: Secrets{
+			AdminToken:    rand.Text(),
+			CheckoutToken: rand.Text(),
+			JWTSecret:     rand.Text() + rand.Text(),
+			PaymentSecret: "whsec_" + base64.StdEncoding.EncodeToString(key),
+		},
+		Passwords: map[string]string{},
+		Ports:     map[string]int{},
+	}
+	if err := readJSON(filepath.Join(dir, stateFile), s); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return s, nil
+}
+
+func writeJSON[T any](path string, value T) error {
+	content, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return supervisor.WriteFile(path, append(content, '\n'))
+}
+
+func (s *state) save(dir string) error { return writeJSON(filepath.Join(dir, stateFile), s) }
+
+func (s *state) password(name string) string {
+	if s.Passwords[name] == "" {
+		s.Passwords[name] = rand.Text()
+	}
+	return s.Passwords[name]
+}
+
+// port returns the port kept under that name, or picks one.
+func (s *state) port(name string) int {
+	for s.Ports[name] == 0 {
+		if port := FreePort(); !slices.Contains(slices.Collect(maps.Values(s.Ports)), port) {
+			s.Ports[name] = port
+		}
+	}
+	return s.Ports[name]
+}
+
+// forgetTakenPorts drops the ports that others took since the last run, and the reserved one.
+func (s *state) forgetTakenPorts(reserved int) {
+	maps.DeleteFunc(s.Ports, func(_ string, port int) bool { return port == reserved || checkPort(port) != nil })
+}
+
+// FreePort returns a loopback port that nothing listens on. It is below the
+// range of outgoing connections, one of which could otherwise take it while
+// its server restarts.
+func FreePort() int {
+	const first, end = 10000, 32768
+	for {
+		port := first + mathrand.IntN(end-first)
+		if !errors.Is(checkPort(port), syscall.EADDRINUSE) {
+			return port
+		}
+	}
+}
+
+func checkPort(port int) error {
+	listener, err := net.Listen("tcp", servers.Addr(port))
+	if err != nil {
+		return err
+	}
+	return listener.Close()
+}
+
+func checkFrontPort(port int) error {
+	err := checkPort(port)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("port %d is already in use; choose another with --port", port)
+	case err != nil:
+		return fmt.Errorf("port %d cannot be used: %w", port, err)
+	}
+	return nil
+}
+
+// Address returns where the named process of the cluster in dir listens, or
+// will once it is started. A proxy needs that before the cluster runs.
+func Address(dir, name string) (string, error) {
+	s, err := loadState(dir)
+	if err != nil {
+		return "", err
+	}
+	return servers.Addr(s.port(name)), s.save(dir)
+}
