@@ -17,8 +17,8 @@ const (
 	listedActivities = 10_000
 	// runsPerSide evens out the machine's drift, as the two sides of listed lie many seconds apart.
 	runsPerSide = 2
-	// catalogSettle lets the work that follows a large change end before a run.
-	catalogSettle = 2 * time.Second
+	// catalogCalm lets the work that follows a large change end before a run.
+	catalogCalm = 2 * time.Second
 )
 
 // importItems imports activities of a hundred items each.
@@ -116,7 +116,7 @@ func (r *rates) listed(ctx context.Context) error {
 
 // toggleOthers deletes the other activities if there are any, and otherwise makes them.
 func (r *rates) toggleOthers(ctx context.Context, others []string) ([]string, error) {
-	defer func() { load.WaitUntil(ctx, time.Now().Add(catalogSettle)) }()
+	defer func() { load.WaitUntil(ctx, time.Now().Add(catalogCalm)) }()
 	if others != nil {
 		return nil, r.deleteActivities(ctx, others)
 	}

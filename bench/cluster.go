@@ -39,7 +39,7 @@ type cluster struct {
 	nodes []*load.Client
 	db    *sql.DB
 	redis *redis.Client
-	gates *gate.Store
+	gates *gate.Gates
 
 	closers []func()
 }
@@ -112,7 +112,7 @@ func (c *cluster) connect(ctx context.Context) (err error) {
 	}
 	c.redis = redis.NewClient(options)
 	c.onClose(func() { _ = c.redis.Close() })
-	c.gates = gate.NewStore(c.redis)
+	c.gates = gate.New(c.redis)
 	c.machine, err = c.describeMachine(ctx)
 	return err
 }

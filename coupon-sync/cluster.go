@@ -48,16 +48,16 @@ func (s *Service) cluster(c *fiber.Ctx) error {
 
 // readRedis fills in what Redis knows, and returns the nodes that report there.
 func (s *Service) readRedis(ctx context.Context, view *sale.Cluster) (nodes []sale.Member, err error) {
-	index, err := s.Store.Catalog(ctx)
+	index, err := s.Gates.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	heartbeats, heartbeatsErr := s.Store.Heartbeats(ctx)
+	heartbeats, heartbeatsErr := s.Gates.Heartbeats(ctx)
 	for _, heartbeat := range heartbeats {
 		nodes = append(nodes, heartbeat.Member)
 	}
 	backlog, backlogErr := s.catalog.Backlog(ctx)
 	view.CatalogVersion, view.Backlog = index.Version, backlog.Claims
-	view.LastPoll, err = s.Store.LastPoll(ctx)
+	view.LastPoll, err = s.Gates.LastPoll(ctx)
 	return nodes, cmp.Or(heartbeatsErr, backlogErr, err)
 }

@@ -48,7 +48,7 @@ func (p *poller) round(ctx context.Context) error {
 		p.metrics.pollsFailed.Inc()
 	}
 	poll.Skipped = poll.Skipped[:min(len(poll.Skipped), maxSkipped)]
-	return errors.Join(err, p.Store.NotePoll(ctx, poll))
+	return errors.Join(err, p.Gates.NotePoll(ctx, poll))
 }
 
 func (p *poller) apply(ctx context.Context, definitions []sale.Definition, poll *sale.Poll) error {

@@ -37,7 +37,7 @@ const (
 type Config struct {
 	Member     sale.Member
 	Ledger     *ledger.Ledger
-	Store      *gate.Store
+	Gates      *gate.Gates
 	Publisher  *queue.Publisher
 	ZooKeeper  *zk.Client
 	AdminToken string
@@ -71,8 +71,8 @@ func New(config Config) *Service {
 		imports:  make(chan struct{}, maxImports),
 	}
 	s.catalog = catalog.New(catalog.Config{
-		Ledger: config.Ledger, Store: config.Store, Publisher: config.Publisher, ZooKeeper: config.ZooKeeper,
-		Notices: config.ZooKeeper.NewNotices(), Log: config.Log,
+		Ledger: config.Ledger, Gates: config.Gates, Publisher: config.Publisher, ZooKeeper: config.ZooKeeper,
+		Announcer: config.ZooKeeper.NewAnnouncer(), Log: config.Log,
 		Rebuilt: func(gates int) { s.metrics.rebuilds.Add(float64(gates)) },
 	})
 	s.route()
@@ -116,7 +116,7 @@ func (s *Service) Ready(ctx context.Context) error {
 	if err := s.Ledger.Ping(ctx); err != nil {
 		return err
 	}
-	index, err := s.Store.Catalog(ctx)
+	index, err := s.Gates.Catalog(ctx)
 	if err != nil || s.caughtUp.Load() {
 		return err
 	}
@@ -135,7 +135,7 @@ func (s *Service) Ready(ctx context.Context) error {
 func (s *Service) Run(ctx context.Context) {
 	keeper := &catalog.Keeper{Catalog: s.catalog, Leading: s.leading, ArchiveAfter: s.ArchiveAfter}
 	jobs := []loop.Job{
-		s.Publisher.Run, s.catalog.Notices.Run, s.election.Run, keeper.Run,
+		s.Publisher.Run, s.catalog.Announcer.Run, s.election.Run, keeper.Run,
 		loop.Loop{Name: "measure the backlog", Log: s.Log, Every: time.Second, Timeout: 5 * time.Second}.Job(s.measure),
 	}
 	if s.Upstream != nil {

@@ -59,7 +59,7 @@ func TestTheAuditFindsACorruptRowOrCount(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			defer test.corrupt(t)()
-			audit := c.Settled(t, drop.ID)
+			audit := c.AtRest(t, drop.ID)
 			assert.False(t, audit.OK)
 			assert.True(t, slices.ContainsFunc(audit.Problems, func(p sale.Problem) bool { return p.Promise == test.broken && p.ActivityID == drop.ID }), "%+v", audit)
 			assert.False(t, slices.ContainsFunc(audit.Problems, func(p sale.Problem) bool { return p.ItemID == "sound" }), "%+v", audit)

@@ -150,6 +150,6 @@ func TestTheLargestActivitySells(t *testing.T) {
 	id := c.As(t, "a", http.MethodPost, last.ClaimURL, map[string]int64{"quantity": sale.MaxStock, "price": last.Price}).Require(t, http.StatusAccepted).OrderID()
 
 	assert.Equal(t, last.Price*sale.MaxStock, c.Stored(t, id).Amount)
-	assert.Equal(t, []sale.Holder{{ItemID: last.ID, OrderID: id, Quantity: sale.MaxStock}}, c.Claims(t, definition.ID, "a"))
+	assert.Equal(t, []sale.LiveClaim{{ItemID: last.ID, OrderID: id, Quantity: sale.MaxStock}}, c.Claims(t, definition.ID, "a"))
 	c.RequireOrders(t, definition.ID, id)
 }

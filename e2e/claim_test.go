@@ -75,9 +75,9 @@ func TestTheClaimsLookupShowsOnlyTheCallersEvenWhenSoldOut(t *testing.T) {
 	pair := c.As(t, "a", http.MethodPost, drop.Items[1].ClaimURL, `{"quantity": 2}`).Require(t, http.StatusAccepted).OrderID()
 	c.AwaitNodes(t, drop.ID, func(listed sale.ShopActivity) bool { return listed.Items[0].Remaining+listed.Items[1].Remaining == 0 })
 
-	assert.ElementsMatch(t, []sale.Holder{{ItemID: "c", OrderID: coupon, Quantity: 1}, {ItemID: "shoe", OrderID: pair, Quantity: 2}}, c.Claims(t, drop.ID, "a"))
-	first := harness.Decode[sale.Page[sale.Holder]](t, c.As(t, "a", http.MethodGet, path+"?limit=1", nil))
-	second := harness.Decode[sale.Page[sale.Holder]](t, c.As(t, "a", http.MethodGet, path+"?cursor="+*first.Next, nil))
+	assert.ElementsMatch(t, []sale.LiveClaim{{ItemID: "c", OrderID: coupon, Quantity: 1}, {ItemID: "shoe", OrderID: pair, Quantity: 2}}, c.Claims(t, drop.ID, "a"))
+	first := harness.Decode[sale.Page[sale.LiveClaim]](t, c.As(t, "a", http.MethodGet, path+"?limit=1", nil))
+	second := harness.Decode[sale.Page[sale.LiveClaim]](t, c.As(t, "a", http.MethodGet, path+"?cursor="+*first.Next, nil))
 	assert.Equal(t, c.Claims(t, drop.ID, "a"), append(first.Data, second.Data...))
 	assert.Nil(t, second.Next)
 	assert.Empty(t, c.Claims(t, drop.ID, "b"))

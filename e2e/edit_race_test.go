@@ -102,7 +102,7 @@ func TestAnEditOutlivesTheCouponSyncThatTookIt(t *testing.T) {
 			definition := harness.Activity(t, harness.Coupon("c", 1))
 			shop := c.Open(t, definition)
 			storedWin(t, c, shop.Items[0], "alice")
-			c.Settled(t, shop.ID)
+			c.AtRest(t, shop.ID)
 			redis := c.Process(t, stack.Redis)
 			toRedis := link.New(t, redis.Addr)
 			doomed := c.Replace(t, sale.RoleCouponSync, "--redis-url", strings.Replace(redis.URL, redis.Addr, toRedis.Addr, 1))

@@ -83,7 +83,7 @@ func storedWins(t testing.TB, c *harness.Cluster, shop sale.ShopActivity, count 
 	for _, reply := range c.AtOnce(t, claims...) {
 		reply.Require(t, http.StatusAccepted)
 	}
-	c.Settled(t, shop.ID)
+	c.AtRest(t, shop.ID)
 	orders := c.Orders(t, shop.ID)
 	require.Len(t, orders, count)
 	return orders

@@ -50,7 +50,7 @@ func TestAnOrderIsItsShoppersAlone(t *testing.T) {
 	c.Get(t, orderPath(id)).RequireProblem(t, http.StatusUnauthorized, sale.CodeUnauthorized)
 	for _, other := range []string{"1", "0" + id.String(), "shoe", "99999999999999999999"} {
 		// An unknown id gets 503 while another test's gate is loading.
-		c.Settle(t, harness.Request{Method: http.MethodGet, Path: "/api/v1/orders/" + other, Token: c.Token(alice)}).
+		c.Insist(t, harness.Request{Method: http.MethodGet, Path: "/api/v1/orders/" + other, Token: c.Token(alice)}).
 			RequireProblem(t, http.StatusNotFound, sale.CodeNotFound)
 	}
 	assert.Equal(t, order, c.Stored(t, id))

@@ -52,7 +52,7 @@ func TestAnOverbookedPaymentForMoreThanIsLeftIsDueBack(t *testing.T) {
 	paidOrder(t, c, shop.Items[0], "bob")
 
 	requireDueBack(t, c, harness.Payment(pair), sale.ReasonOverbooked)
-	c.Settled(t, shop.ID)
+	c.AtRest(t, shop.ID)
 	// There is room to hold two, but that order could never be paid.
 	c.As(t, "carol", http.MethodPost, shop.Items[0].ClaimURL, `{"quantity": 2}`).RequireProblem(t, http.StatusConflict, sale.CodeInsufficientStock)
 	paidOrder(t, c, shop.Items[0], "carol")

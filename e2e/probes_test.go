@@ -34,7 +34,7 @@ func TestAServiceWithoutItsServersIsHealthyButNotReady(t *testing.T) {
 	node := c.NewService(t, sale.RoleNode, "--redis-url", strings.Replace(server.URL, server.Addr, nowhere.Addr, 1))
 	node.Start(t)
 
-	c.Settle(t, harness.Request{Method: http.MethodGet, Path: node.URL + "/healthz"}).Require(t, http.StatusOK)
+	c.Insist(t, harness.Request{Method: http.MethodGet, Path: node.URL + "/healthz"}).Require(t, http.StatusOK)
 	for _, path := range []string{"/readyz", "/api/v1/activities", "/api/v1/activities/any"} {
 		reply := c.Get(t, node.URL+path)
 		reply.RequireProblem(t, http.StatusServiceUnavailable, sale.CodeUnavailable)

@@ -83,7 +83,7 @@ func TestTwoClaimsForTheWholeStockGiveOneWin(t *testing.T) {
 func TestANodeKilledMidSaleLosesAndDoublesNothing(t *testing.T) {
 	c := harness.Shared(t)
 	const shoppers = 1200
-	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", shoppers+1))) // Never sold out, so a second try always settles.
+	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", shoppers+1))) // Never sold out, so a second try always gets a final answer.
 
 	var answered atomic.Int64
 	midSale := make(chan struct{})
@@ -97,7 +97,7 @@ func TestANodeKilledMidSaleLosesAndDoublesNothing(t *testing.T) {
 			if answered.Add(1) == shoppers/4 {
 				reachMidSale()
 			}
-			return c.TrySettle(ctx, request)
+			return c.TryInsist(ctx, request)
 		})
 	})
 	<-midSale

@@ -43,7 +43,7 @@ func TestTheRateLimitHoldsOverAllNodesAndForOneShopperOnly(t *testing.T) {
 	c.Win(t, other.Items[0].ClaimURL, "eager")
 	neighbours := c.AtOnce(t, crowdFor(c, 200, claimURL, c.URL)...)
 	assert.Equal(t, map[sale.Code]int{harness.Won: 200}, harness.Outcomes(neighbours), "shoppers behind the same address")
-	c.Settle(t, burst[0]).RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed)
+	c.Insist(t, burst[0]).RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed)
 	c.RequireOrders(t, drop.ID, harness.Wins(append(replies, neighbours...))...)
 }
 

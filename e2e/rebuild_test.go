@@ -38,7 +38,7 @@ func openGatedSale(t *testing.T, item sale.Item) gatedSale {
 func (s gatedSale) key(name string) string { return "fs:{" + s.id + "}:" + name }
 
 func (s gatedSale) gate(ctx context.Context) gate.Status {
-	return gate.NewStore(s.redis).Inspect(ctx, s.id)[0]
+	return gate.New(s.redis).Inspect(ctx, s.id)[0]
 }
 
 // awaitRebuild sends the services no request, so they must notice by themselves.
@@ -158,7 +158,7 @@ func TestRejectedOrderRebuildsTheGate(t *testing.T) {
 
 	assert.Equal(t, held, s.claimPastOutage(t, "", "alice").OrderID())
 	assert.Equal(t, sale.Counts{Available: 2, Held: 1}, s.Activity(t, s.id).Items[0].Counts)
-	problems := s.Settled(t, s.id).Problems
+	problems := s.AtRest(t, s.id).Problems
 	require.Len(t, problems, 1)
 	assert.Equal(t, sale.WinKept, problems[0].Promise)
 
@@ -223,7 +223,7 @@ func TestAuditNamesAWrongCountAndRebuildRepairsIt(t *testing.T) {
 	s.RequireCleanAudit(t, s.id)
 
 	s.setTaken(t, "shoe", 3)
-	audit := s.Settled(t, s.id)
+	audit := s.AtRest(t, s.id)
 	assert.False(t, audit.OK)
 	require.NotEmpty(t, audit.Problems)
 	assert.Equal(t, sale.NoUndersell, audit.Problems[0].Promise)

@@ -41,7 +41,7 @@ func TestZooKeeperAloneSpreadsASellOutAndARestock(t *testing.T) {
 	c.Put(t, definition)
 	awaitState(sale.StateOpen)
 	for n, node := range nodes {
-		reply := c.Settle(t, c.ClaimRequest(node+claimURL, fmt.Sprint("shopper-", n)))
+		reply := c.Insist(t, c.ClaimRequest(node+claimURL, fmt.Sprint("shopper-", n)))
 		wins = append(wins, reply.Require(t, http.StatusAccepted).OrderID())
 	}
 	c.RequireOrders(t, definition.ID, wins...)

@@ -1,4 +1,4 @@
--- Decides a batch of claims, and records its wins in the correlation table in
+-- Decides a batch of claims, and records its wins in the outbox in
 -- the same step, so that no crash can fall between taking stock and recording it.
 --
 -- ARGV: node, sequence, deadline (ms), correlation prefix, backlog limit, claims
@@ -8,7 +8,7 @@
 -- Returns {report, message or ''}. The report's answers hold a word per claim:
 --   w won, a<order> already claimed, r<ms> rate limited, s sold out, h all held,
 --   i insufficient stock, p price changed, c captcha failed, q bad quantity,
---   n not started, e ended, z paused, u unknown item, f table full.
+--   n not started, e ended, z paused, u unknown item, f outbox full.
 --   A batch that took nothing because it was too late has no answers.
 
 local FIRST_CLAIM, CLAIM_WIDTH = 7, 3

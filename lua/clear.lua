@@ -1,4 +1,4 @@
--- Removes entries that the ledger now has from the correlation table.
+-- Removes entries that the ledger now has from the outbox.
 --
 -- ARGV: correlation id, number of claims for each.
 

@@ -1,5 +1,5 @@
 -- Closes a gate for loading. The lease keeps a second loader out for as long as
--- the first renews it. The correlation table and the replay memory stay.
+-- the first renews it. The outbox and the replay memory stay.
 --
 -- ARGV: token, lease (ms), the ledger's epoch, '1' to close even a sound gate.
 -- Returns 1 if the caller now has the gate closed.

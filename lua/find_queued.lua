@@ -1,4 +1,4 @@
--- Finds the one entry of the correlation table that can hold an order. An entry
+-- Finds the one entry of the outbox that can hold an order. An entry
 -- is named for its worker and last order, and a worker's ids only rise.
 --
 -- ARGV: the name that an entry ending with the order would have.

@@ -1,7 +1,7 @@
 -- Reads a gate.
 --
 -- ARGV: '1' to include the items.
--- Returns the report, with the time and the correlation table's longest-unsent entry.
+-- Returns the report, with the time and the outbox's longest-unsent entry.
 
 local gate, items = read_gate(), {}
 if ARGV[1] == '1' and gate.state == 'open' then

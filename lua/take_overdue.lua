@@ -1,4 +1,4 @@
--- Hands out entries of the correlation table for resending, and notes the time
+-- Hands out entries of the outbox for resending, and notes the time
 -- so that no other relay takes them too.
 --
 -- ARGV: last sent at or before (ms), most entries.

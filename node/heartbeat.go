@@ -24,7 +24,7 @@ func (n *Node) keepBeating(ctx context.Context) {
 		heartbeat := gate.Heartbeat{Member: n.Member, Barrier: *n.barrierPassed.Load()}
 		heartbeat.CatalogVersion, heartbeat.Stats = new(n.snapshot.Version()), n.stats.report()
 		sent := time.Now()
-		catalog, err := n.Store.Beat(ctx, heartbeat)
+		catalog, err := n.Gates.Beat(ctx, heartbeat)
 		n.batcher.SetReachable(err == nil)
 		if err != nil {
 			return err
@@ -41,10 +41,10 @@ func (n *Node) keepBeating(ctx context.Context) {
 
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
 	defer cancel()
-	_ = n.Store.Leave(leaving, n.Member.ID) // Otherwise the report ages out.
+	_ = n.Gates.Leave(leaving, n.Member.ID) // Otherwise the report ages out.
 }
 
-// watch takes in ZooKeeper's notices.
+// watch takes in ZooKeeper's announcements.
 func (n *Node) watch(ctx context.Context) {
 	look := func() {
 		n.syncNow.Send()

@@ -30,16 +30,16 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	if !n.batcher.Reachable() {
 		return refuseRedisDown.Send(c)
 	}
-	var wanted []sale.Holder
+	var wanted []sale.LiveClaim
 	for _, item := range activity.Spec.Items {
-		wanted = append(wanted, sale.Holder{ItemID: item.ID, ShopperID: shopperID})
+		wanted = append(wanted, sale.LiveClaim{ItemID: item.ID, ShopperID: shopperID})
 	}
-	holders, err := n.Store.Holders(c.UserContext(), activity.Spec.ID, wanted)
+	holders, err := n.Gates.Holders(c.UserContext(), activity.Spec.ID, wanted)
 	if err != nil {
 		return refuseRedisDown.Send(c)
 	}
 	// Under limit_scope activity, every item's slot is the same one.
-	holders = slices.DeleteFunc(holders, func(h sale.Holder) bool { return int64(h.OrderID) <= after })
-	slices.SortFunc(holders, func(a, b sale.Holder) int { return cmp.Compare(a.OrderID, b.OrderID) })
-	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, slices.Compact(holders), func(h sale.Holder) string { return h.OrderID.String() }))
+	holders = slices.DeleteFunc(holders, func(h sale.LiveClaim) bool { return int64(h.OrderID) <= after })
+	slices.SortFunc(holders, func(a, b sale.LiveClaim) int { return cmp.Compare(a.OrderID, b.OrderID) })
+	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, slices.Compact(holders), func(h sale.LiveClaim) string { return h.OrderID.String() }))
 }

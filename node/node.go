@@ -29,7 +29,7 @@ import (
 // Config is what a node works with.
 type Config struct {
 	Member    sale.Member
-	Store     *gate.Store
+	Gates     *gate.Gates
 	Publisher *queue.Publisher
 	ZooKeeper *zk.Client
 	Tokens    *token.Verifier
@@ -45,14 +45,14 @@ type Config struct {
 // Node is the service.
 type Node struct {
 	Config
-	app      *fiber.App
-	snapshot *snapshot.Snapshot
-	batcher  *batcher.Batcher
-	ids      *zk.IDSource
-	notices  *zk.Notices
-	clock    clock
-	stats    *stats
-	shoppers *shopperLimits
+	app       *fiber.App
+	snapshot  *snapshot.Snapshot
+	batcher   *batcher.Batcher
+	ids       *zk.IDSource
+	announcer *zk.Announcer
+	clock     clock
+	stats     *stats
+	shoppers  *shopperLimits
 	// drawing holds a token for each captcha that is being drawn.
 	drawing chan struct{}
 
@@ -67,17 +67,17 @@ func New(config Config) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{
-		Config:   config,
-		snapshot: snapshot.New(config.Store, config.RefreshInterval),
-		ids:      config.ZooKeeper.NewIDSource(),
-		notices:  config.ZooKeeper.NewNotices(),
-		stats:    newStats(),
-		shoppers: shoppers,
-		drawing:  make(chan struct{}, maxDrawing()),
-		beatNow:  loop.NewSignal(), syncNow: loop.NewSignal(), flushNow: loop.NewSignal(),
+		Config:    config,
+		snapshot:  snapshot.New(config.Gates, config.RefreshInterval),
+		ids:       config.ZooKeeper.NewIDSource(),
+		announcer: config.ZooKeeper.NewAnnouncer(),
+		stats:     newStats(),
+		shoppers:  shoppers,
+		drawing:   make(chan struct{}, maxDrawing()),
+		beatNow:   loop.NewSignal(), syncNow: loop.NewSignal(), flushNow: loop.NewSignal(),
 	}
 	n.batcher = batcher.New(batcher.Config{
-		Node: config.Member.ID, Store: config.Store, IDs: n.ids, Publisher: config.Publisher, Limits: config.Limits,
+		Node: config.Member.ID, Gates: config.Gates, IDs: n.ids, Publisher: config.Publisher, Limits: config.Limits,
 		RedisTime: n.clock.redisTime, Decided: n.decided, Log: config.Log,
 	})
 	n.barrierSeen.Store(new(""))
@@ -118,12 +118,12 @@ func (n *Node) App() *fiber.App { return n.app }
 func (n *Node) decided(activityID string, report gate.Report) {
 	n.snapshot.Learn(activityID, report)
 	for _, mark := range report.News(activityID) {
-		n.notices.AnnounceMark(mark)
+		n.announcer.AnnounceMark(mark)
 	}
 }
 
 // Ready says why a claim could not succeed now. A broker that is away is no
-// reason: wins wait in the correlation table.
+// reason: wins wait in the outbox.
 func (n *Node) Ready(context.Context) error {
 	switch {
 	case !n.ids.Ready():
@@ -141,10 +141,10 @@ func (n *Node) Ready(context.Context) error {
 func (n *Node) Run(ctx context.Context) {
 	defer n.shoppers.close()
 	resender := relay.Relay{
-		Store: n.Store, Publisher: n.Publisher, Now: n.clock.now, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
+		Gates: n.Gates, Publisher: n.Publisher, Now: n.clock.now, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
 		Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
 	}
-	loop.All(ctx, n.Publisher.Run, n.ids.Run, n.notices.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run)
+	loop.All(ctx, n.Publisher.Run, n.ids.Run, n.announcer.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run)
 }
 
 // Drain hands the last wins to the broker, after the last request. If that

@@ -30,7 +30,7 @@ type stats struct {
 
 func newStats() *stats {
 	s := &stats{outcomes: map[sale.Code]*atomic.Uint64{}, relayed: prometheus.NewCounter(prometheus.CounterOpts{
-		Name: "flashsale_relayed_messages_total", Help: "Overdue messages that this node's relay took from the correlation table.",
+		Name: "flashsale_relayed_messages_total", Help: "Overdue messages that this node's relay took from the outbox.",
 	})}
 	for _, outcome := range outcomes {
 		s.outcomes[outcome] = &atomic.Uint64{}

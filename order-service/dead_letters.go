@@ -15,11 +15,11 @@ import (
 
 const shownBodyBytes = 2 << 10
 
-func deadLetter(failed ledger.Failed) sale.DeadLetter {
-	m, _ := message.Decode(failed.Body) // One that cannot be read names no orders.
+func deadLetter(parked ledger.Parked) sale.DeadLetter {
+	m, _ := message.Decode(parked.Body) // One that cannot be read names no orders.
 	letter := sale.DeadLetter{
-		ID: failed.ID, ActivityID: m.ActivityID, OrderIDs: []sale.OrderID{}, Error: failed.Cause, Attempts: failed.Attempts,
-		FailedAt: failed.FailedAt, Body: strings.ToValidUTF8(failed.Body[:min(len(failed.Body), shownBodyBytes)], "\uFFFD"),
+		ID: parked.ID, ActivityID: m.ActivityID, OrderIDs: []sale.OrderID{}, Error: parked.Cause, Attempts: parked.Attempts,
+		FailedAt: parked.FailedAt, Body: strings.ToValidUTF8(parked.Body[:min(len(parked.Body), shownBodyBytes)], "\uFFFD"),
 	}
 	for _, win := range m.Wins {
 		letter.OrderIDs = append(letter.OrderIDs, win.OrderID)
@@ -32,24 +32,24 @@ func (s *Service) listDeadLetters(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	failed, err := s.Ledger.DeadLetters(c.UserContext(), after, paging.Fetch())
+	parked, err := s.Ledger.DeadLetters(c.UserContext(), after, paging.Fetch())
 	if err != nil {
 		return err
 	}
-	letters := make([]sale.DeadLetter, len(failed))
-	for n := range failed {
-		letters[n] = deadLetter(failed[n])
+	letters := make([]sale.DeadLetter, len(parked))
+	for n := range parked {
+		letters[n] = deadLetter(parked[n])
 	}
 	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, letters, func(l sale.DeadLetter) string { return strconv.FormatInt(l.ID, 10) }))
 }
 
-func withDeadLetter(change func(context.Context, int64) (ledger.Failed, error)) fiber.Handler {
+func withDeadLetter(change func(context.Context, int64) (ledger.Parked, error)) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		id, _ := strconv.ParseInt(c.Params("letter"), 10, 64) // No letter has the id 0.
-		failed, err := change(c.UserContext(), id)
+		parked, err := change(c.UserContext(), id)
 		if err != nil {
 			return err
 		}
-		return httpapi.JSON(c, fiber.StatusOK, deadLetter(failed))
+		return httpapi.JSON(c, fiber.StatusOK, deadLetter(parked))
 	}
 }

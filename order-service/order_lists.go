@@ -88,7 +88,7 @@ func (s *Service) exportOrders(c *fiber.Ctx) error {
 }
 
 func (s *Service) audit(c *fiber.Ctx) error {
-	verdict, err := audit.Auditor{Ledger: s.Ledger, Store: s.Store}.Audit(c.UserContext(), httpapi.Query(c, "activity"))
+	verdict, err := audit.Auditor{Ledger: s.Ledger, Gates: s.Gates}.Audit(c.UserContext(), httpapi.Query(c, "activity"))
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ var (
 )
 
 // findOrder follows a win on its way, and so cannot miss it: an order leaves the
-// correlation table, and later the parked claims, only once the next place has it.
+// outbox, and later the parked claims, only once the next place has it.
 func (s *Service) findOrder(ctx context.Context, text string) (sale.Order, error) {
 	id, valid := sale.ParseOrderID(text)
 	if !valid {
@@ -33,7 +33,7 @@ func (s *Service) findOrder(ctx context.Context, text string) (sale.Order, error
 	if err == nil {
 		return order, nil
 	}
-	order, queued, doubt := s.Store.FindQueued(ctx, id)
+	order, queued, doubt := s.Gates.FindQueued(ctx, id)
 	if queued {
 		return order, nil
 	}

@@ -19,7 +19,7 @@ import (
 	"flashsale/internal/loop"
 	"flashsale/internal/token"
 	"flashsale/order-service/consumer"
-	"flashsale/order-service/settler"
+	"flashsale/order-service/courier"
 	"flashsale/order-service/webhook"
 	"flashsale/zk"
 )
@@ -29,7 +29,7 @@ type Config struct {
 	Member    sale.Member
 	DB        *sql.DB
 	Ledger    *ledger.Ledger
-	Store     *gate.Store
+	Gates     *gate.Gates
 	Queue     *queue.Consumer
 	ZooKeeper *zk.Client
 
@@ -84,11 +84,11 @@ func (s *Service) Ready(ctx context.Context) error {
 
 // Run does the background work until ctx ends. The ledger must be migrated.
 func (s *Service) Run(ctx context.Context) {
-	notices := s.ZooKeeper.NewNotices()
-	storer := &consumer.Consumer{Queue: s.Queue, Ledger: s.Ledger, Store: s.Store, RetryDelays: s.RetryDelays, Stored: s.stored, Log: s.Log}
+	announcer := s.ZooKeeper.NewAnnouncer()
+	storer := &consumer.Consumer{Queue: s.Queue, Ledger: s.Ledger, Gates: s.Gates, RetryDelays: s.RetryDelays, Stored: s.stored, Log: s.Log}
 	jobs := []loop.Job{
-		notices.Run, storer.Run,
-		settler.Settler{Ledger: s.Ledger, Store: s.Store, Notices: notices, Log: s.Log}.Run,
+		announcer.Run, storer.Run,
+		courier.Courier{Ledger: s.Ledger, Gates: s.Gates, Announcer: announcer, Log: s.Log}.Run,
 		loop.Loop{Name: "count what needs attention", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.measure),
 	}
 	if s.Webhook != nil {

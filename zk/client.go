@@ -1,5 +1,5 @@
 // Package zk coordinates the services through ZooKeeper: membership, leader
-// election, leases on worker ids, and notices of changes. Selling goes on while
+// election, leases on worker ids, and announcements of changes. Selling goes on while
 // ZooKeeper is down, so nothing here makes a request wait for it.
 package zk
 

@@ -93,10 +93,10 @@ func TestEverythingOutlastsAnOutage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := startEnsemble(t)
 			client := e.connect(t)
-			election, notices, heard := client.NewElection("a"), client.NewNotices(), listen(t, client)
+			election, announcer, heard := client.NewElection("a"), client.NewAnnouncer(), listen(t, client)
 			join(t, client, "a")
 			stacktest.Background(t, election.Run)
-			stacktest.Background(t, notices.Run)
+			stacktest.Background(t, announcer.Run)
 			ids := runIDSource(t, client)
 			stacktest.Eventually(t, "the seat", election.Leading)
 			awaitMembers(t, client, "a")
@@ -109,7 +109,7 @@ func TestEverythingOutlastsAnOutage(t *testing.T) {
 			assert.True(t, election.Leading(), "the last leader carries on")
 			assert.Greater(t, nextID(t, ids), before)
 			missed := heard.missed.Load()
-			notices.AnnounceMark(markAt("during", 1))
+			announcer.AnnounceMark(markAt("during", 1))
 			heal()
 
 			awaitMembers(t, client, "a")
@@ -141,7 +141,7 @@ func TestCredentialsShutOthersOut(t *testing.T) {
 		_, _, err := stranger.Get(path)
 		require.ErrorIs(t, err, zk.ErrNoAuth, path)
 	}
-	_, err := stranger.Create(noticesPath+"/x,1,catalog", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
+	_, err := stranger.Create(announcementsPath+"/x,1,catalog", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
 	require.ErrorIs(t, err, zk.ErrNoAuth)
 	require.ErrorContains(t, stranger.prepare("shop:wrong"), "belongs to other credentials")
 

@@ -38,7 +38,7 @@ var ErrNoWorkerID = errors.New("no worker id has been leased from ZooKeeper yet"
 // within the seconds before the running source is back.
 type IDSource struct {
 	client *Client
-	holder string
+	owner  string
 	worker atomic.Pointer[worker]
 	// pending is the id being leased, so that a retry does not strand it; or -1.
 	pending int
@@ -56,14 +56,14 @@ func (w *worker) clock() time.Time {
 
 // highWater is stored for each worker id that has ever been leased.
 type highWater struct {
-	// UntilMS is later than any id made while its holder was connected.
+	// UntilMS is later than any id made while its owner was connected.
 	UntilMS int64  `json:"until_ms"`
-	Holder  string `json:"holder"`
+	Owner   string `json:"holder"`
 }
 
 // NewIDSource returns a source that is ready once Run has leased a worker id.
 func (c *Client) NewIDSource() *IDSource {
-	return &IDSource{client: c, holder: rand.Text(), pending: -1}
+	return &IDSource{client: c, owner: rand.Text(), pending: -1}
 }
 
 // Run keeps a lease until ctx ends. The lease itself lasts until the client is
@@ -108,7 +108,7 @@ func (src *IDSource) renew(ctx context.Context, s *session) error {
 		if err != nil {
 			return err
 		}
-		if stored.Holder == src.holder || stored.Holder == "" {
+		if stored.Owner == src.owner || stored.Owner == "" {
 			return src.raiseHighWater(s, w)
 		}
 		s.release(leasePath(w.id))
@@ -120,11 +120,11 @@ func (src *IDSource) renew(ctx context.Context, s *session) error {
 // session of ours still holds keeps others out just as well, and is made anew at
 // the first renewal after it lapses.
 func (src *IDSource) reclaim(s *session, id int) (bool, error) {
-	holder, _, err := s.Get(leasePath(id))
+	owner, _, err := s.Get(leasePath(id))
 	if !errors.Is(err, zk.ErrNoNode) {
-		return string(holder) == src.holder, err
+		return string(owner) == src.owner, err
 	}
-	_, err = s.Create(leasePath(id), []byte(src.holder), zk.FlagEphemeral, s.acl)
+	_, err = s.Create(leasePath(id), []byte(src.owner), zk.FlagEphemeral, s.acl)
 	if errors.Is(err, zk.ErrNodeExists) {
 		return false, nil
 	}
@@ -171,7 +171,7 @@ func (src *IDSource) leaseAnother(ctx context.Context, s *session) error {
 }
 
 func (src *IDSource) raiseHighWater(s *session, w *worker) error {
-	data, err := json.Marshal(highWater{UntilMS: w.clock().Add(highWaterAhead).UnixMilli(), Holder: src.holder})
+	data, err := json.Marshal(highWater{UntilMS: w.clock().Add(highWaterAhead).UnixMilli(), Owner: src.owner})
 	if err != nil {
 		return err
 	}

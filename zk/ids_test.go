@@ -72,7 +72,7 @@ func TestWorkerIDsGoOutOnceEachAndLongestFreeFirst(t *testing.T) {
 	assert.ElementsMatch(t, []int{1023, 1022, 1021}, workers)
 }
 
-func TestANewHolderWaitsPastTheHighWaterTime(t *testing.T) {
+func TestANewOwnerWaitsPastTheHighWaterTime(t *testing.T) {
 	client := startEnsemble(t).connect(t)
 	ahead := time.Now().Add(3 * time.Second).UnixMilli()
 	markAllUsed(t, sessionOf(t, client), func(int) int64 { return ahead })

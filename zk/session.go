@@ -19,15 +19,15 @@ import (
 
 // The folders. Only those and the high-water times are persistent.
 const (
-	rootPath      = "/flashsale"
-	membersPath   = rootPath + "/members"
-	electionsPath = rootPath + "/elections"
-	leasesPath    = rootPath + "/worker-leases"
-	highWaterPath = rootPath + "/worker-high-water"
-	noticesPath   = rootPath + "/notices"
+	rootPath          = "/flashsale"
+	membersPath       = rootPath + "/members"
+	electionsPath     = rootPath + "/elections"
+	leasesPath        = rootPath + "/worker-leases"
+	highWaterPath     = rootPath + "/worker-high-water"
+	announcementsPath = rootPath + "/notices"
 )
 
-var folders = []string{rootPath, membersPath, electionsPath, leasesPath, highWaterPath, noticesPath}
+var folders = []string{rootPath, membersPath, electionsPath, leasesPath, highWaterPath, announcementsPath}
 
 // session is a connection that serves exactly one ZooKeeper session. The library
 // would open another after expiry, and send it requests meant for the first; here
@@ -55,7 +55,7 @@ func (c *Client) openSession(ctx context.Context) (*session, error) {
 	s.closing, s.beginClosing = context.WithCancel(ctx)
 	var err error
 	s.Conn, s.events, err = zk.Connect(c.hosts.servers, sessionTimeout,
-		zk.WithHostProvider(sessionHosts{s}), zk.WithDialer(s.dial), zk.WithEventCallback(s.notice),
+		zk.WithHostProvider(sessionHosts{s}), zk.WithDialer(s.dial), zk.WithEventCallback(s.onEvent),
 		zk.WithLogger(libraryLog{c.log}), zk.WithLogInfo(false))
 	if err != nil {
 		s.beginClosing()
@@ -64,8 +64,8 @@ func (c *Client) openSession(ctx context.Context) (*session, error) {
 	return s, nil
 }
 
-// notice runs on the library's reader, and must not block.
-func (s *session) notice(event zk.Event) {
+// onEvent runs on the library's reader, and must not block.
+func (s *session) onEvent(event zk.Event) {
 	if event.Type != zk.EventSession {
 		return
 	}

@@ -8,23 +8,23 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-// Listener hears notices, one call at a time. Any of its functions may be nil.
+// Listener hears announcements, one call at a time. Any of its functions may be nil.
 type Listener struct {
 	// Mark gets each mark once, in no particular order: compare the stamps.
 	Mark func(sale.Mark)
 	// Catalog says that the catalog in Redis has changed.
 	Catalog func()
 	// Missed says that anything may have changed unannounced: after each
-	// connection, and when notices came too thick or went unread.
+	// connection, and when announcements came too thick or went unread.
 	Missed func()
 }
 
-// Watch passes notices to the listener until ctx ends.
+// Watch passes announcements to the listener until ctx ends.
 func (c *Client) Watch(ctx context.Context, listener Listener) {
 	var seen map[string]bool
 	c.keep(ctx, "watch", func(ctx context.Context, s *session) error {
 		for made := int32(-1); ; {
-			names, stat, changed, err := s.ChildrenW(noticesPath)
+			names, stat, changed, err := s.ChildrenW(announcementsPath)
 			if err != nil || ctx.Err() != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ func childrenEverMade(stat *zk.Stat) int32 {
 func (l Listener) hear(names []string, missed bool) {
 	catalog := false
 	for _, name := range names {
-		switch kind, mark := parseNotice(name); kind {
+		switch kind, mark := parseAnnouncement(name); kind {
 		case kindMark:
 			if l.Mark != nil {
 				l.Mark(mark)

@@ -93,7 +93,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := settle(ctx, admin, definition, run)
+	result, err := tallyUp(ctx, admin, definition, run)
 	if err != nil {
 		return err
 	}
@@ -142,8 +142,8 @@ func (c *benchCommand) race(ctx context.Context, url, activityID string, sign fu
 	return run, context.Cause(ctx)
 }
 
-// settle waits until the wins are stored, and audits the sale.
-func settle(ctx context.Context, admin *client.Client, definition sale.Definition, run load.Report) (benchResult, error) {
+// tallyUp waits until the wins are stored, and audits the sale.
+func tallyUp(ctx context.Context, admin *client.Client, definition sale.Definition, run load.Report) (benchResult, error) {
 	result := benchResult{
 		ActivityID: definition.ID, Stock: int(definition.Items[0].Stock),
 		Claims: run.Steps(), Wins: run.Outcomes[load.Won], Outcomes: run.Outcomes,

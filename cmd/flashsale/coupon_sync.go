@@ -30,7 +30,7 @@ func (c *couponSyncCommand) Run(ctx context.Context) error {
 			return nil, err
 		}
 		config := couponsync.Config{
-			Member: p.member, Ledger: p.ledger, Store: p.store, ZooKeeper: p.zooKeeper, AdminToken: c.AdminToken, Demo: c.Demo,
+			Member: p.member, Ledger: p.ledger, Gates: p.gates, ZooKeeper: p.zooKeeper, AdminToken: c.AdminToken, Demo: c.Demo,
 			PollInterval: c.UpstreamInterval, ArchiveAfter: c.ArchiveAfter, Metrics: p.metrics, Log: p.log,
 		}
 		if config.Publisher, err = queue.NewPublisher(p.queue); err != nil {

@@ -32,7 +32,7 @@ func (c *nodeCommand) Run(ctx context.Context) error {
 			return nil, err
 		}
 		return node.New(node.Config{
-			Member: p.member, Store: p.store, Publisher: publisher, ZooKeeper: p.zooKeeper, Tokens: tokens,
+			Member: p.member, Gates: p.gates, Publisher: publisher, ZooKeeper: p.zooKeeper, Tokens: tokens,
 			Limits:          gate.Limits{ClaimRate: c.ClaimRate, MaxBacklog: c.MaxBacklog, WaitReplicas: c.RedisWaitReplicas},
 			RefreshInterval: c.RefreshInterval, CORSOrigins: c.CORSOrigins, Metrics: p.metrics, Log: p.log,
 		})

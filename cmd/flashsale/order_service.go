@@ -29,7 +29,7 @@ func (c *orderServiceCommand) Run(ctx context.Context) error {
 		if err := p.openLedger(c.ledgerFlags); err != nil {
 			return nil, err
 		}
-		config.Member, config.DB, config.Ledger, config.Store, config.ZooKeeper = p.member, p.db, p.ledger, p.store, p.zooKeeper
+		config.Member, config.DB, config.Ledger, config.Gates, config.ZooKeeper = p.member, p.db, p.ledger, p.gates, p.zooKeeper
 		config.Signer, config.Metrics, config.Log = c.tokenConfig(p.log), p.metrics, p.log
 		if config.Tokens, err = token.NewVerifier(ctx, config.Signer); err != nil {
 			return nil, err

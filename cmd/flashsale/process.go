@@ -37,7 +37,7 @@ type process struct {
 	metrics   *prometheus.Registry
 	tls       *tls.Config
 	redis     redis.UniversalClient
-	store     *gate.Store
+	gates     *gate.Gates
 	queue     queue.Config
 	zooKeeper *zk.Client
 	// db and ledger are nil on a node.
@@ -65,7 +65,7 @@ func newProcess(role string, flags serviceFlags) (p *process, err error) {
 	if p.redis, err = connect.Redis(flags.RedisURL, p.tls); err != nil {
 		return nil, err
 	}
-	p.store = gate.NewStore(p.redis)
+	p.gates = gate.New(p.redis)
 	p.queue = queue.Config{URLs: flags.AMQPURL, TLS: p.tls, Log: p.log}
 	ensemble := zk.Config{Servers: flags.Zookeeper, Auth: flags.ZookeeperAuth, Log: p.log}
 	if flags.ZookeeperTLS {
@@ -114,7 +114,7 @@ func (p *process) work(ctx context.Context, s service, fail func(error)) {
 
 func (p *process) watchLayout(ctx context.Context) error {
 	for {
-		if _, err := p.store.Catalog(ctx); gate.IsNewerLayout(err) {
+		if _, err := p.gates.Catalog(ctx); gate.IsNewerLayout(err) {
 			return fmt.Errorf("%w; upgrade it", err)
 		}
 		if err := loop.Sleep(ctx, 2*time.Second); err != nil {

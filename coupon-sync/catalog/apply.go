@@ -77,7 +77,7 @@ func (c *Catalog) drive(ctx context.Context, open map[string]*attempt) error {
 			return err
 		}
 		ids := slices.Sorted(maps.Keys(open))
-		failure := c.settleNow(ctx, ids)
+		failure := c.syncNow(ctx, ids)
 		letGo()
 		rows, err := c.rows(ctx, ids)
 		if err != nil {
@@ -189,7 +189,7 @@ func (a *attempt) ended(row *ledger.Activity) bool {
 		}
 	case row.RefusedRevision == a.revision:
 		a.Err = &row.Refusal
-	case row.LastRevision == a.revision && row.Unsettled:
+	case row.LastRevision == a.revision && row.Unsynced:
 		return false
 	case row.Revision < a.revision || row.Revision > a.revision && row.RefusedRevision > a.revision:
 		a.Err = sale.Errorf(sale.CodeConflict, "other edits came at the same time; read the activity and try again")

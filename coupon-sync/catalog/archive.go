@@ -9,7 +9,7 @@ import (
 )
 
 // archive marks the activities that are long over and have nothing in flight.
-// Settling them then removes their keys.
+// Syncing them then removes their keys.
 func (k *Keeper) archive(ctx context.Context) error {
 	overBy := time.Now().Add(-k.ArchiveAfter)
 	candidates, err := k.Ledger.Archivable(ctx, overBy, chunkSize)
@@ -17,7 +17,7 @@ func (k *Keeper) archive(ctx context.Context) error {
 		return err
 	}
 	var done []*ledger.Activity
-	for n, status := range k.Store.Inspect(ctx, idsOf(candidates)...) {
+	for n, status := range k.Gates.Inspect(ctx, idsOf(candidates)...) {
 		a := candidates[n]
 		if status.State == gate.StateOpen && status.Epoch == a.Epoch && status.OldestID == "" && status.NowMS >= a.Spec.OverAt().UnixMilli() {
 			done = append(done, a)

@@ -27,10 +27,10 @@ var ErrUnknown = sale.Errorf(sale.CodeNotFound, "no such activity")
 // Config is what a catalog works with.
 type Config struct {
 	Ledger    *ledger.Ledger
-	Store     *gate.Store
+	Gates     *gate.Gates
 	Publisher *queue.Publisher
 	ZooKeeper *zk.Client
-	Notices   *zk.Notices
+	Announcer *zk.Announcer
 	// Rebuilt hears how many gates were loaded again.
 	Rebuilt func(gates int)
 	Log     *slog.Logger

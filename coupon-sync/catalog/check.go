@@ -11,11 +11,11 @@ import (
 )
 
 func (k *Keeper) checkBusy(ctx context.Context) (todo unloaded, err error) {
-	busy, err := k.Store.Busy(ctx)
+	busy, err := k.Gates.Busy(ctx)
 	if len(busy) == 0 {
 		return todo, err
 	}
-	catalog, err := k.Store.Catalog(ctx)
+	catalog, err := k.Gates.Catalog(ctx)
 	if err != nil {
 		return todo, err
 	}
@@ -38,7 +38,7 @@ func (k *Keeper) checkBusy(ctx context.Context) (todo unloaded, err error) {
 			}
 		}
 		now := time.UnixMilli(catalog.NowMS)
-		if err := errors.Join(err, k.Store.UnmarkBusy(ctx, now, idle...), k.Store.UnmarkBusy(ctx, now.Add(2*gate.BusyLease), gone...)); err != nil {
+		if err := errors.Join(err, k.Gates.UnmarkBusy(ctx, now, idle...), k.Gates.UnmarkBusy(ctx, now.Add(2*gate.BusyLease), gone...)); err != nil {
 			return todo, err
 		}
 	}
@@ -53,15 +53,15 @@ func (k *Keeper) sweep(ctx context.Context) (unloaded, error) {
 	if k.sweptThrough = ""; len(standings) == gatesPerSweep {
 		k.sweptThrough = standings[gatesPerSweep-1].ID
 	}
-	standings = slices.DeleteFunc(standings, func(s ledger.Standing) bool { return s.Unsettled })
+	standings = slices.DeleteFunc(standings, func(s ledger.Standing) bool { return s.Unsynced })
 	todo, active, err := k.check(ctx, standings)
-	return todo, errors.Join(err, k.Store.MarkBusy(ctx, active...))
+	return todo, errors.Join(err, k.Gates.MarkBusy(ctx, active...))
 }
 
 // check compares gates with the ledger. The active ones have claims in flight,
 // or cannot say that they have none.
 func (c *Catalog) check(ctx context.Context, standings []ledger.Standing) (todo unloaded, active []string, err error) {
-	for n, status := range c.Store.Inspect(ctx, standingIDs(standings)...) {
+	for n, status := range c.Gates.Inspect(ctx, standingIDs(standings)...) {
 		s := standings[n]
 		if status.State != gate.StateOpen || status.OldestID != "" {
 			active = append(active, s.ID)
@@ -69,7 +69,7 @@ func (c *Catalog) check(ctx context.Context, standings []ledger.Standing) (todo 
 		switch {
 		case status.Err != nil:
 			err = status.Err
-		case s.Unsettled: // Being seen to already.
+		case s.Unsynced: // Being seen to already.
 		case status.State != gate.StateOpen:
 			todo.add(s.ID, s.Epoch)
 		case status.Epoch != s.Epoch || status.Revision != s.Revision:

@@ -24,7 +24,7 @@ const (
 )
 
 // drain returns once the ledger has every win of these closed gates that still
-// exists anywhere: in a node's memory, in the queue or in a correlation table.
+// exists anywhere: in a node's memory, in the queue or in an outbox.
 func (c *Catalog) drain(ctx context.Context, ids []string) error {
 	if err := c.awaitNodes(ctx); err != nil {
 		return err
@@ -33,7 +33,7 @@ func (c *Catalog) drain(ctx context.Context, ids []string) error {
 		if err := c.awaitQueue(ctx); err != nil || resends == maxResends {
 			return err
 		}
-		if resent, err := c.resendTables(ctx, ids); err != nil || !resent {
+		if resent, err := c.resendOutboxes(ctx, ids); err != nil || !resent {
 			return err
 		}
 	}
@@ -44,19 +44,19 @@ func (c *Catalog) drain(ctx context.Context, ids []string) error {
 func (c *Catalog) awaitNodes(ctx context.Context) error {
 	for began, raised := time.Now(), false; ; {
 		if !raised {
-			if err := c.Store.RaiseBarrier(ctx); err != nil {
+			if err := c.Gates.RaiseBarrier(ctx); err != nil {
 				return err
 			}
-			c.Notices.AnnounceCatalog()
+			c.Announcer.AnnounceCatalog()
 		}
 		if err := loop.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
-		catalog, err := c.Store.Catalog(ctx)
+		catalog, err := c.Gates.Catalog(ctx)
 		if err != nil {
 			return err
 		}
-		heartbeats, err := c.Store.Heartbeats(ctx)
+		heartbeats, err := c.Gates.Heartbeats(ctx)
 		if err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (c *Catalog) awaitQueue(ctx context.Context) error {
 		if err := loop.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
-		if passed, err := c.Store.MarkerPassed(ctx, marker.CorrelationID); err != nil || passed {
+		if passed, err := c.Gates.MarkerPassed(ctx, marker.CorrelationID); err != nil || passed {
 			return err
 		}
 		if time.Since(sent) > markerPatience { // The broker may have lost it, or Redis its receipt.
@@ -106,14 +106,14 @@ func (c *Catalog) awaitQueue(ctx context.Context) error {
 	}
 }
 
-// resendTables publishes what is left in the correlation tables.
-func (c *Catalog) resendTables(ctx context.Context, ids []string) (resent bool, err error) {
-	for n, status := range c.Store.Inspect(ctx, ids...) {
+// resendOutboxes publishes what is left in the outboxes.
+func (c *Catalog) resendOutboxes(ctx context.Context, ids []string) (resent bool, err error) {
+	for n, status := range c.Gates.Inspect(ctx, ids...) {
 		if status.Err != nil {
 			return false, status.Err
 		}
 		for more := status.OldestID != ""; more; {
-			entries, err := c.Store.TakeOverdue(ctx, ids[n], time.UnixMilli(status.NowMS-1), entriesPerResend)
+			entries, err := c.Gates.TakeOverdue(ctx, ids[n], time.UnixMilli(status.NowMS-1), entriesPerResend)
 			if err != nil {
 				return false, err
 			}

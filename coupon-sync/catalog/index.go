@@ -14,18 +14,18 @@ import (
 // that are unsound go on the busy list before the index is complete, so that an
 // order which they may have held is never reported unknown.
 func (k *Keeper) restoreIndex(ctx context.Context) error {
-	catalog, err := k.Store.Catalog(ctx)
+	catalog, err := k.Gates.Catalog(ctx)
 	if err != nil || catalog.Generation != "" {
 		return err
 	}
-	defer k.Notices.AnnounceCatalog()
-	return k.Store.Reindex(ctx, func() error {
+	defer k.Announcer.AnnounceCatalog()
+	return k.Gates.Reindex(ctx, func() error {
 		return k.eachStanding(ctx, func(standings []ledger.Standing) error {
 			_, active, err := k.check(ctx, standings)
 			if err != nil {
 				k.Log.Warn("some gates could not be read", "error", err) // They count as active.
 			}
-			return errors.Join(k.Store.MarkBusy(ctx, active...), k.relist(ctx, standings))
+			return errors.Join(k.Gates.MarkBusy(ctx, active...), k.relist(ctx, standings))
 		})
 	})
 }
@@ -33,7 +33,7 @@ func (k *Keeper) restoreIndex(ctx context.Context) error {
 // checkIndex mends single listings, such as one that a paused process wrote
 // after its activity was gone.
 func (k *Keeper) checkIndex(ctx context.Context) error {
-	listed, err := k.Store.Stamps(ctx)
+	listed, err := k.Gates.Stamps(ctx)
 	if err != nil {
 		return err
 	}
@@ -41,13 +41,13 @@ func (k *Keeper) checkIndex(ctx context.Context) error {
 		return k.relist(ctx, slices.DeleteFunc(standings, func(s ledger.Standing) bool {
 			stamp := listed[s.ID]
 			delete(listed, s.ID)
-			return s.Unsettled || stamp >= gate.ListingStamp(s.Epoch, s.Revision)
+			return s.Unsynced || stamp >= gate.ListingStamp(s.Epoch, s.Revision)
 		}))
 	})
 	if err != nil {
 		return err
 	}
-	return k.Store.Unlist(ctx, listed)
+	return k.Gates.Unlist(ctx, listed)
 }
 
 func (k *Keeper) eachStanding(ctx context.Context, visit func([]ledger.Standing) error) error {

@@ -21,7 +21,7 @@ const (
 	maxLoads     = 4
 )
 
-// Keeper finishes unsettled changes, rebuilds the gates and the index when Redis
+// Keeper finishes unsynced changes, rebuilds the gates and the index when Redis
 // has lost them, and archives. Two keepers at once waste work, but do no harm.
 type Keeper struct {
 	*Catalog
@@ -58,7 +58,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		}
 	}
 	loop.All(ctx,
-		job("finish edits", keeperInterval, k.wakeKeeper, startLoads(k.settleAll)),
+		job("finish edits", keeperInterval, k.wakeKeeper, startLoads(k.syncAll)),
 		job("check busy gates", keeperInterval, nil, startLoads(k.checkBusy)),
 		job("check idle gates", time.Second, nil, startLoads(k.sweep)),
 		job("restore the index", keeperInterval, nil, k.restoreIndex),
@@ -100,14 +100,14 @@ func (u *unloaded) merge(more unloaded) {
 	u.fresh, u.lost = append(u.fresh, more.fresh...), append(u.lost, more.lost...)
 }
 
-func (k *Keeper) settleAll(ctx context.Context) (todo unloaded, err error) {
-	ids, err := k.Ledger.UnsettledIDs(ctx)
+func (k *Keeper) syncAll(ctx context.Context) (todo unloaded, err error) {
+	ids, err := k.Ledger.UnsyncedIDs(ctx)
 	ids = slices.DeleteFunc(ids, func(id string) bool {
 		_, inHand := k.inHand.Load(id)
 		return inHand
 	})
 	for chunk := range slices.Chunk(ids, chunkSize) {
-		more, failure := k.settle(ctx, chunk)
+		more, failure := k.sync(ctx, chunk)
 		todo.merge(more)
 		err = errors.Join(err, failure)
 	}

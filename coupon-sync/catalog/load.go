@@ -16,7 +16,7 @@ import (
 // steps: close the gate, wait until the ledger has every earlier win, raise the
 // epoch, write, and open if nobody else has closed the gate meanwhile.
 func (c *Catalog) load(ctx context.Context, ids []string) error {
-	began, loader := time.Now(), c.Store.NewLoader()
+	began, loader := time.Now(), c.Gates.NewLoader()
 	epochs, err := c.closeGates(ctx, loader, ids)
 	if len(epochs) == 0 {
 		return err
@@ -63,7 +63,7 @@ func (c *Catalog) closeGates(ctx context.Context, loader *gate.Loader, ids []str
 		}
 	}
 	// While a busy gate is closed, no order is reported unknown.
-	if err := c.Store.MarkBusy(ctx, used...); err != nil {
+	if err := c.Gates.MarkBusy(ctx, used...); err != nil {
 		return nil, err
 	}
 	closed, err := loader.Close(ctx, closings)
@@ -110,7 +110,7 @@ func (c *Catalog) fillAndOpen(ctx context.Context, loader *gate.Loader, epochs m
 		if a.Gone() { // Its pending edit was a deletion.
 			continue
 		}
-		err := epoch.Holders(ctx, a.ID, gate.MaxHolders, func(holders []sale.Holder) error {
+		err := epoch.Holders(ctx, a.ID, gate.MaxHolders, func(holders []sale.LiveClaim) error {
 			return loader.LoadHolders(ctx, a.Spec, holders)
 		})
 		if err != nil {

@@ -25,7 +25,7 @@ func (c *Catalog) Rebuild(ctx context.Context, id string) (*ledger.Activity, err
 		if err != nil && ctx.Err() == nil {
 			return nil, err
 		}
-		if err == nil && a.Epoch > before.Epoch && !a.Unsettled {
+		if err == nil && a.Epoch > before.Epoch && !a.Unsynced {
 			return a, nil
 		}
 	}
@@ -40,7 +40,7 @@ func (c *Catalog) wantRebuild(ctx context.Context, ids []string, when func(*ledg
 		if a == nil || a.Gone() || !when(a) {
 			return nil
 		}
-		a.RebuildWanted, a.Unsettled = true, true
+		a.RebuildWanted, a.Unsynced = true, true
 		return a
 	})
 }

@@ -24,7 +24,7 @@ func (c *Catalog) Views(ctx context.Context, activities ...*ledger.Activity) ([]
 			return nil, err
 		}
 		reading, cancel := context.WithTimeout(ctx, gateReadTimeout)
-		for n, status := range c.Store.InspectItems(reading, ids...) {
+		for n, status := range c.Gates.InspectItems(reading, ids...) {
 			views = append(views, view(chunk[n], tallies[ids[n]], status.Items))
 		}
 		cancel()
@@ -61,11 +61,11 @@ type Backlog struct {
 	Unsound int
 }
 
-// Backlog adds up the correlation tables.
+// Backlog adds up the outboxes.
 func (c *Catalog) Backlog(ctx context.Context) (backlog Backlog, err error) {
-	busy, err := c.Store.Busy(ctx)
+	busy, err := c.Gates.Busy(ctx)
 	for ids := range slices.Chunk(busy, chunkSize) {
-		for _, status := range c.Store.Inspect(ctx, ids...) {
+		for _, status := range c.Gates.Inspect(ctx, ids...) {
 			backlog.Claims += status.Backlog
 			backlog.Age = max(backlog.Age, status.BacklogAge())
 			if status.State != gate.StateOpen {

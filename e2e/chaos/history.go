@@ -11,7 +11,7 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-// answer is what a reply to a claim settles.
+// answer is what a reply to a claim proves.
 type answer int
 
 const (

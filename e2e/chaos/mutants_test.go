@@ -40,7 +40,7 @@ var mutants = []mutant{
 		fault: "stop-nginx", want: lost,
 	},
 	{
-		name: "no-holder-check-on-release", file: "lua/settle.lua",
+		name: "no-holder-check-on-return", file: "lua/apply_changes.lua",
 		old: `if item and holder and string.match(holder, '^%d+') == ARGV[at + 2] then`, new: "if item then",
 		fault: "lose-replies-redis", want: lost,
 	},

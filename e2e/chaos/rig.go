@@ -142,7 +142,7 @@ func (r *rig) adminOf(t *testing.T, name string) *client.Client {
 func (r *rig) waitWhole(t *testing.T) (leader string) {
 	t.Helper()
 	if r.sentinels != nil {
-		r.sentinels.WaitSettled(t)
+		r.sentinels.WaitStable(t)
 	}
 	r.WaitReady(t, serviceNames...)
 	stacktest.WaitFor(t, "every service to join, under one leader", func(ctx context.Context) error {

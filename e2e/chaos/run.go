@@ -86,14 +86,14 @@ func (r *rig) run(t *testing.T, plan trial) result {
 	}
 
 	var err error
-	outcome.found, err = (&settlement{workload: w, db: r.db, nodes: nodes, patience: plan.patience}).settle(t.Context())
+	outcome.found, err = (&reckoning{workload: w, db: r.db, nodes: nodes, patience: plan.patience}).reckon(t.Context())
 	require.NoError(t, err)
 	within(t.Context(), plan.patience, func() bool {
 		outcome.audit, err = r.admin.Audit(t.Context(), s.activityID)
 		return err == nil && outcome.audit.InFlight == 0
 	})
 	require.NoError(t, err)
-	t.Log("settled in", time.Since(stopping).Round(time.Millisecond))
+	t.Log("reckoned in", time.Since(stopping).Round(time.Millisecond))
 	outcome.alarmed = r.rebuilds(t) > rebuilds
 	stacktest.WaitFor(t, "the sale to end", func(ctx context.Context) error {
 		_, err := r.admin.End(ctx, s.activityID)

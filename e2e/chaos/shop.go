@@ -100,8 +100,8 @@ func (s *shop) pay(ctx context.Context, notice sale.Notice) bool {
 }
 
 // liveClaims asks which orders bar the shopper from claiming again.
-func (s *shop) liveClaims(ctx context.Context, shopper string) (holders []sale.Holder, ok bool) {
-	status, page := send[sale.Page[sale.Holder]](ctx, s, harness.Request{Method: http.MethodGet,
+func (s *shop) liveClaims(ctx context.Context, shopper string) (holders []sale.LiveClaim, ok bool) {
+	status, page := send[sale.Page[sale.LiveClaim]](ctx, s, harness.Request{Method: http.MethodGet,
 		Path: "/api/v1/activities/" + s.activityID + "/claims", Token: s.cluster.Token(shopper)})
 	return page.Data, status == http.StatusOK
 }

@@ -44,7 +44,7 @@ func TestRestoringABackupResumesTheSale(t *testing.T) {
 
 	require.Equal(t, claimURL, s.onSale(t, shop.ID).Items[0].ClaimURL)
 	require.Equal(t, []sale.Order{paid, unpaid}, s.Orders(t, shop.ID))
-	again := s.Settle(t, s.ClaimRequest(claimURL, paid.ShopperID))
+	again := s.Insist(t, s.ClaimRequest(claimURL, paid.ShopperID))
 	require.Equal(t, paid.ID.String(), again.RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed).OrderID)
 	require.Equal(t, sale.OutcomeConfirmed, s.Pay(t, harness.Payment(unpaid)).Outcome)
 	s.buy(t, claimURL, "carol")

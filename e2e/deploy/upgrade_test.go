@@ -46,7 +46,7 @@ func TestEveryFixtureOpensWhole(t *testing.T) {
 			s.requireStored(t, said.Queued)
 
 			for _, holder := range []sale.Order{said.Orders[0], said.Queued} {
-				again := s.Settle(t, s.ClaimRequest(said.ClaimURL, holder.ShopperID))
+				again := s.Insist(t, s.ClaimRequest(said.ClaimURL, holder.ShopperID))
 				require.Equal(t, holder.ID.String(), again.RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed).OrderID)
 			}
 			s.Win(t, said.ClaimURL, "takes the last unit")

@@ -27,7 +27,7 @@ func (c *Cluster) AtOnce(t testing.TB, requests ...Request) []*Reply {
 	return replies
 }
 
-// Crowd is AtOnce for any goroutine. Send is Try or TrySettle.
+// Crowd is AtOnce for any goroutine. Send is Try or TryInsist.
 func Crowd(requests []Request, send func(context.Context, Request) (*Reply, error)) ([]*Reply, error) {
 	replies := make([]*Reply, len(requests))
 	group, ctx := errgroup.WithContext(context.Background())
@@ -41,16 +41,16 @@ func Crowd(requests []Request, send func(context.Context, Request) (*Reply, erro
 	return replies, group.Wait()
 }
 
-// Settle repeats a request, as a shopper would, until it gets a reply other than 5xx or 429.
-func (c *Cluster) Settle(t testing.TB, request Request) *Reply {
+// Insist repeats a request, as a shopper would, until it gets a reply other than 5xx or 429.
+func (c *Cluster) Insist(t testing.TB, request Request) *Reply {
 	t.Helper()
-	reply, err := c.TrySettle(context.Background(), request)
+	reply, err := c.TryInsist(context.Background(), request)
 	require.NoError(t, err)
 	return reply
 }
 
-// TrySettle is Settle for any goroutine.
-func (c *Cluster) TrySettle(ctx context.Context, request Request) (*Reply, error) {
+// TryInsist is Insist for any goroutine.
+func (c *Cluster) TryInsist(ctx context.Context, request Request) (*Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	for {
@@ -60,7 +60,7 @@ func (c *Cluster) TrySettle(ctx context.Context, request Request) (*Reply, error
 		}
 		select {
 		case <-ctx.Done():
-			return nil, fmt.Errorf("%s %s was never settled; the last reply was %v: %w", request.Method, request.Path, reply, cmp.Or(err, ctx.Err()))
+			return nil, fmt.Errorf("%s %s never got a final answer; the last reply was %v: %w", request.Method, request.Path, reply, cmp.Or(err, ctx.Err()))
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
@@ -101,8 +101,8 @@ func (c *Cluster) RequireOrders(t testing.TB, activityID string, want ...sale.Or
 }
 
 // Claims returns a shopper's live claims in an activity.
-func (c *Cluster) Claims(t testing.TB, activityID, shopper string) []sale.Holder {
+func (c *Cluster) Claims(t testing.TB, activityID, shopper string) []sale.LiveClaim {
 	t.Helper()
 	request := Request{Method: http.MethodGet, Path: "/api/v1/activities/" + activityID + "/claims", Token: c.Token(shopper)}
-	return Decode[sale.Page[sale.Holder]](t, c.Settle(t, request)).Data
+	return Decode[sale.Page[sale.LiveClaim]](t, c.Insist(t, request)).Data
 }

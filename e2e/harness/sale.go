@@ -131,8 +131,8 @@ func (c *Cluster) Orders(t testing.TB, activityID string) []sale.Order {
 	return List[sale.Order](t, c, "/admin/v1/orders?activity="+activityID, c.AdminToken)
 }
 
-// Settled waits until an activity has nothing in flight, and returns its audit.
-func (c *Cluster) Settled(t testing.TB, activityID string) sale.Audit {
+// AtRest waits until an activity has nothing in flight, and returns its audit.
+func (c *Cluster) AtRest(t testing.TB, activityID string) sale.Audit {
 	t.Helper()
 	return Await(t, c, "/admin/v1/audit?activity="+activityID, c.AdminToken, func(audit sale.Audit) bool { return audit.InFlight == 0 })
 }
@@ -140,7 +140,7 @@ func (c *Cluster) Settled(t testing.TB, activityID string) sale.Audit {
 // RequireCleanAudit waits until an activity has nothing in flight, and requires that its promises hold.
 func (c *Cluster) RequireCleanAudit(t testing.TB, activityID string) {
 	t.Helper()
-	audit := c.Settled(t, activityID)
+	audit := c.AtRest(t, activityID)
 	require.Empty(t, audit.Problems)
 	require.True(t, audit.OK)
 }

@@ -33,7 +33,7 @@ type crowd struct {
 	done    sync.WaitGroup
 
 	mu       sync.Mutex
-	failures []string // answers that settled nothing
+	failures []string // answers that were not final
 }
 
 type runningSale struct {
@@ -62,7 +62,7 @@ func startCrowd(t *testing.T, c *harness.Cluster, definitions ...sale.Definition
 	return cr
 }
 
-// keepClaiming repeats a shopper's claim until it is settled, as clients are told to.
+// keepClaiming repeats a shopper's claim until its answer is final, as clients are told to.
 func (cr *crowd) keepClaiming(ctx context.Context, s *runningSale, claimer int) {
 	pace := time.NewTicker(claimInterval)
 	defer pace.Stop()
@@ -84,7 +84,7 @@ func (cr *crowd) keepClaiming(ctx context.Context, s *runningSale, claimer int) 
 	}
 }
 
-func (cr *crowd) claim(ctx context.Context, s *runningSale, shopper string) (settled bool) {
+func (cr *crowd) claim(ctx context.Context, s *runningSale, shopper string) (final bool) {
 	reply, err := cr.cluster.Try(ctx, cr.cluster.ClaimRequest(s.claimURL, shopper))
 	cr.mu.Lock()
 	defer cr.mu.Unlock()
@@ -123,7 +123,7 @@ func (cr *crowd) requireSelling(t *testing.T) {
 	}
 }
 
-// finish lets the crowd settle its last claims, requires that the ledger holds
+// finish lets the crowd finish its last claims, requires that the ledger holds
 // exactly the wins, and then sells exactly the last few units.
 func (cr *crowd) finish(t *testing.T) {
 	t.Helper()

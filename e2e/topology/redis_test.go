@@ -32,7 +32,7 @@ func TestSentinelGroupLosesItsPrimary(t *testing.T) {
 		group.WaitPrimaryOtherThan(t, lost)
 		crowd.requireSelling(t)
 		group.Release(t, lost)
-		group.WaitSettled(t)
+		group.WaitStable(t)
 	}
 	group.Down(t, "sentinel-1", syscall.SIGKILL)
 	crowd.finish(t)

@@ -79,7 +79,7 @@ func TestTLSAndPasswordsOnEveryServer(t *testing.T) {
 		for n := 0; n < len(paths); n++ {
 			children, _, err := owner.Children(paths[n])
 			if err != nil {
-				require.ErrorIs(t, err, zk.ErrNoNode, "only a short-lived notice may go missing")
+				require.ErrorIs(t, err, zk.ErrNoNode, "only a short-lived announcement may go missing")
 				continue
 			}
 			for _, child := range children {

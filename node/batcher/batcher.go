@@ -39,7 +39,7 @@ var ErrUnreplicated = errors.New("the win has not reached enough replicas")
 type Config struct {
 	// Node is unique to this process.
 	Node      string
-	Store     *gate.Store
+	Gates     *gate.Gates
 	IDs       *zk.IDSource
 	Publisher *queue.Publisher
 	Limits    gate.Limits

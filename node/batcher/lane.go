@@ -104,7 +104,7 @@ func (l *lane) decide(b *batch) (gate.Decision, error) {
 	ctx, cancel := context.WithDeadline(context.Background(), deadline.Add(replyGrace))
 	defer cancel()
 	if now := time.Now(); now.Sub(l.markedBusy) > remarkAfter {
-		if err := l.Store.MarkBusy(ctx, l.activityID); err != nil {
+		if err := l.Gates.MarkBusy(ctx, l.activityID); err != nil {
 			return gate.Decision{}, err
 		}
 		l.markedBusy = now
@@ -113,7 +113,7 @@ func (l *lane) decide(b *batch) (gate.Decision, error) {
 	if err := l.IDs.Next(ids); err != nil {
 		return gate.Decision{}, err
 	}
-	return l.Store.Claim(ctx, gate.Batch{
+	return l.Gates.Claim(ctx, gate.Batch{
 		ActivityID: l.activityID, Node: l.Node, Sequence: l.sequence.Add(1), Deadline: l.RedisTime(deadline),
 		Claims: b.claims, OrderIDs: ids, Limits: l.Limits,
 	})
@@ -128,7 +128,7 @@ func (l *lane) breakUntilRedisAnswers(cause error) {
 	for giveUp := time.Now().Add(time.Minute); time.Now().Before(giveUp); {
 		time.Sleep(probeInterval)
 		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
-		err := l.Store.Inspect(ctx, l.activityID)[0].Err
+		err := l.Gates.Inspect(ctx, l.activityID)[0].Err
 		cancel()
 		if err == nil {
 			return

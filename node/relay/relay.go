@@ -1,4 +1,4 @@
-// Package relay resends the entries of the correlation tables that never reached
+// Package relay resends the entries of the outboxes that never reached
 // the ledger, whichever node wrote them: those of a node that died before it
 // published, and those that the broker lost after confirming them.
 package relay
@@ -22,7 +22,7 @@ const (
 
 // Relay is one node's share of the resending.
 type Relay struct {
-	Store     *gate.Store
+	Gates     *gate.Gates
 	Publisher *queue.Publisher
 	// Now is Redis's clock.
 	Now func() time.Time
@@ -42,12 +42,12 @@ func (r Relay) round(ctx context.Context) error {
 	if !r.Publisher.Connected() {
 		return nil
 	}
-	busy, err := r.Store.Busy(ctx)
+	busy, err := r.Gates.Busy(ctx)
 	if err != nil {
 		return err
 	}
 	due := r.Now().Add(-overdueAfter)
-	overdue := r.Store.WithOverdue(ctx, busy, due)
+	overdue := r.Gates.WithOverdue(ctx, busy, due)
 	if len(overdue) == 0 {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (r Relay) lostBefore(ctx context.Context, overdue time.Time) (time.Time, er
 	if err != nil || waiting == 0 {
 		return overdue, err
 	}
-	consumed, err := r.Store.ConsumedThrough(ctx)
+	consumed, err := r.Gates.ConsumedThrough(ctx)
 	if overtaken := consumed.Add(-overdueAfter); overtaken.Before(overdue) {
 		return overtaken, err
 	}
@@ -78,7 +78,7 @@ func (r Relay) lostBefore(ctx context.Context, overdue time.Time) (time.Time, er
 
 func (r Relay) resend(ctx context.Context, activityID string, cutoff time.Time) error {
 	for r.Publisher.Unconfirmed() < r.MaxUnconfirmed {
-		entries, err := r.Store.TakeOverdue(ctx, activityID, cutoff, entriesPerTake)
+		entries, err := r.Gates.TakeOverdue(ctx, activityID, cutoff, entriesPerTake)
 		for _, entry := range entries {
 			r.Publisher.Publish(entry.Message())
 		}

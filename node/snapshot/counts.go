@@ -76,7 +76,7 @@ func (s *Snapshot) read(ctx context.Context, activities []*Activity) (err error)
 	for n, a := range activities {
 		ids[n] = a.Spec.ID
 	}
-	for n, status := range s.store.InspectItems(ctx, ids...) {
+	for n, status := range s.gates.InspectItems(ctx, ids...) {
 		if status.Err != nil {
 			err = status.Err
 		}

@@ -16,11 +16,11 @@ import (
 
 // Snapshot is safe for concurrent use, but for Sync, which has one caller.
 type Snapshot struct {
-	store *gate.Store
+	gates *gate.Gates
 	// maxAge is how old counts may get before a request has them read again.
 	maxAge time.Duration
 	view   atomic.Pointer[view]
-	// missed says that a notice may have been lost since the last Sync.
+	// missed says that an announcement may have been lost since the last Sync.
 	missed atomic.Bool
 }
 
@@ -34,8 +34,8 @@ type view struct {
 
 // New returns an empty snapshot. With a maxAge of 0, counts change only by
 // claims, marks and Sync.
-func New(store *gate.Store, maxAge time.Duration) *Snapshot {
-	s := &Snapshot{store: store, maxAge: maxAge}
+func New(gates *gate.Gates, maxAge time.Duration) *Snapshot {
+	s := &Snapshot{gates: gates, maxAge: maxAge}
 	s.view.Store(&view{byID: map[string]*Activity{}})
 	return s
 }
@@ -105,7 +105,7 @@ func (s *Snapshot) Sync(ctx context.Context) error {
 func (s *Snapshot) readIndex(ctx context.Context, old *view) (next *view, changed []*Activity, err error) {
 	next = &view{generation: old.generation, version: old.version, byID: maps.Clone(old.byID)}
 	for {
-		page, err := s.store.ReadIndex(ctx, next.version)
+		page, err := s.gates.ReadIndex(ctx, next.version)
 		switch {
 		case err != nil:
 			return nil, nil, err
@@ -139,11 +139,11 @@ func (s *Snapshot) readIndex(ctx context.Context, old *view) (next *view, change
 
 // dropUnlisted finds removals by comparing, so the index need keep no trace of them.
 func (s *Snapshot) dropUnlisted(ctx context.Context, v *view) error {
-	stamps, err := s.store.Stamps(ctx)
+	stamps, err := s.gates.Stamps(ctx)
 	if err != nil {
 		return err
 	}
-	catalog, err := s.store.Catalog(ctx)
+	catalog, err := s.gates.Catalog(ctx)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ const (
 // Auditor may be used during a sale.
 type Auditor struct {
 	Ledger *ledger.Ledger
-	Store  *gate.Store
+	Gates  *gate.Gates
 }
 
 // findings is an audit in the making.
@@ -58,7 +58,7 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 	// The gates are read before and after the ledger. One that has not moved in
 	// between, with nothing in flight, must agree with it exactly.
 	before := map[string]gate.Status{}
-	for n, status := range a.Store.InspectItems(ctx, ids...) {
+	for n, status := range a.Gates.InspectItems(ctx, ids...) {
 		before[ids[n]] = status
 	}
 	view, err := a.Ledger.Examine(ctx, ids)
@@ -86,7 +86,7 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 			return 0, err
 		}
 	}
-	for n, after := range a.Store.Inspect(ctx, resting...) {
+	for n, after := range a.Gates.Inspect(ctx, resting...) {
 		id := resting[n]
 		if after.Err != nil {
 			return 0, after.Err
@@ -104,7 +104,7 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 
 func inFlight(activity *ledger.Activity, view *ledger.Examination, status gate.Status) int64 {
 	count := status.Backlog + view.Unapplied[activity.ID] + view.Parked[activity.ID]
-	if activity.Unsettled || status.State != gate.StateOpen || status.Epoch != activity.Epoch || status.Revision != activity.Revision {
+	if activity.Unsynced || status.State != gate.StateOpen || status.Epoch != activity.Epoch || status.Revision != activity.Revision {
 		count++
 	}
 	return count

@@ -27,8 +27,8 @@ func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Acti
 	if status.Holders != live {
 		f.report(sale.OneLiveOrder, activity.ID, "", "Redis has %d holders, but %d orders are live", status.Holders, live)
 	}
-	err := view.Holders(ctx, activity.ID, gate.MaxHolders, func(orders []sale.Holder) error {
-		holders, err := a.Store.Holders(ctx, activity.ID, orders)
+	err := view.Holders(ctx, activity.ID, gate.MaxHolders, func(orders []sale.LiveClaim) error {
+		holders, err := a.Gates.Holders(ctx, activity.ID, orders)
 		for n, holder := range holders {
 			if holder != orders[n] {
 				f.report(sale.OneLiveOrder, activity.ID, orders[n].ItemID, "order %s is live, but is not its shopper's claim in Redis", orders[n].OrderID)

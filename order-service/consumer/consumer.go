@@ -28,8 +28,8 @@ var errRedelivered = errors.New("the broker gave up after delivering it too ofte
 type Consumer struct {
 	Queue  *queue.Consumer
 	Ledger *ledger.Ledger
-	Store  *gate.Store
-	// RetryDelays are the waits before each new try of a failed message.
+	Gates  *gate.Gates
+	// RetryDelays are the waits before each new try of a parked message.
 	RetryDelays []time.Duration
 	// Stored hears the result of every transaction.
 	Stored func(ledger.Stored)
@@ -48,7 +48,7 @@ type letter struct {
 func (c *Consumer) Run(ctx context.Context) {
 	loop.All(ctx,
 		func(ctx context.Context) { c.Queue.Run(ctx, c.handle) },
-		loop.Loop{Name: "retry failed messages", Log: c.Log, Every: 250 * time.Millisecond, Timeout: time.Minute}.Job(c.retryDue),
+		loop.Loop{Name: "retry parked messages", Log: c.Log, Every: 250 * time.Millisecond, Timeout: time.Minute}.Job(c.retryDue),
 	)
 }
 
@@ -135,22 +135,22 @@ func (c *Consumer) waitOutOutage(ctx context.Context, work func(context.Context)
 	return result
 }
 
-// tellRedis clears the correlation tables, also for duplicates. If it fails, a
+// tellRedis clears the outboxes, also for duplicates. If it fails, a
 // relay resends the entries and a rebuild resends its marker.
 func (c *Consumer) tellRedis(ctx context.Context, kept []message.Message, deliveries []queue.Delivery) {
 	ctx, cancel := context.WithTimeout(ctx, clearTimeout)
 	defer cancel()
-	err := c.Store.Clear(ctx, kept)
+	err := c.Gates.Clear(ctx, kept)
 	for _, delivery := range deliveries {
 		if delivery.Marker != "" && !delivery.Dead {
-			err = errors.Join(err, c.Store.NoteMarker(ctx, delivery.Marker))
+			err = errors.Join(err, c.Gates.NoteMarker(ctx, delivery.Marker))
 		}
 	}
 	if last := deliveries[len(deliveries)-1]; !last.Dead && !last.PublishedAt.IsZero() && time.Since(c.consumedNotedAt) > time.Second {
 		c.consumedNotedAt = time.Now()
-		err = errors.Join(err, c.Store.NoteConsumed(ctx, last.PublishedAt))
+		err = errors.Join(err, c.Gates.NoteConsumed(ctx, last.PublishedAt))
 	}
 	if err != nil {
-		c.Log.Warn("stored messages stay in the correlation table for now", "error", err)
+		c.Log.Warn("stored messages stay in the outbox for now", "error", err)
 	}
 }

@@ -11,22 +11,22 @@ import (
 const retriesPerRound = 20
 
 func (c *Consumer) park(ctx context.Context, body string, cause error) error {
-	failed := c.failedOnceMore(ledger.Failed{Body: body}, cause)
-	return c.waitOutOutage(ctx, func(ctx context.Context) error { return c.Ledger.Park(ctx, failed) })
+	parked := c.failedOnceMore(ledger.Parked{Body: body}, cause)
+	return c.waitOutOutage(ctx, func(ctx context.Context) error { return c.Ledger.Park(ctx, parked) })
 }
 
 // failedOnceMore counts a try, and schedules the next or declares the message dead.
-func (c *Consumer) failedOnceMore(failed ledger.Failed, cause error) ledger.Failed {
-	failed.Attempts++
-	failed.Cause, failed.RetryAt = cause.Error(), nil
-	if failed.Attempts > len(c.RetryDelays) {
-		c.Log.Error("a message is now a dead letter; see `flashsale dead-letters`", "id", failed.ID, "attempts", failed.Attempts, "error", cause)
-		return failed
+func (c *Consumer) failedOnceMore(parked ledger.Parked, cause error) ledger.Parked {
+	parked.Attempts++
+	parked.Cause, parked.RetryAt = cause.Error(), nil
+	if parked.Attempts > len(c.RetryDelays) {
+		c.Log.Error("a message is now a dead letter; see `flashsale dead-letters`", "id", parked.ID, "attempts", parked.Attempts, "error", cause)
+		return parked
 	}
-	delay := c.RetryDelays[failed.Attempts-1]
-	failed.RetryAt = new(time.Now().Add(delay))
+	delay := c.RetryDelays[parked.Attempts-1]
+	parked.RetryAt = new(time.Now().Add(delay))
 	c.Log.Warn("a message could not be stored, and will be tried again", "in", delay.String(), "error", cause)
-	return failed
+	return parked
 }
 
 func (c *Consumer) retryDue(ctx context.Context) error {
@@ -34,16 +34,16 @@ func (c *Consumer) retryDue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, failed := range due {
-		if err := c.retry(ctx, failed); err != nil {
+	for _, parked := range due {
+		if err := c.retry(ctx, parked); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Consumer) retry(ctx context.Context, failed ledger.Failed) error {
-	m, cause := message.Decode(failed.Body)
+func (c *Consumer) retry(ctx context.Context, parked ledger.Parked) error {
+	m, cause := message.Decode(parked.Body)
 	if cause == nil {
 		stored, err := c.store(ctx, []message.Message{m})
 		if ledger.IsOutage(err) {
@@ -54,7 +54,7 @@ func (c *Consumer) retry(ctx context.Context, failed ledger.Failed) error {
 		}
 	}
 	if cause == nil {
-		return c.Ledger.Unpark(ctx, failed.ID)
+		return c.Ledger.Unpark(ctx, parked.ID)
 	}
-	return c.Ledger.FailedAgain(ctx, c.failedOnceMore(failed, cause))
+	return c.Ledger.FailedAgain(ctx, c.failedOnceMore(parked, cause))
 }

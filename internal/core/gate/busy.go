@@ -18,26 +18,26 @@ const BusyLease = 8 * time.Second
 
 // MarkBusy puts activities on the busy list. A node does so before it claims,
 // because the claim script cannot reach a key outside its own gate.
-func (s *Store) MarkBusy(ctx context.Context, activityIDs ...string) error {
-	return s.runOnBusy(ctx, busyMarkScript, BusyLease.Milliseconds(), activityIDs)
+func (g *Gates) MarkBusy(ctx context.Context, activityIDs ...string) error {
+	return g.runOnBusy(ctx, busyMarkScript, BusyLease.Milliseconds(), activityIDs)
 }
 
 // UnmarkBusy takes activities off the list if their marks had run out by a time
-// before the caller found their correlation tables empty.
-func (s *Store) UnmarkBusy(ctx context.Context, before time.Time, activityIDs ...string) error {
-	return s.runOnBusy(ctx, busyUnmarkScript, before.UnixMilli(), activityIDs)
+// before the caller found their outboxes empty.
+func (g *Gates) UnmarkBusy(ctx context.Context, before time.Time, activityIDs ...string) error {
+	return g.runOnBusy(ctx, busyUnmarkScript, before.UnixMilli(), activityIDs)
 }
 
 // Busy lists the activities that may have claims in flight or an unsound gate.
-func (s *Store) Busy(ctx context.Context) ([]string, error) {
-	ids, err := s.redis.ZRange(ctx, keyBusy, 0, -1).Result()
+func (g *Gates) Busy(ctx context.Context) ([]string, error) {
+	ids, err := g.redis.ZRange(ctx, keyBusy, 0, -1).Result()
 	if err != nil {
 		return nil, fmt.Errorf("read the busy list: %w", err)
 	}
 	return ids, nil
 }
 
-func (s *Store) runOnBusy(ctx context.Context, script *redis.Script, ms int64, activityIDs []string) error {
+func (g *Gates) runOnBusy(ctx context.Context, script *redis.Script, ms int64, activityIDs []string) error {
 	if len(activityIDs) == 0 {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (s *Store) runOnBusy(ctx context.Context, script *redis.Script, ms int64, a
 	for _, id := range activityIDs {
 		args = append(args, id)
 	}
-	if err := script.Run(ctx, s.redis, catalogKeys, args...).Err(); err != nil {
+	if err := script.Run(ctx, g.redis, catalogKeys, args...).Err(); err != nil {
 		return fmt.Errorf("write the busy list: %w", err)
 	}
 	return nil

@@ -102,9 +102,9 @@ type Decision struct {
 }
 
 // Claim decides a batch. After any error but ErrNotOpen and ErrTooLate the
-// outcome is unknown: wins may be in the correlation table, for a relay to find.
-func (s *Store) Claim(ctx context.Context, batch Batch) (Decision, error) {
-	command, replicated := s.runClaim(ctx, batch)
+// outcome is unknown: wins may be in the outbox, for a relay to find.
+func (g *Gates) Claim(ctx context.Context, batch Batch) (Decision, error) {
+	command, replicated := g.runClaim(ctx, batch)
 	reply, err := command.StringSlice()
 	if err != nil {
 		return Decision{}, fmt.Errorf("claim on %s: %w", batch.ActivityID, err)
@@ -150,27 +150,27 @@ func parseAnswer(word string) Answer {
 	return answer
 }
 
-func (s *Store) runClaim(ctx context.Context, batch Batch) (command *redis.Cmd, replicated bool) {
+func (g *Gates) runClaim(ctx context.Context, batch Batch) (command *redis.Cmd, replicated bool) {
 	keys, args := gateKeys(batch.ActivityID), batch.args()
 	if batch.Limits.WaitReplicas == 0 {
-		return claimScript.Run(ctx, s.redis, keys, args...), true
+		return claimScript.Run(ctx, g.redis, keys, args...), true
 	}
-	if command, replicated = s.claimAndWait(ctx, keys, args, batch.Limits.WaitReplicas); command.Err() == nil {
+	if command, replicated = g.claimAndWait(ctx, keys, args, batch.Limits.WaitReplicas); command.Err() == nil {
 		return command, replicated
 	}
 	// A plain run loads a lost script and follows a redirect. The replay after
 	// it changes nothing, and waits for the replicas.
-	if command = claimScript.Run(ctx, s.redis, keys, args...); command.Err() != nil {
+	if command = claimScript.Run(ctx, g.redis, keys, args...); command.Err() != nil {
 		return command, false
 	}
-	_, replicated = s.claimAndWait(ctx, keys, args, batch.Limits.WaitReplicas)
+	_, replicated = g.claimAndWait(ctx, keys, args, batch.Limits.WaitReplicas)
 	return command, replicated
 }
 
 // claimAndWait sends WAIT on the script's own connection, the only one it covers.
-func (s *Store) claimAndWait(ctx context.Context, keys []string, args []any, replicas int) (*redis.Cmd, bool) {
-	pipe := s.redis.Pipeline()
-	if cluster, ok := s.redis.(*redis.ClusterClient); ok {
+func (g *Gates) claimAndWait(ctx context.Context, keys []string, args []any, replicas int) (*redis.Cmd, bool) {
+	pipe := g.redis.Pipeline()
+	if cluster, ok := g.redis.(*redis.ClusterClient); ok {
 		primary, err := cluster.MasterForKey(ctx, keys[0])
 		if err != nil {
 			return redis.NewCmdResult(nil, err), false

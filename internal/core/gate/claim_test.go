@@ -25,8 +25,8 @@ func TestABatchRecordsExactlyItsWins(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, decision.Entry.CorrelationID, m.CorrelationID())
 	require.Equal(t, []message.Win{
-		{Holder: sale.Holder{ShopperID: "a\n%b", ItemID: "shoe", OrderID: firstOrder, Quantity: 1}, Price: 9007199254740991 / 3},
-		{Holder: sale.Holder{ShopperID: "c", ItemID: "shoe", OrderID: firstOrder + 2, Quantity: 1}, Price: 9007199254740991 / 3},
+		{LiveClaim: sale.LiveClaim{ShopperID: "a\n%b", ItemID: "shoe", OrderID: firstOrder, Quantity: 1}, Price: 9007199254740991 / 3},
+		{LiveClaim: sale.LiveClaim{ShopperID: "c", ItemID: "shoe", OrderID: firstOrder + 2, Quantity: 1}, Price: 9007199254740991 / 3},
 	}, m.Wins)
 
 	entries, err := f.TakeOverdue(t.Context(), f.spec.ID, time.Now().Add(time.Minute), 10)
@@ -59,7 +59,7 @@ func TestAReplayGetsTheFirstAnswers(t *testing.T) {
 	require.Equal(t, "wh", verdicts)
 
 	// Stock that comes back in between must not turn the refusal into a win.
-	_, err := f.Settle(t.Context(), f.spec.ID, nil, []sale.Release{{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}})
+	_, err := f.ApplyChanges(t.Context(), f.spec.ID, nil, []sale.Return{{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}})
 	require.NoError(t, err)
 	again, _ := f.decide(batch)
 	require.Equal(t, first.Answers, again.Answers)
@@ -97,16 +97,16 @@ func TestTheRateLimitSparesRefusalsThatAreTheSameForAll(t *testing.T) {
 	require.Equal(t, 200*time.Millisecond, decision.Answers[5].Wait)
 }
 
-func TestAReleaseActsOnlyOnItsOwnOrder(t *testing.T) {
+func TestAReturnActsOnlyOnItsOwnOrder(t *testing.T) {
 	f := openGate(t, sale.Item{Stock: 1, Price: 5})
 	require.Equal(t, "w", f.verdicts("a"))
-	release := sale.Release{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}
-	report, err := f.Settle(t.Context(), f.spec.ID, nil, []sale.Release{release, release})
+	returned := sale.Return{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}
+	report, err := f.ApplyChanges(t.Context(), f.spec.ID, nil, []sale.Return{returned, returned})
 	require.NoError(t, err)
 	require.Equal(t, gate.ItemReport{Available: 1, State: sale.StateOpen, Wins: 1, News: true}, report.Items["shoe"])
 
 	require.Equal(t, "w", f.verdicts("a"))
-	_, err = f.Settle(t.Context(), f.spec.ID, nil, []sale.Release{release})
+	_, err = f.ApplyChanges(t.Context(), f.spec.ID, nil, []sale.Return{returned})
 	require.NoError(t, err)
 	require.Equal(t, "ah", f.verdicts("a", "b"))
 }
@@ -115,7 +115,7 @@ func TestAnOldSoldCountIsIgnored(t *testing.T) {
 	f := openGate(t, sale.Item{Stock: 1, Overbook: 2, Price: 5})
 	require.Equal(t, "w", f.verdicts("a"))
 	for _, tally := range []sale.Tally{{Sold: 1, Version: 2}, {Sold: 0, Version: 1}} {
-		_, err := f.Settle(t.Context(), f.spec.ID, map[string]sale.Tally{"shoe": tally}, nil)
+		_, err := f.ApplyChanges(t.Context(), f.spec.ID, map[string]sale.Tally{"shoe": tally}, nil)
 		require.NoError(t, err)
 	}
 	require.Equal(t, "s", f.verdicts("b"), "once all is sold, overbooking offers nothing more")

@@ -39,25 +39,25 @@ type Heartbeat struct {
 }
 
 // Catalog reads where the index stands.
-func (s *Store) Catalog(ctx context.Context) (Catalog, error) { return s.beat(ctx, "", nil) }
+func (g *Gates) Catalog(ctx context.Context) (Catalog, error) { return g.beat(ctx, "", nil) }
 
 // Beat records a node's report.
-func (s *Store) Beat(ctx context.Context, heartbeat Heartbeat) (Catalog, error) {
+func (g *Gates) Beat(ctx context.Context, heartbeat Heartbeat) (Catalog, error) {
 	report, err := json.Marshal(heartbeat)
 	if err != nil {
 		return Catalog{}, fmt.Errorf("encode heartbeat: %w", err)
 	}
-	return s.beat(ctx, heartbeat.ID, report)
+	return g.beat(ctx, heartbeat.ID, report)
 }
 
 // Leave withdraws a node's report.
-func (s *Store) Leave(ctx context.Context, memberID string) error {
-	_, err := s.beat(ctx, memberID, nil)
+func (g *Gates) Leave(ctx context.Context, memberID string) error {
+	_, err := g.beat(ctx, memberID, nil)
 	return err
 }
 
-func (s *Store) beat(ctx context.Context, memberID string, report []byte) (Catalog, error) {
-	catalog, err := decodeReply[Catalog](heartbeatScript.Run(ctx, s.redis, catalogKeys, memberID, report))
+func (g *Gates) beat(ctx context.Context, memberID string, report []byte) (Catalog, error) {
+	catalog, err := decodeReply[Catalog](heartbeatScript.Run(ctx, g.redis, catalogKeys, memberID, report))
 	if err != nil {
 		return catalog, fmt.Errorf("read the catalog in Redis: %w", err)
 	}
@@ -65,8 +65,8 @@ func (s *Store) beat(ctx context.Context, memberID string, report []byte) (Catal
 }
 
 // Heartbeats returns the reports of the nodes that are present, by member id.
-func (s *Store) Heartbeats(ctx context.Context) (map[string]Heartbeat, error) {
-	reports, err := readHeartbeatsScript.Run(ctx, s.redis, catalogKeys, heartbeatLife.Milliseconds()).StringSlice()
+func (g *Gates) Heartbeats(ctx context.Context) (map[string]Heartbeat, error) {
+	reports, err := readHeartbeatsScript.Run(ctx, g.redis, catalogKeys, heartbeatLife.Milliseconds()).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("read heartbeats: %w", err)
 	}
@@ -82,22 +82,22 @@ func (s *Store) Heartbeats(ctx context.Context) (map[string]Heartbeat, error) {
 }
 
 // RaiseBarrier asks every node to flush its wins to the broker and say so.
-func (s *Store) RaiseBarrier(ctx context.Context) error {
-	return s.redis.Set(ctx, keyBarrier, rand.Text(), 0).Err()
+func (g *Gates) RaiseBarrier(ctx context.Context) error {
+	return g.redis.Set(ctx, keyBarrier, rand.Text(), 0).Err()
 }
 
 // NotePoll keeps the last poll's result where every coupon-sync can read it.
-func (s *Store) NotePoll(ctx context.Context, poll sale.Poll) error {
+func (g *Gates) NotePoll(ctx context.Context, poll sale.Poll) error {
 	encoded, err := json.Marshal(poll)
 	if err != nil {
 		return fmt.Errorf("encode poll: %w", err)
 	}
-	return s.redis.Set(ctx, keyPoll, encoded, time.Hour).Err()
+	return g.redis.Set(ctx, keyPoll, encoded, time.Hour).Err()
 }
 
 // LastPoll returns the result that NotePoll kept, or nil.
-func (s *Store) LastPoll(ctx context.Context) (*sale.Poll, error) {
-	poll, err := decodeReply[*sale.Poll](s.redis.Do(ctx, "GET", keyPoll))
+func (g *Gates) LastPoll(ctx context.Context) (*sale.Poll, error) {
+	poll, err := decodeReply[*sale.Poll](g.redis.Do(ctx, "GET", keyPoll))
 	if errors.Is(err, redis.Nil) {
 		return nil, nil
 	}

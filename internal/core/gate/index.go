@@ -32,7 +32,7 @@ type Listing struct {
 func ListingStamp(epoch, revision int64) string { return fmt.Sprintf("%019d.%019d", epoch, revision) }
 
 // List puts listings into the index, unless it has later ones.
-func (s *Store) List(ctx context.Context, listings []Listing) error {
+func (g *Gates) List(ctx context.Context, listings []Listing) error {
 	args := make([]any, 0, 3*len(listings))
 	for _, listing := range listings {
 		encoded, err := json.Marshal(listing)
@@ -41,23 +41,23 @@ func (s *Store) List(ctx context.Context, listings []Listing) error {
 		}
 		args = append(args, listing.Spec.ID, ListingStamp(listing.Epoch, listing.Revision), encoded)
 	}
-	return s.publish(ctx, args)
+	return g.publish(ctx, args)
 }
 
 // Unlist takes activities out of the index, unless it has later stamps for them.
-func (s *Store) Unlist(ctx context.Context, stamps map[string]string) error {
+func (g *Gates) Unlist(ctx context.Context, stamps map[string]string) error {
 	args := make([]any, 0, 3*len(stamps))
 	for id, stamp := range stamps {
 		args = append(args, id, stamp, "")
 	}
-	return s.publish(ctx, args)
+	return g.publish(ctx, args)
 }
 
-func (s *Store) publish(ctx context.Context, args []any) error {
+func (g *Gates) publish(ctx context.Context, args []any) error {
 	if len(args) == 0 {
 		return nil
 	}
-	if err := indexPublishScript.Run(ctx, s.redis, catalogKeys, args...).Err(); err != nil {
+	if err := indexPublishScript.Run(ctx, g.redis, catalogKeys, args...).Err(); err != nil {
 		return fmt.Errorf("write the index: %w", err)
 	}
 	return nil
@@ -65,15 +65,15 @@ func (s *Store) publish(ctx context.Context, args []any) error {
 
 // Reindex replaces an index that is lost or stale: it lets fill list every
 // activity, and declares the index complete under a new generation.
-func (s *Store) Reindex(ctx context.Context, fill func() error) error {
-	generation, err := indexBeginScript.Run(ctx, s.redis, catalogKeys, rand.Text()).Text()
+func (g *Gates) Reindex(ctx context.Context, fill func() error) error {
+	generation, err := indexBeginScript.Run(ctx, g.redis, catalogKeys, rand.Text()).Text()
 	if err != nil {
 		return fmt.Errorf("begin the index: %w", err)
 	}
 	if err := fill(); err != nil {
 		return err
 	}
-	complete, err := indexFinishScript.Run(ctx, s.redis, catalogKeys, generation).Bool()
+	complete, err := indexFinishScript.Run(ctx, g.redis, catalogKeys, generation).Bool()
 	if err == nil && !complete {
 		err = ErrTakenOver
 	}
@@ -94,8 +94,8 @@ type IndexPage struct {
 }
 
 // ReadIndex returns the next listings that changed after a version.
-func (s *Store) ReadIndex(ctx context.Context, after int64) (IndexPage, error) {
-	reply, err := indexReadScript.Run(ctx, s.redis, catalogKeys, after, listingsPerRead).StringSlice()
+func (g *Gates) ReadIndex(ctx context.Context, after int64) (IndexPage, error) {
+	reply, err := indexReadScript.Run(ctx, g.redis, catalogKeys, after, listingsPerRead).StringSlice()
 	if err != nil {
 		return IndexPage{}, fmt.Errorf("read the index: %w", err)
 	}
@@ -111,8 +111,8 @@ func (s *Store) ReadIndex(ctx context.Context, after int64) (IndexPage, error) {
 }
 
 // Stamps returns the stamp of every listed activity.
-func (s *Store) Stamps(ctx context.Context) (map[string]string, error) {
-	stamps, err := s.redis.HGetAll(ctx, keyStamps).Result()
+func (g *Gates) Stamps(ctx context.Context) (map[string]string, error) {
+	stamps, err := g.redis.HGetAll(ctx, keyStamps).Result()
 	if err != nil {
 		return nil, fmt.Errorf("read the index's stamps: %w", err)
 	}

@@ -33,12 +33,12 @@ var ErrTakenOver = errors.New("the gate was lost while it was being loaded")
 // Loader closes gates, fills them and opens them. Its token makes every step
 // fail once anyone else has closed the same gate.
 type Loader struct {
-	store *Store
+	gates *Gates
 	token string
 }
 
 // NewLoader returns a loader for one attempt.
-func (s *Store) NewLoader() *Loader { return &Loader{store: s, token: rand.Text()} }
+func (g *Gates) NewLoader() *Loader { return &Loader{gates: g, token: rand.Text()} }
 
 // Closing asks for a gate to be closed, unless it is sound and has reached the
 // ledger's Epoch. Force closes it even then.
@@ -55,22 +55,22 @@ func (l *Loader) Close(ctx context.Context, closings []Closing) ([]string, error
 	for n, c := range closings {
 		calls[n] = call{c.ActivityID, []any{l.token, LoadLease.Milliseconds(), c.Epoch, flag(c.Force)}}
 	}
-	return l.store.runAllChecked(ctx, closeScript, calls)
+	return l.gates.runAllChecked(ctx, closeScript, calls)
 }
 
 // Renew extends the leases, and returns the ids of the gates that it still has.
 func (l *Loader) Renew(ctx context.Context, activityIDs []string) ([]string, error) {
-	return l.store.runAllChecked(ctx, renewScript, callsFor(activityIDs, l.token, LoadLease.Milliseconds()))
+	return l.gates.runAllChecked(ctx, renewScript, callsFor(activityIDs, l.token, LoadLease.Milliseconds()))
 }
 
 // Abandon ends the leases on gates that are still closed, so that the next
 // loader need not wait for them to run out.
 func (l *Loader) Abandon(ctx context.Context, activityIDs []string) {
-	l.store.runAll(ctx, renewScript, callsFor(activityIDs, l.token, 0))
+	l.gates.runAll(ctx, renewScript, callsFor(activityIDs, l.token, 0))
 }
 
 // LoadHolders writes up to MaxHolders live claims into a closed gate.
-func (l *Loader) LoadHolders(ctx context.Context, spec *sale.Spec, holders []sale.Holder) error {
+func (l *Loader) LoadHolders(ctx context.Context, spec *sale.Spec, holders []sale.LiveClaim) error {
 	args := make([]any, 0, 1+2*len(holders))
 	args = append(args, l.token)
 	for _, h := range holders {
@@ -78,7 +78,7 @@ func (l *Loader) LoadHolders(ctx context.Context, spec *sale.Spec, holders []sal
 			spec.LimitScope.Slot(h.ItemID)+":"+message.EscapeShopper(h.ShopperID),
 			h.OrderID.String()+" "+strconv.FormatInt(h.Quantity, 10)+" "+h.ItemID)
 	}
-	loaded, err := loadHoldersScript.Run(ctx, l.store.redis, gateKeys(spec.ID), args...).Bool()
+	loaded, err := loadHoldersScript.Run(ctx, l.gates.redis, gateKeys(spec.ID), args...).Bool()
 	if err != nil {
 		return fmt.Errorf("load holders of %s: %w", spec.ID, err)
 	}
@@ -100,15 +100,15 @@ func (l *Loader) Open(ctx context.Context, openings []Opening) ([]string, error)
 	for n, o := range openings {
 		calls[n] = call{o.Spec.ID, []any{l.token, o.Epoch, o.encode(o.Tallies)}}
 	}
-	return l.store.runAllChecked(ctx, openScript, calls)
+	return l.gates.runAllChecked(ctx, openScript, calls)
 }
 
 // Remove deletes the gates of activities that are gone, given their last epochs.
-func (s *Store) Remove(ctx context.Context, epochs map[string]int64) error {
+func (g *Gates) Remove(ctx context.Context, epochs map[string]int64) error {
 	calls := make([]call, 0, len(epochs))
 	for id, epoch := range epochs {
 		calls = append(calls, call{id, []any{epoch}})
 	}
-	_, err := s.runAllChecked(ctx, removeScript, calls)
+	_, err := g.runAllChecked(ctx, removeScript, calls)
 	return err
 }

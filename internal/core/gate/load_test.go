@@ -14,7 +14,7 @@ func (f *fixture) requireNotOpen(state gate.State) {
 	require.Equal(f, state, f.status().State)
 	_, err := f.Claim(f.Context(), f.batch("z"))
 	require.ErrorIs(f, err, gate.ErrNotOpen)
-	_, err = f.Settle(f.Context(), f.spec.ID, nil, nil)
+	_, err = f.ApplyChanges(f.Context(), f.spec.ID, nil, nil)
 	require.ErrorIs(f, err, gate.ErrNotOpen)
 	require.ErrorIs(f, f.revise(9, 5), gate.ErrNotOpen)
 }
@@ -44,7 +44,7 @@ func TestADeposedLoaderCannotWrite(t *testing.T) {
 	deposed.Abandon(t.Context(), []string{f.spec.ID})
 	successor := f.close(1)
 
-	err := deposed.LoadHolders(t.Context(), &f.spec, []sale.Holder{{ShopperID: "a", ItemID: "shoe", OrderID: 1, Quantity: 1}})
+	err := deposed.LoadHolders(t.Context(), &f.spec, []sale.LiveClaim{{ShopperID: "a", ItemID: "shoe", OrderID: 1, Quantity: 1}})
 	require.ErrorIs(t, err, gate.ErrTakenOver)
 	require.False(t, f.open(deposed, 2))
 	require.True(t, f.open(successor, 3))
@@ -57,7 +57,7 @@ func TestADeposedLoaderCannotWrite(t *testing.T) {
 func TestALateCopyOfACloseKeepsTheLoadedHolders(t *testing.T) {
 	f := openGate(t, sale.Item{Stock: 5})
 	loader := f.close(1)
-	require.NoError(t, loader.LoadHolders(t.Context(), &f.spec, []sale.Holder{{ShopperID: "a", ItemID: "shoe", OrderID: 1, Quantity: 1}}))
+	require.NoError(t, loader.LoadHolders(t.Context(), &f.spec, []sale.LiveClaim{{ShopperID: "a", ItemID: "shoe", OrderID: 1, Quantity: 1}}))
 	_, err := loader.Close(t.Context(), []gate.Closing{{ActivityID: f.spec.ID, Epoch: 1, Force: true}})
 	require.NoError(t, err)
 	require.True(t, f.open(loader, 2))
@@ -93,7 +93,7 @@ func TestARefusedRevisionStaysRefused(t *testing.T) {
 	require.Equal(t, "ww", f.verdicts("a", "b"))
 	require.Equal(t, sale.CodeStockBelowTaken, sale.CodeOf(f.revise(2, 1)))
 
-	_, err := f.Settle(t.Context(), f.spec.ID, nil, []sale.Release{{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}})
+	_, err := f.ApplyChanges(t.Context(), f.spec.ID, nil, []sale.Return{{OrderID: firstOrder, ItemID: "shoe", ShopperID: "a", Units: 1}})
 	require.NoError(t, err)
 	require.Equal(t, sale.CodeStockBelowTaken, sale.CodeOf(f.revise(2, 1)), "the admin has been told so")
 	require.NoError(t, f.revise(3, 1))

@@ -35,7 +35,7 @@ const firstOrder = 2136361859576569856
 // fixture is an open gate with the item "shoe", and one node that claims on it.
 type fixture struct {
 	*testing.T
-	*gate.Store
+	*gate.Gates
 	redis    redis.UniversalClient
 	spec     sale.Spec
 	sequence int64
@@ -46,7 +46,7 @@ func openGate(t *testing.T, item sale.Item) *fixture {
 	client, err := connect.Redis(servers.Process(t, stack.Redis).URL, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, client.Close()) })
-	f := &fixture{T: t, Store: gate.NewStore(client), redis: client, nextID: firstOrder}
+	f := &fixture{T: t, Gates: gate.New(client), redis: client, nextID: firstOrder}
 	item.ID, item.MaxQuantity = "shoe", 3
 	f.spec.Definition = sale.Definition{ID: rand.Text(), Header: sale.DefaultHeader(), Items: []sale.Item{item}}
 	f.spec.Currency, f.spec.StartsAt, f.spec.EndsAt = "CNY", time.Now().Add(-time.Hour), time.Now().Add(time.Hour)

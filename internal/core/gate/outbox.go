@@ -20,7 +20,7 @@ var (
 	findQueuedScript  = script("find_queued")
 )
 
-// Entry is a message in the correlation table.
+// Entry is a message in the outbox.
 type Entry struct {
 	CorrelationID string
 	Body          string
@@ -33,8 +33,8 @@ func (e Entry) Message() queue.Message {
 
 // WithOverdue returns those of the activities that have an entry which was last
 // sent by the cutoff. It runs no script, as every node asks about every busy gate.
-func (s *Store) WithOverdue(ctx context.Context, activityIDs []string, cutoff time.Time) (overdue []string) {
-	counts, pipe := make([]*redis.IntCmd, len(activityIDs)), s.redis.Pipeline()
+func (g *Gates) WithOverdue(ctx context.Context, activityIDs []string, cutoff time.Time) (overdue []string) {
+	counts, pipe := make([]*redis.IntCmd, len(activityIDs)), g.redis.Pipeline()
 	for n, id := range activityIDs {
 		counts[n] = pipe.ZCount(ctx, gatePrefix(id)+"sent", "-inf", strconv.FormatInt(cutoff.UnixMilli(), 10))
 	}
@@ -49,8 +49,8 @@ func (s *Store) WithOverdue(ctx context.Context, activityIDs []string, cutoff ti
 
 // TakeOverdue returns up to limit entries that were last sent by the cutoff,
 // and counts them as sent now.
-func (s *Store) TakeOverdue(ctx context.Context, activityID string, cutoff time.Time, limit int) ([]Entry, error) {
-	reply, err := takeOverdueScript.Run(ctx, s.redis, gateKeys(activityID), cutoff.UnixMilli(), limit).StringSlice()
+func (g *Gates) TakeOverdue(ctx context.Context, activityID string, cutoff time.Time, limit int) ([]Entry, error) {
+	reply, err := takeOverdueScript.Run(ctx, g.redis, gateKeys(activityID), cutoff.UnixMilli(), limit).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("take overdue entries of %s: %w", activityID, err)
 	}
@@ -61,8 +61,8 @@ func (s *Store) TakeOverdue(ctx context.Context, activityID string, cutoff time.
 	return entries, nil
 }
 
-// Clear removes messages from the correlation table. The ledger must have them.
-func (s *Store) Clear(ctx context.Context, messages []message.Message) error {
+// Clear removes messages from the outbox. The ledger must have them.
+func (g *Gates) Clear(ctx context.Context, messages []message.Message) error {
 	var calls []call
 	position := map[string]int{}
 	for _, m := range messages {
@@ -73,23 +73,23 @@ func (s *Store) Clear(ctx context.Context, messages []message.Message) error {
 		}
 		calls[n].args = append(calls[n].args, m.CorrelationID(), len(m.Wins))
 	}
-	_, err := s.runAllChecked(ctx, clearScript, calls)
+	_, err := g.runAllChecked(ctx, clearScript, calls)
 	return err
 }
 
-// FindQueued seeks an order in the tables of the busy activities. It fails
+// FindQueued seeks an order in the outboxes of the busy activities. It fails
 // rather than deny an order that a lost or closed gate might have held.
-func (s *Store) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Order, found bool, err error) {
-	before, err := s.Catalog(ctx)
+func (g *Gates) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Order, found bool, err error) {
+	before, err := g.Catalog(ctx)
 	if err != nil {
 		return order, false, err
 	}
-	busy, err := s.Busy(ctx)
+	busy, err := g.Busy(ctx)
 	if err != nil {
 		return order, false, err
 	}
 	var doubt error
-	for _, command := range s.runAll(ctx, findQueuedScript, callsFor(busy, message.CorrelationID(id))) {
+	for _, command := range g.runAll(ctx, findQueuedScript, callsFor(busy, message.CorrelationID(id))) {
 		reply, err := command.StringSlice()
 		if err != nil {
 			doubt = fmt.Errorf("find queued order: %w", err)
@@ -108,7 +108,7 @@ func (s *Store) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Ord
 		return order, false, doubt
 	}
 	// A wipe empties the busy list. It was whole only if one index stood throughout.
-	after, err := s.Catalog(ctx)
+	after, err := g.Catalog(ctx)
 	if err == nil && (after.Generation == "" || after.Generation != before.Generation) {
 		err = ErrNotOpen
 	}
@@ -116,14 +116,14 @@ func (s *Store) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Ord
 }
 
 // NoteConsumed records when the latest stored message was published.
-func (s *Store) NoteConsumed(ctx context.Context, publishedAt time.Time) error {
-	return s.redis.Set(ctx, keyConsumed, publishedAt.UnixMilli(), time.Minute).Err()
+func (g *Gates) NoteConsumed(ctx context.Context, publishedAt time.Time) error {
+	return g.redis.Set(ctx, keyConsumed, publishedAt.UnixMilli(), time.Minute).Err()
 }
 
 // ConsumedThrough returns the time of NoteConsumed. The queue keeps its order,
 // so an entry that was sent well before it, and is still here, has been lost.
-func (s *Store) ConsumedThrough(ctx context.Context) (time.Time, error) {
-	ms, err := s.redis.Get(ctx, keyConsumed).Int64()
+func (g *Gates) ConsumedThrough(ctx context.Context) (time.Time, error) {
+	ms, err := g.redis.Get(ctx, keyConsumed).Int64()
 	if errors.Is(err, redis.Nil) {
 		err = nil
 	}
@@ -131,12 +131,12 @@ func (s *Store) ConsumedThrough(ctx context.Context) (time.Time, error) {
 }
 
 // NoteMarker records that all that was queued before a marker is in the ledger.
-func (s *Store) NoteMarker(ctx context.Context, marker string) error {
-	return s.redis.Set(ctx, keyMarker+marker, 1, time.Minute).Err()
+func (g *Gates) NoteMarker(ctx context.Context, marker string) error {
+	return g.redis.Set(ctx, keyMarker+marker, 1, time.Minute).Err()
 }
 
 // MarkerPassed reports whether NoteMarker has been called for the marker.
-func (s *Store) MarkerPassed(ctx context.Context, marker string) (bool, error) {
-	n, err := s.redis.Exists(ctx, keyMarker+marker).Result()
+func (g *Gates) MarkerPassed(ctx context.Context, marker string) (bool, error) {
+	n, err := g.redis.Exists(ctx, keyMarker+marker).Result()
 	return n > 0, err
 }

@@ -21,13 +21,13 @@ type Revision struct {
 
 // Revise applies revisions, and returns an error for each: nil if applied, a
 // *sale.Error if refused for good, or anything else to try again later.
-func (s *Store) Revise(ctx context.Context, revisions []Revision) []error {
+func (g *Gates) Revise(ctx context.Context, revisions []Revision) []error {
 	calls := make([]call, len(revisions))
 	for n, r := range revisions {
 		calls[n] = call{r.Spec.ID, []any{r.Epoch, r.Number, r.encode(nil)}}
 	}
 	results := make([]error, len(revisions))
-	for n, command := range s.runAll(ctx, reviseScript, calls) {
+	for n, command := range g.runAll(ctx, reviseScript, calls) {
 		if reply, err := command.Text(); err != nil {
 			results[n] = fmt.Errorf("revise %s: %w", calls[n].activityID, err)
 		} else {

@@ -37,7 +37,7 @@ type Report struct {
 	Epoch    int64 `json:"epoch"`
 	Version  int64 `json:"version"`
 	Revision int64 `json:"revision"`
-	// Backlog counts the claims in the correlation table.
+	// Backlog counts the claims in the outbox.
 	Backlog int64                 `json:"backlog"`
 	Items   map[string]ItemReport `json:"items"`
 }
@@ -76,8 +76,8 @@ func (r Report) News(activityID string) (marks []sale.Mark) {
 type Status struct {
 	Report
 	Holders int64 `json:"holders"`
-	// NowMS is Redis's clock. OldestID names the entry of the correlation
-	// table that was sent longest ago.
+	// NowMS is Redis's clock. OldestID names the entry of the outbox that
+	// was sent longest ago.
 	NowMS    int64  `json:"now"`
 	OldestID string `json:"oldest_id"`
 	// Err is set if the gate could not be read.
@@ -93,18 +93,18 @@ func (s Status) BacklogAge() time.Duration {
 }
 
 // Inspect reads gates without their items, in the order of the ids.
-func (s *Store) Inspect(ctx context.Context, activityIDs ...string) []Status {
-	return s.inspect(ctx, activityIDs, false)
+func (g *Gates) Inspect(ctx context.Context, activityIDs ...string) []Status {
+	return g.inspect(ctx, activityIDs, false)
 }
 
 // InspectItems reads gates with the items of those that are open.
-func (s *Store) InspectItems(ctx context.Context, activityIDs ...string) []Status {
-	return s.inspect(ctx, activityIDs, true)
+func (g *Gates) InspectItems(ctx context.Context, activityIDs ...string) []Status {
+	return g.inspect(ctx, activityIDs, true)
 }
 
-func (s *Store) inspect(ctx context.Context, activityIDs []string, withItems bool) []Status {
+func (g *Gates) inspect(ctx context.Context, activityIDs []string, withItems bool) []Status {
 	statuses := make([]Status, len(activityIDs))
-	for n, command := range s.runAll(ctx, inspectScript, callsFor(activityIDs, flag(withItems))) {
+	for n, command := range g.runAll(ctx, inspectScript, callsFor(activityIDs, flag(withItems))) {
 		status, err := decodeReply[Status](command)
 		if err != nil {
 			status = Status{Err: fmt.Errorf("read gate %s: %w", activityIDs[n], err)}
@@ -115,22 +115,22 @@ func (s *Store) inspect(ctx context.Context, activityIDs []string, withItems boo
 }
 
 // Holders returns, for each wanted shopper and item, the live claim in that
-// slot, or a zero Holder. Under limit_scope activity it may be of another item.
-func (s *Store) Holders(ctx context.Context, activityID string, wanted []sale.Holder) ([]sale.Holder, error) {
+// slot, or a zero LiveClaim. Under limit_scope activity it may be of another item.
+func (g *Gates) Holders(ctx context.Context, activityID string, wanted []sale.LiveClaim) ([]sale.LiveClaim, error) {
 	args := make([]any, 0, 2*len(wanted))
 	for _, holder := range wanted {
 		args = append(args, holder.ItemID, message.EscapeShopper(holder.ShopperID))
 	}
-	values, err := readHoldersScript.Run(ctx, s.redis, gateKeys(activityID), args...).StringSlice()
+	values, err := readHoldersScript.Run(ctx, g.redis, gateKeys(activityID), args...).StringSlice()
 	if errors.Is(err, redis.Nil) {
 		return nil, ErrNotOpen
 	} else if err != nil {
 		return nil, fmt.Errorf("read holders of %s: %w", activityID, err)
 	}
-	holders := make([]sale.Holder, len(values))
+	holders := make([]sale.LiveClaim, len(values))
 	for n, value := range values {
 		if words := strings.Fields(value); len(words) == 3 {
-			holders[n] = sale.Holder{ShopperID: wanted[n].ShopperID, ItemID: words[2]}
+			holders[n] = sale.LiveClaim{ShopperID: wanted[n].ShopperID, ItemID: words[2]}
 			holders[n].OrderID, _ = sale.ParseOrderID(words[0])
 			holders[n].Quantity, _ = strconv.ParseInt(words[1], 10, 64)
 		}

@@ -32,8 +32,8 @@ type Activity struct {
 	// Epoch is 0 until the gate is first loaded.
 	Epoch         int64
 	RebuildWanted bool
-	// Unsettled says that Redis may not reflect this row yet.
-	Unsettled  bool
+	// Unsynced says that Redis may not reflect this row yet.
+	Unsynced   bool
 	ArchivedAt *time.Time
 }
 
@@ -41,7 +41,7 @@ type Activity struct {
 func NewActivity(source sale.Source, spec *sale.Spec) *Activity {
 	return &Activity{
 		ID: spec.ID, Source: source, Code: random128(), Secret: random128(),
-		Spec: spec, Revision: 1, LastRevision: 1, Unsettled: true,
+		Spec: spec, Revision: 1, LastRevision: 1, Unsynced: true,
 	}
 }
 
@@ -56,7 +56,7 @@ func (a *Activity) Gone() bool { return a.ArchivedAt != nil || a.Spec.Deleted }
 
 // Propose records an edit as pending.
 func (a *Activity) Propose(spec *sale.Spec) {
-	a.Pending, a.Unsettled = spec, true
+	a.Pending, a.Unsynced = spec, true
 	a.LastRevision++
 }
 
@@ -77,7 +77,7 @@ func scanActivity(rows *sql.Rows) (*Activity, error) {
 	var a Activity
 	var spec, pending []byte
 	err := rows.Scan(&a.ID, &a.Source, &a.Code, &a.Secret, &spec, &a.Revision, &pending, &a.LastRevision,
-		&a.RefusedRevision, &a.Refusal.Code, &a.Refusal.Detail, &a.Epoch, &a.RebuildWanted, &a.Unsettled, &a.ArchivedAt)
+		&a.RefusedRevision, &a.Refusal.Code, &a.Refusal.Detail, &a.Epoch, &a.RebuildWanted, &a.Unsynced, &a.ArchivedAt)
 	if err == nil {
 		err = json.Unmarshal(spec, &a.Spec)
 	}
@@ -107,21 +107,21 @@ func (l *Ledger) ActivitiesAfter(ctx context.Context, after string, limit int) (
 
 // Standing is what an activity's gate and listing should say.
 type Standing struct {
-	ID        string
-	Epoch     int64
-	Revision  int64
-	Unsettled bool
-	Archived  bool
+	ID       string
+	Epoch    int64
+	Revision int64
+	Unsynced bool
+	Archived bool
 }
 
 // Standing returns the row without its specs.
 func (a *Activity) Standing() Standing {
-	return Standing{ID: a.ID, Epoch: a.Epoch, Revision: a.Revision, Unsettled: a.Unsettled, Archived: a.ArchivedAt != nil}
+	return Standing{ID: a.ID, Epoch: a.Epoch, Revision: a.Revision, Unsynced: a.Unsynced, Archived: a.ArchivedAt != nil}
 }
 
 func (l *Ledger) queryStandings(ctx context.Context, rest string, args ...any) ([]Standing, error) {
 	standings, err := collect(ctx, l.db, func(rows *sql.Rows) (s Standing, err error) {
-		err = rows.Scan(&s.ID, &s.Epoch, &s.Revision, &s.Unsettled, &s.Archived)
+		err = rows.Scan(&s.ID, &s.Epoch, &s.Revision, &s.Unsynced, &s.Archived)
 		return s, err
 	}, "SELECT id, epoch, revision, unsettled, archived_at IS NOT NULL FROM activities WHERE "+rest, args...)
 	if err != nil {
@@ -145,8 +145,8 @@ func (l *Ledger) ActivityIDs(ctx context.Context, after string, limit int) ([]st
 	return collect(ctx, l.db, scanValue[string], "SELECT id FROM activities WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 }
 
-// UnsettledIDs lists the activities that Redis may not reflect.
-func (l *Ledger) UnsettledIDs(ctx context.Context) ([]string, error) {
+// UnsyncedIDs lists the activities that Redis may not reflect.
+func (l *Ledger) UnsyncedIDs(ctx context.Context) ([]string, error) {
 	return collect(ctx, l.db, scanValue[string], "SELECT id FROM activities WHERE unsettled = TRUE")
 }
 

@@ -104,7 +104,7 @@ func addActivity(into *bulk, a *Activity) error {
 	}
 	into.row().str(a.ID).str(string(a.Source)).str(a.Code).str(a.Secret).bytes(spec).number(a.Revision).
 		bytes(pending).number(a.LastRevision).number(a.RefusedRevision).str(string(a.Refusal.Code)).str(a.Refusal.Detail).
-		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsettled).time(a.ArchivedAt).time(new(a.Spec.OverAt()))
+		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsynced).time(a.ArchivedAt).time(new(a.Spec.OverAt()))
 	return nil
 }
 

@@ -40,7 +40,7 @@ func (l *Ledger) Archive(ctx context.Context, activities []*Activity, overBy tim
 			if !slices.Contains(resting, id) || a.Epoch != read[id].Epoch || a.Revision != read[id].Revision {
 				return nil
 			}
-			a.ArchivedAt, a.Unsettled = new(now()), true
+			a.ArchivedAt, a.Unsynced = new(now()), true
 			return a
 		})
 	})

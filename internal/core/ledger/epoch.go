@@ -16,7 +16,7 @@ type Epoch struct {
 	Activities []*Activity
 	// Tallies count parked claims as held.
 	Tallies Tallies
-	parked  map[string][]sale.Holder
+	parked  map[string][]sale.LiveClaim
 	view    *sql.Tx
 }
 
@@ -71,16 +71,16 @@ func (a *Activity) beginEpoch(objection *sale.Error) {
 	}
 	// By the clock, epochs rise also across a restored backup and a reused id.
 	a.Epoch = max(a.Epoch+1, now().UnixMilli())
-	a.RebuildWanted, a.Unsettled = false, true
+	a.RebuildWanted, a.Unsynced = false, true
 }
 
 // readTaken reads the counts with the parked claims added, and those claims.
-func readTaken(ctx context.Context, q querier, ids []string) (Tallies, map[string][]sale.Holder, error) {
+func readTaken(ctx context.Context, q querier, ids []string) (Tallies, map[string][]sale.LiveClaim, error) {
 	tallies, err := readTallies(ctx, q, "activity_id IN "+stringList(ids))
 	if err != nil {
 		return nil, nil, err
 	}
-	parked, err := readParked(ctx, q, ids)
+	parked, err := readParkedClaims(ctx, q, ids)
 	for id, holders := range parked {
 		for _, holder := range holders {
 			if tally, ok := tallies[id][holder.ItemID]; ok {
@@ -123,7 +123,7 @@ func objection(ctx context.Context, q querier, a *Activity, tallies map[string]s
 }
 
 // Holders passes an activity's live claims to visit, up to size at a time.
-func (e *Epoch) Holders(ctx context.Context, activityID string, size int, visit func([]sale.Holder) error) error {
+func (e *Epoch) Holders(ctx context.Context, activityID string, size int, visit func([]sale.LiveClaim) error) error {
 	// Parked claims go first: in a shared slot, the stored order must win.
 	for chunk := range slices.Chunk(e.parked[activityID], size) {
 		if err := visit(chunk); err != nil {
@@ -140,13 +140,13 @@ func (e *Epoch) Close() {
 	}
 }
 
-func eachHolder(ctx context.Context, q querier, activityID string, tallies map[string]sale.Tally, size int, visit func([]sale.Holder) error) error {
+func eachHolder(ctx context.Context, q querier, activityID string, tallies map[string]sale.Tally, size int, visit func([]sale.LiveClaim) error) error {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(tallies)), func(t sale.Tally) bool { return t.Orders > 0 }) {
 		return nil
 	}
-	chunk := make([]sale.Holder, 0, size)
+	chunk := make([]sale.LiveClaim, 0, size)
 	err := eachRow(ctx, q, func(rows *sql.Rows) (err error) {
-		var h sale.Holder
+		var h sale.LiveClaim
 		if err := rows.Scan((*int64)(&h.OrderID), &h.ItemID, &h.ShopperID, &h.Quantity); err != nil {
 			return err
 		}

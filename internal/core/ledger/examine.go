@@ -15,7 +15,7 @@ type Examination struct {
 	// Tallies are the items' counters, and Sums the same counted from the orders.
 	Tallies Tallies
 	Sums    map[ItemKey]OrderSums
-	// Unapplied counts gate changes, and Parked the wins in failed messages, of
+	// Unapplied counts gate changes, and Parked the wins in parked messages, of
 	// which Dead are no longer tried. All are by activity.
 	Unapplied, Parked, Dead map[string]int64
 	// StrayPayments neither confirmed their order nor are due back.
@@ -115,7 +115,7 @@ func (e *Examination) countByActivity(ctx context.Context, from string) (map[str
 }
 
 // Holders passes an activity's live orders to visit, up to size at a time.
-func (e *Examination) Holders(ctx context.Context, activityID string, size int, visit func([]sale.Holder) error) error {
+func (e *Examination) Holders(ctx context.Context, activityID string, size int, visit func([]sale.LiveClaim) error) error {
 	return eachHolder(ctx, e.view, activityID, e.Tallies[activityID], size, visit)
 }
 

@@ -14,22 +14,22 @@ type GateChange struct {
 	ID         int64  `json:"-"`
 	ActivityID string `json:"-"`
 	// SoldItems are the items whose sold count changed.
-	SoldItems []string       `json:"sold_items,omitempty"`
-	Releases  []sale.Release `json:"releases,omitempty"`
+	SoldItems []string      `json:"sold_items,omitempty"`
+	Returns   []sale.Return `json:"releases,omitempty"`
 }
 
 // recordGateChange puts the sold counts in the first row: an overbooked item
 // must read as sold out before its cancelled holds come back.
-func recordGateChange(ctx context.Context, tx *sql.Tx, activityID string, soldItems []string, releases []sale.Release) error {
+func recordGateChange(ctx context.Context, tx *sql.Tx, activityID string, soldItems []string, returns []sale.Return) error {
 	rows := bulk{head: "INSERT INTO gate_changes (activity_id, content)"}
-	for len(soldItems)+len(releases) > 0 {
-		n := min(len(releases), maxRows)
-		content, err := json.Marshal(GateChange{SoldItems: soldItems, Releases: releases[:n]})
+	for len(soldItems)+len(returns) > 0 {
+		n := min(len(returns), maxRows)
+		content, err := json.Marshal(GateChange{SoldItems: soldItems, Returns: returns[:n]})
 		if err != nil {
 			return err
 		}
 		rows.row().str(activityID).bytes(content)
-		soldItems, releases = nil, releases[n:]
+		soldItems, returns = nil, returns[n:]
 	}
 	return rows.exec(ctx, tx)
 }

@@ -16,7 +16,7 @@ type ending struct {
 	restock bool
 }
 
-// end ends live orders, frees their shoppers and records their releases.
+// end ends live orders, frees their shoppers and records their returns.
 func (p *posting) end(ctx context.Context, how ending, orders ...*sale.Order) error {
 	ids := make([]sale.OrderID, len(orders))
 	for n, order := range orders {
@@ -24,17 +24,17 @@ func (p *posting) end(ctx context.Context, how ending, orders ...*sale.Order) er
 		if err != nil {
 			return err
 		}
-		release := sale.Release{OrderID: order.ID, ItemID: order.ItemID, ShopperID: order.ShopperID}
+		returned := sale.Return{OrderID: order.ID, ItemID: order.ItemID, ShopperID: order.ShopperID}
 		if how.restock {
-			release.Units = order.Quantity
+			returned.Units = order.Quantity
 		}
 		if order.Status == sale.StatusUnpaid {
-			s.Held -= release.Units
+			s.Held -= returned.Units
 		} else {
-			s.Sold -= release.Units
+			s.Sold -= returned.Units
 		}
 		b := p.books[order.ActivityID]
-		b.releases = append(b.releases, release)
+		b.returns = append(b.returns, returned)
 		order.Status, order.Live, order.ClosedAt, order.ClosedBy, order.Restocked = how.status, false, &p.now, &how.by, how.restock
 		ids[n] = order.ID
 		p.orderEvent(how.status, order.ID)

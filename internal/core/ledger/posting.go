@@ -30,7 +30,7 @@ type book struct {
 	epoch       int64
 	archived    bool
 	items       map[string]*stock
-	releases    []sale.Release
+	returns     []sale.Return
 	wantRebuild bool
 }
 
@@ -128,7 +128,7 @@ func (p *posting) closeBook(ctx context.Context, b *book) (changedGate bool, err
 			return false, err
 		}
 	}
-	return len(soldChanged)+len(b.releases) > 0, recordGateChange(ctx, p.tx, b.id, soldChanged, b.releases)
+	return len(soldChanged)+len(b.returns) > 0, recordGateChange(ctx, p.tx, b.id, soldChanged, b.returns)
 }
 
 // postOnOrder runs work on a stored order, read under its activity's lock, and

@@ -42,7 +42,7 @@ func TestOrdersAreStoredAlikeAloneAndInRuns(t *testing.T) {
 		} {
 			for n := range count {
 				id++
-				terms.Holder = sale.Holder{OrderID: id, ShopperID: id.String() + shoppers[n%len(shoppers)], ItemID: "i", Quantity: 2}
+				terms.LiveClaim = sale.LiveClaim{OrderID: id, ShopperID: id.String() + shoppers[n%len(shoppers)], ItemID: "i", Quantity: 2}
 				messages = append(messages, message.Message{
 					ActivityID: "a", Currency: "CNY", LimitScope: sale.ScopeItem, PayWithin: time.Minute,
 					ClaimedAt: expiry.Add(time.Duration(n%3-1) * (49*time.Hour + time.Millisecond)), Wins: []message.Win{terms},
@@ -80,7 +80,7 @@ func TestABacklogWithDuplicatesIsStoredInFewQueries(t *testing.T) {
 	l, ctx, now := openLedger(t, wins), t.Context(), time.Now()
 	won := func(id sale.OrderID, activityID, shopper string) message.Message {
 		return message.Message{ActivityID: activityID, ClaimedAt: now, Currency: "CNY", LimitScope: sale.ScopeItem,
-			Wins: []message.Win{{Holder: sale.Holder{OrderID: id, ShopperID: shopper, ItemID: "i", Quantity: 1}}}}
+			Wins: []message.Win{{LiveClaim: sale.LiveClaim{OrderID: id, ShopperID: shopper, ItemID: "i", Quantity: 1}}}}
 	}
 	selects := func() (count int) {
 		require.NoError(t, l.db.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Com_select'").Scan(new(string), &count))

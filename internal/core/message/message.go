@@ -39,7 +39,7 @@ type Message struct {
 
 // Win is one won claim.
 type Win struct {
-	sale.Holder
+	sale.LiveClaim
 	Price  int64
 	Coupon *sale.CouponTerms
 }
@@ -69,7 +69,7 @@ func WrittenAt(correlationID string) time.Time {
 	return time.UnixMilli(int64(id)>>(snowflake.StepBits+snowflake.NodeBits) + snowflake.Epoch)
 }
 
-// CorrelationID names the message's entry in the correlation table.
+// CorrelationID names the message's entry in the outbox.
 func (m Message) CorrelationID() string { return CorrelationID(m.Wins[len(m.Wins)-1].OrderID) }
 
 // CountWins counts the wins in a body without reading them.

@@ -23,10 +23,10 @@ func TestDecode(t *testing.T) {
 		ActivityID: "winter", Epoch: 7, ClaimedAt: time.UnixMilli(1798183332000).UTC(), Currency: "CNY",
 		LimitScope: sale.ScopeItem, PayWithin: 15 * time.Minute, Grace: 5 * time.Second,
 		Wins: []message.Win{
-			{Holder: sale.Holder{ShopperID: "a b\n100%", ItemID: "shoe", OrderID: 2136361859576569856, Quantity: 2}, Price: 49900},
+			{LiveClaim: sale.LiveClaim{ShopperID: "a b\n100%", ItemID: "shoe", OrderID: 2136361859576569856, Quantity: 2}, Price: 49900},
 			{
-				Holder: sale.Holder{ShopperID: "买家", ItemID: "c10", OrderID: 2136361859576569857, Quantity: 1},
-				Coupon: &sale.CouponTerms{Value: 1000, ExpiresAt: new(time.UnixMilli(1798183999000).UTC())},
+				LiveClaim: sale.LiveClaim{ShopperID: "买家", ItemID: "c10", OrderID: 2136361859576569857, Quantity: 1},
+				Coupon:    &sale.CouponTerms{Value: 1000, ExpiresAt: new(time.UnixMilli(1798183999000).UTC())},
 			},
 		},
 	}, m)

@@ -136,7 +136,7 @@ func (p *Publisher) publish(ctx context.Context, conn *connection) error {
 	group.Go(func() error { return p.send(ctx, conn.channel) })
 	group.Go(func() error {
 		defer func() { _ = conn.socket.SetWriteDeadline(time.Now().Add(closeTimeout)) }() // Frees a stuck sender.
-		return p.settle(ctx, confirms, returns, alarms)
+		return p.takeConfirms(ctx, confirms, returns, alarms)
 	})
 	return group.Wait()
 }
@@ -174,8 +174,8 @@ func (p *Publisher) nextToSend() (next bundle, more bool) {
 	return next, p.sent < len(p.kept)
 }
 
-// settle relies on the library passing confirms on in the order of publishing.
-func (p *Publisher) settle(ctx context.Context, confirms <-chan amqp.Confirmation, returns <-chan amqp.Return, alarms <-chan amqp.Blocking) error {
+// takeConfirms relies on the library passing confirms on in the order of publishing.
+func (p *Publisher) takeConfirms(ctx context.Context, confirms <-chan amqp.Confirmation, returns <-chan amqp.Return, alarms <-chan amqp.Blocking) error {
 	stallChecks := time.NewTicker(p.stallTimeout)
 	defer stallChecks.Stop()
 	for overdue, blocked := false, false; ; {

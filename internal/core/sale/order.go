@@ -103,16 +103,16 @@ func (o Order) AsOf(status Status) Order {
 	return o
 }
 
-// Holder is a shopper's live claim on an item.
-type Holder struct {
+// LiveClaim is a live order, as the gate knows it.
+type LiveClaim struct {
 	ShopperID string  `json:"-"`
 	ItemID    string  `json:"item_id"`
 	OrderID   OrderID `json:"order_id"`
 	Quantity  int64   `json:"quantity"`
 }
 
-// Release frees the holder of an ended order and puts Units back on sale.
-type Release struct {
+// Return frees the holder of an ended order and puts Units back on sale.
+type Return struct {
 	OrderID   OrderID `json:"order_id"`
 	ItemID    string  `json:"item_id"`
 	ShopperID string  `json:"shopper_id"`

@@ -62,7 +62,7 @@ func (t *Table) Numbers(columns ...int) Numbers {
 
 // Decimal returns the cell's number in the form -1234.5, and the unit written
 // beside it, such as a currency sign. The value is due to have at most that many
-// decimal places, which helps to settle what 1,234 means.
+// decimal places, which helps to decide what 1,234 means.
 func (n Numbers) Decimal(cell Cell, places int) (number, unit string, err error) {
 	switch {
 	case cell.Kind == KindDate:
@@ -88,7 +88,7 @@ func (n Numbers) Decimal(cell Cell, places int) (number, unit string, err error)
 	case comma == "" || comma == point:
 		number = point
 	default:
-		if number, err = n.settle(digits, places); err != nil {
+		if number, err = n.resolve(digits, places); err != nil {
 			return "", "", err
 		}
 	}
@@ -123,8 +123,8 @@ func readAs(digits string, decimalMark byte) string {
 	return strings.TrimPrefix(parts[1], "+") + whole + parts[4]
 }
 
-// settle reads a number like 1,234 or 1.234, whose one mark could be either kind.
-func (n Numbers) settle(digits string, places int) (string, error) {
+// resolve reads a number like 1,234 or 1.234, whose one mark could be either kind.
+func (n Numbers) resolve(digits string, places int) (string, error) {
 	mark := digits[strings.IndexAny(digits, ".,")]
 	thousands, fraction := strings.Replace(digits, string(mark), "", 1), strings.Replace(digits, ",", ".", 1)
 	// Spreadsheets part cells with semicolons where the comma is the decimal mark.
@@ -132,13 +132,13 @@ func (n Numbers) settle(digits string, places int) (string, error) {
 	if n.delimiter == ';' {
 		customary = ','
 	}
-	unsettled := n.decimalMark == 0 && !n.mixed
+	undecided := n.decimalMark == 0 && !n.mixed
 	switch {
 	case n.decimalMark != 0 && n.decimalMark != mark:
 		return strings.TrimPrefix(thousands, "+"), nil
-	case places >= 3 && (n.decimalMark == mark || unsettled && mark == customary):
+	case places >= 3 && (n.decimalMark == mark || undecided && mark == customary):
 		return strings.TrimPrefix(fraction, "+"), nil
-	case unsettled && mark != customary && (places == 0 || places < 3 && n.delimiter == ','):
+	case undecided && mark != customary && (places == 0 || places < 3 && n.delimiter == ','):
 		return strings.TrimPrefix(thousands, "+"), nil
 	default:
 		return "", fmt.Errorf("is ambiguous: it could be %s, or a number with three decimal places; write it without a thousands separator and with at most %d decimal places",

@@ -93,7 +93,7 @@ func (t Times) read(cell Cell, needsClock bool) (time.Time, error) {
 	if needsClock && !written.hasClock {
 		return time.Time{}, errors.New("is a date with no time, which could mean the start or the end of that day; add the time, such as 23:59")
 	}
-	day, err := t.settle(written.date)
+	day, err := t.resolve(written.date)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -107,7 +107,7 @@ func (t Times) read(cell Cell, needsClock bool) (time.Time, error) {
 	}
 }
 
-func (t Times) settle(date writtenDate) (time.Time, error) {
+func (t Times) resolve(date writtenDate) (time.Time, error) {
 	if shared := date.orders & t.orders[date.style]; shared != 0 {
 		date.orders = shared
 	}

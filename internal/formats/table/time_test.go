@@ -72,7 +72,7 @@ func TestDoubtfulTimesAreRefused(t *testing.T) {
 	}
 }
 
-func TestOtherCellsSettleTheOrderOfDayAndMonth(t *testing.T) {
+func TestOtherCellsDecideTheOrderOfDayAndMonth(t *testing.T) {
 	for other, want := range map[string]string{"13/02/2027": "2027-02-01T10:00:00Z", "02/13/2027 9:00": "2027-01-02T10:00:00Z"} {
 		got, err := readEnd(t, "UTC", "01/02/2027 10:00", other, "2027/05/06")
 		require.NoError(t, err)

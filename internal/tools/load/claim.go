@@ -40,7 +40,7 @@ func Targets(activity sale.ShopActivity) []Target {
 // Claim races once for the target, as a shopper who does not hold it yet.
 //
 // After a 5xx or no answer the claim may have won all the same, so it is sent
-// again. A refusal does not settle that doubt, since the lost answer may have
+// again. A refusal does not resolve that doubt, since the lost answer may have
 // taken the last unit; the shopper's list of claims does.
 func (c *Client) Claim(ctx context.Context, target Target, token string) (Outcome, sale.OrderID) {
 	var doubtedAt time.Time
@@ -68,7 +68,7 @@ func (c *Client) Claim(ctx context.Context, target Target, token string) (Outcom
 }
 
 func (c *Client) lookUp(target Target, token string, refusal Outcome) (Outcome, sale.OrderID) {
-	claims, err := get[sale.Page[sale.Holder]](c, activityPath(target.ActivityID)+"/claims", token)
+	claims, err := get[sale.Page[sale.LiveClaim]](c, activityPath(target.ActivityID)+"/claims", token)
 	if err != nil {
 		return Unknown, 0
 	}

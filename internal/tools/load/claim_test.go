@@ -13,7 +13,7 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-func TestClaimSettlesUnknownOutcomes(t *testing.T) {
+func TestClaimResolvesUnknownOutcomes(t *testing.T) {
 	var (
 		won     = Reply{202, []byte(`{"order_id":"7","status":"queued"}`)}
 		again   = Reply{409, []byte(`{"code":"already_claimed","order_id":"7"}`)}

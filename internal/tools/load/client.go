@@ -24,7 +24,7 @@ const (
 type Client struct {
 	base string
 	host *fasthttp.HostClient
-	// retryPause and finalAfter pace the settling of unknown outcomes.
+	// retryPause and finalAfter pace the resolving of unknown outcomes.
 	retryPause time.Duration
 	finalAfter time.Duration
 }

@@ -22,7 +22,7 @@ const groupName = "sale"
 
 // SentinelGroup is two Redis servers, redis-1 and redis-2, and the three
 // Sentinels that keep one of them the primary. Its processes have no stack.json,
-// so wait for them with WaitSettled.
+// so wait for them with WaitStable.
 type SentinelGroup struct {
 	Processes
 	// URL is the services' --redis-url.
@@ -64,7 +64,7 @@ func StartSentinelGroup(t testing.TB) *SentinelGroup {
 		addrs = append(addrs, servers.Addr(g.sentinels[n-1].Port))
 	}
 	g.URL = fmt.Sprintf("redis+sentinel://:%s@%s/%s?sentinel_password=%[1]s", password, strings.Join(addrs, ","), groupName)
-	g.WaitSettled(t)
+	g.WaitStable(t)
 	return g
 }
 
@@ -87,11 +87,11 @@ func (g *SentinelGroup) WaitPrimaryOtherThan(t testing.TB, old string) (name str
 	return name
 }
 
-// WaitSettled waits until the group could fail over. A restarted server comes
+// WaitStable waits until the group could fail over. A restarted server comes
 // back as a primary; this demotes it, which the Sentinels would do 8 s later.
-func (g *SentinelGroup) WaitSettled(t testing.TB) {
+func (g *SentinelGroup) WaitStable(t testing.TB) {
 	t.Helper()
-	WaitFor(t, "the Sentinel group to settle", func(ctx context.Context) error {
+	WaitFor(t, "the Sentinel group to be stable", func(ctx context.Context) error {
 		primary, replica, err := g.roles(ctx)
 		if err != nil {
 			return err

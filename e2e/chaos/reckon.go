@@ -10,9 +10,9 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-// settlement brings a sale to rest and buys all that the ledger says is left.
+// reckoning brings a sale to rest and buys all that the ledger says is left.
 // A step that runs out of patience is not an error: check finds what it left undone.
-type settlement struct {
+type reckoning struct {
 	*workload
 	db       *sql.DB
 	nodes    []string
@@ -24,8 +24,8 @@ type settlement struct {
 	missing int
 }
 
-// settle returns the promises that the run broke.
-func (s *settlement) settle(ctx context.Context) (findings, error) {
+// reckon returns the promises that the run broke.
+func (s *reckoning) reckon(ctx context.Context) (findings, error) {
 	var found findings
 	s.awaitWins(ctx)
 	if s.readErr != nil {
@@ -47,7 +47,7 @@ func (s *settlement) settle(ctx context.Context) (findings, error) {
 	return append(found, check(s.shop.history(), s.stored, s.terms)...), s.readErr
 }
 
-func (s *settlement) read(ctx context.Context) bool {
+func (s *reckoning) read(ctx context.Context) bool {
 	stored, err := readLedger(ctx, s.db, s.terms.ID)
 	if s.readErr = err; err == nil {
 		s.stored = stored
@@ -56,14 +56,14 @@ func (s *settlement) read(ctx context.Context) bool {
 }
 
 // awaitWins waits for the orders that shoppers heard of. It waits for none twice.
-func (s *settlement) awaitWins(ctx context.Context) {
+func (s *reckoning) awaitWins(ctx context.Context) {
 	told := s.shop.history()
 	within(ctx, s.patience, func() bool { return s.read(ctx) && told.unstored(s.stored) <= s.missing })
 	s.missing = told.unstored(s.stored)
 }
 
 // cancelUnpaid ends the holds, and reports whether there were none.
-func (s *settlement) cancelUnpaid(ctx context.Context) (none bool) {
+func (s *reckoning) cancelUnpaid(ctx context.Context) (none bool) {
 	none = s.read(ctx)
 	for _, o := range s.stored.orders {
 		if o.status == sale.StatusUnpaid {
@@ -75,7 +75,7 @@ func (s *settlement) cancelUnpaid(ctx context.Context) (none bool) {
 }
 
 // giveAway makes every item free in any quantity, so that few claims buy it for good.
-func (s *settlement) giveAway(ctx context.Context) (err error) {
+func (s *reckoning) giveAway(ctx context.Context) (err error) {
 	for i := range s.terms.Items {
 		item := &s.terms.Items[i]
 		item.Price, item.Overbook, item.MaxQuantity = 0, 0, item.Stock
@@ -90,7 +90,7 @@ func (s *settlement) giveAway(ctx context.Context) (err error) {
 
 // buyOut takes each item's remainder in halves. It stays with a node until that
 // one grants a claim, so a sold-out mark that sticks on one node strands units too.
-func (s *settlement) buyOut(ctx context.Context) {
+func (s *reckoning) buyOut(ctx context.Context) {
 	wins, divisor := map[string]int{}, map[string]int64{}
 	within(ctx, s.patience, func() bool {
 		if !s.cancelUnpaid(ctx) {
@@ -106,7 +106,7 @@ func (s *settlement) buyOut(ctx context.Context) {
 				c := s.shop.claim(ctx, s.nodes[wins[item.ID]%len(s.nodes)], s.shop.stranger(), item.ID, quantity)
 				if c.answer != won {
 					if c.code == sale.CodeInsufficientStock {
-						divisor[item.ID] = 2 // a release is late, or some units are gone: get the others
+						divisor[item.ID] = 2 // a return is late, or some units are gone: get the others
 					}
 					break
 				}
@@ -120,7 +120,7 @@ func (s *settlement) buyOut(ctx context.Context) {
 }
 
 // wrongHolders compares each regular shopper's list of claims with the ledger.
-func (s *settlement) wrongHolders(ctx context.Context) (found findings) {
+func (s *reckoning) wrongHolders(ctx context.Context) (found findings) {
 	live := map[string][]sale.OrderID{}
 	for _, c := range s.shop.history().claims {
 		if c.answer != refused && !isStranger(c.shopper) {

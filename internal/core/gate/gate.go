@@ -5,7 +5,7 @@
 //
 //	fs:{ID}:gate      hash   state, epoch, window, and each item's terms and counts
 //	fs:{ID}:holders   hash   live claims, by slot and shopper
-//	fs:{ID}:outbox    hash   the correlation table: messages that are not stored yet
+//	fs:{ID}:outbox    hash   messages that are not stored yet
 //	fs:{ID}:sent      zset   when each of them was last sent
 //	fs:{ID}:ids       zset   their ids in order, to find a queued order
 //	fs:{ID}:replies   hash   each node's last batch, for replays
@@ -33,13 +33,13 @@ var ErrNotOpen = errors.New("the gate is being rebuilt")
 // IsNewerLayout reports whether err says that a later release wrote the keys.
 func IsNewerLayout(err error) bool { return redis.HasErrorPrefix(err, "NEWERLAYOUT") }
 
-// Store is the way to Redis. It is safe for concurrent use.
-type Store struct {
+// Gates is the way to all gates in Redis. It is safe for concurrent use.
+type Gates struct {
 	redis redis.UniversalClient
 }
 
-// NewStore returns a store on that client.
-func NewStore(client redis.UniversalClient) *Store { return &Store{redis: client} }
+// New returns the gates behind that client.
+func New(client redis.UniversalClient) *Gates { return &Gates{redis: client} }
 
 func gatePrefix(activityID string) string { return "fs:{" + activityID + "}:" }
 
@@ -85,9 +85,9 @@ func callsFor(activityIDs []string, args ...any) []call {
 
 // runAll runs a script on many gates in one round trip. Each command carries
 // its own error, since one shard of a cluster can fail alone.
-func (s *Store) runAll(ctx context.Context, script *redis.Script, calls []call) []*redis.Cmd {
+func (g *Gates) runAll(ctx context.Context, script *redis.Script, calls []call) []*redis.Cmd {
 	commands := make([]*redis.Cmd, len(calls))
-	pipe := s.redis.Pipeline()
+	pipe := g.redis.Pipeline()
 	for n, c := range calls {
 		commands[n] = script.EvalSha(ctx, pipe, gateKeys(c.activityID), c.args...)
 	}
@@ -104,8 +104,8 @@ func (s *Store) runAll(ctx context.Context, script *redis.Script, calls []call) 
 }
 
 // runAllChecked is runAll for scripts that answer 1 or 0.
-func (s *Store) runAllChecked(ctx context.Context, script *redis.Script, calls []call) (passed []string, err error) {
-	for n, command := range s.runAll(ctx, script, calls) {
+func (g *Gates) runAllChecked(ctx context.Context, script *redis.Script, calls []call) (passed []string, err error) {
+	for n, command := range g.runAll(ctx, script, calls) {
 		if result, failure := command.Int(); failure != nil {
 			err = fmt.Errorf("gate %s: %w", calls[n].activityID, failure)
 		} else if result > 0 {

@@ -1,9 +1,9 @@
--- Applies what the ledger has recorded: sold counts and releases. A count acts
--- only if it is newer, and a release only if the holder is still that order, so
+-- Applies what the ledger has recorded: sold counts and returns. A count acts
+-- only if it is newer, and a return only if the holder is still that order, so
 -- units return once however often this runs.
 --
 -- ARGV: number of counts; item, sold, version for each; then item, shopper,
---   order id, units for each release.
+--   order id, units for each return.
 -- Returns the report. Nothing is applied unless its state is 'open'.
 
 local gate, items = read_gate(), {}
@@ -21,8 +21,8 @@ local function touch(id)
   return items[id]
 end
 
-local first_release = 2 + 3 * tonumber(ARGV[1])
-for at = 2, first_release - 1, 3 do
+local first_return = 2 + 3 * tonumber(ARGV[1])
+for at = 2, first_return - 1, 3 do
   local item, version = touch(ARGV[at]), tonumber(ARGV[at + 2])
   if item and version > item.sold_version then
     item.sold, item.sold_version = tonumber(ARGV[at + 1]), version
@@ -30,7 +30,7 @@ for at = 2, first_release - 1, 3 do
 end
 
 local freed, fields = {}, {}
-for at = first_release, #ARGV, 4 do
+for at = first_return, #ARGV, 4 do
   local item, field = touch(ARGV[at]), holder_field(gate, ARGV[at], ARGV[at + 1])
   local holder = not freed[field] and redis.call('HGET', gate_key.holders, field)
   if item and holder and string.match(holder, '^%d+') == ARGV[at + 2] then

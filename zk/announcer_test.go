@@ -55,26 +55,26 @@ func markAt(item string, version int64) sale.Mark {
 	return sale.Mark{ActivityID: "winter-drop_1", ItemID: item, Stamp: sale.Stamp{Epoch: 3, Version: version}, Available: 7, State: sale.StateOpen}
 }
 
-// awaitSwept waits until that many notices have been made, and none is left.
+// awaitSwept waits until that many announcements have been made, and none is left.
 func awaitSwept(t *testing.T, s *session, made int32) {
 	t.Helper()
-	stacktest.Eventually(t, "the notices to go", func() bool {
-		_, stat, err := s.Exists(noticesPath)
+	stacktest.Eventually(t, "the announcements to go", func() bool {
+		_, stat, err := s.Exists(announcementsPath)
 		return err == nil && stat.NumChildren == 0 && childrenEverMade(stat) == made
 	})
 }
 
-func TestEachNoticeReachesEachWatcherOnceAndLeavesNothing(t *testing.T) {
+func TestEachAnnouncementReachesEachWatcherOnceAndLeavesNothing(t *testing.T) {
 	e := startEnsemble(t)
 	client := e.connect(t)
-	watchers, notices := []*hearing{listen(t, client), listen(t, e.connect(t))}, client.NewNotices()
+	watchers, announcer := []*hearing{listen(t, client), listen(t, e.connect(t))}, client.NewAnnouncer()
 	for _, version := range []int64{1, 3, 2} {
-		notices.AnnounceMark(markAt("a", version))
-		notices.AnnounceCatalog()
+		announcer.AnnounceMark(markAt("a", version))
+		announcer.AnnounceCatalog()
 	}
-	stacktest.Background(t, notices.Run)
+	stacktest.Background(t, announcer.Run)
 	watchers[0].await(t, markAt("a", 3))
-	notices.AnnounceMark(markAt("b", 4))
+	announcer.AnnounceMark(markAt("b", 4))
 	awaitSwept(t, sessionOf(t, client), 3)
 
 	for _, heard := range watchers {
@@ -87,24 +87,24 @@ func TestEachNoticeReachesEachWatcherOnceAndLeavesNothing(t *testing.T) {
 
 func TestTooMuchNewsBecomesMissed(t *testing.T) {
 	client := startEnsemble(t).connect(t)
-	heard, notices := listen(t, client), client.NewNotices()
+	heard, announcer := listen(t, client), client.NewAnnouncer()
 	for item := range 10 * maxPendingMarks {
-		notices.AnnounceMark(markAt(fmt.Sprint(item), 1))
+		announcer.AnnounceMark(markAt(fmt.Sprint(item), 1))
 	}
-	stacktest.Background(t, notices.Run)
+	stacktest.Background(t, announcer.Run)
 
 	stacktest.Eventually(t, "Missed", func() bool { return heard.missed.Load() == 2 })
 	assert.Len(t, heard.all(), maxPendingMarks)
 }
 
-func TestAStalledWatcherLearnsThatItMissedNotices(t *testing.T) {
+func TestAStalledWatcherLearnsThatItMissedAnnouncements(t *testing.T) {
 	client := startEnsemble(t).connect(t)
-	heard, notices, s := listen(t, client), client.NewNotices(), sessionOf(t, client)
-	stacktest.Background(t, notices.Run)
+	heard, announcer, s := listen(t, client), client.NewAnnouncer(), sessionOf(t, client)
+	stacktest.Background(t, announcer.Run)
 
 	heard.mu.Lock()
 	for made := range int32(2) {
-		notices.AnnounceMark(markAt("a", int64(made)))
+		announcer.AnnounceMark(markAt("a", int64(made)))
 		awaitSwept(t, s, made+1)
 	}
 	heard.mu.Unlock()

@@ -1,6 +1,6 @@
-// Package settler expires unpaid orders, and carries the ledger's releases and
+// Package courier expires unpaid orders, and carries the ledger's returns and
 // sold counts to the gates until they have taken them.
-package settler
+package courier
 
 import (
 	"context"
@@ -25,34 +25,34 @@ const (
 	gatherFor = 50 * time.Millisecond
 )
 
-// Settler may run in several processes at once: a change acts only once.
-type Settler struct {
-	Ledger  *ledger.Ledger
-	Store   *gate.Store
-	Notices *zk.Notices
-	Log     *slog.Logger
+// Courier may run in several processes at once: a change acts only once.
+type Courier struct {
+	Ledger    *ledger.Ledger
+	Gates     *gate.Gates
+	Announcer *zk.Announcer
+	Log       *slog.Logger
 }
 
 // Run works until ctx ends.
-func (s Settler) Run(ctx context.Context) {
+func (c Courier) Run(ctx context.Context) {
 	moreDue := loop.NewSignal()
 	loop.All(ctx,
-		loop.Loop{Name: "expire orders", Log: s.Log, Every: interval, Wake: moreDue, Timeout: roundTimeout}.Job(func(ctx context.Context) error {
-			more, err := s.Ledger.ExpireDue(ctx)
+		loop.Loop{Name: "expire orders", Log: c.Log, Every: interval, Wake: moreDue, Timeout: roundTimeout}.Job(func(ctx context.Context) error {
+			more, err := c.Ledger.ExpireDue(ctx)
 			if more {
 				moreDue.Send()
 			}
 			return err
 		}),
-		loop.Loop{Name: "apply gate changes", Log: s.Log, Every: interval, Wake: s.Ledger.GateChanged(), Timeout: roundTimeout}.Job(s.applyAll),
+		loop.Loop{Name: "apply gate changes", Log: c.Log, Every: interval, Wake: c.Ledger.GateChanged(), Timeout: roundTimeout}.Job(c.applyAll),
 	)
 }
 
-func (s Settler) applyAll(ctx context.Context) error {
+func (c Courier) applyAll(ctx context.Context) error {
 	// After a failure the gate's later changes wait too, so that they keep their order.
 	results := map[string]error{}
 	for after := int64(0); ; {
-		changes, err := s.Ledger.GateChanges(ctx, after, changesPerRead)
+		changes, err := c.Ledger.GateChanges(ctx, after, changesPerRead)
 		if err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (s Settler) applyAll(ctx context.Context) error {
 		}
 		for id, changes := range byActivity {
 			if results[id] == nil {
-				results[id] = s.apply(ctx, id, changes)
+				results[id] = c.apply(ctx, id, changes)
 			}
 		}
 		if len(changes) < changesPerRead {
@@ -80,31 +80,31 @@ func (s Settler) applyAll(ctx context.Context) error {
 	return nil
 }
 
-func (s Settler) apply(ctx context.Context, activityID string, changes []ledger.GateChange) (err error) {
+func (c Courier) apply(ctx context.Context, activityID string, changes []ledger.GateChange) (err error) {
 	var ids []int64
 	var soldItems []string
-	var releases []sale.Release
+	var returns []sale.Return
 	for _, change := range changes {
-		ids, soldItems, releases = append(ids, change.ID), append(soldItems, change.SoldItems...), append(releases, change.Releases...)
+		ids, soldItems, returns = append(ids, change.ID), append(soldItems, change.SoldItems...), append(returns, change.Returns...)
 	}
 	var tallies map[string]sale.Tally
 	if slices.Sort(soldItems); len(soldItems) > 0 {
-		if tallies, err = s.Ledger.ItemTallies(ctx, activityID, slices.Compact(soldItems)); err != nil {
+		if tallies, err = c.Ledger.ItemTallies(ctx, activityID, slices.Compact(soldItems)); err != nil {
 			return err
 		}
 	}
-	for len(tallies)+len(releases) > 0 {
-		n := min(len(releases), gate.MaxReleases)
-		report, err := s.Store.Settle(ctx, activityID, tallies, releases[:n])
+	for len(tallies)+len(returns) > 0 {
+		n := min(len(returns), gate.MaxReturns)
+		report, err := c.Gates.ApplyChanges(ctx, activityID, tallies, returns[:n])
 		if errors.Is(err, gate.ErrNotOpen) { // Being busy gets a lost gate rebuilt at once.
-			return errors.Join(err, s.Store.MarkBusy(ctx, activityID))
+			return errors.Join(err, c.Gates.MarkBusy(ctx, activityID))
 		} else if err != nil {
 			return err
 		}
 		for _, mark := range report.News(activityID) {
-			s.Notices.AnnounceMark(mark)
+			c.Announcer.AnnounceMark(mark)
 		}
-		tallies, releases = nil, releases[n:]
+		tallies, returns = nil, returns[n:]
 	}
-	return s.Ledger.ForgetGateChanges(ctx, ids)
+	return c.Ledger.ForgetGateChanges(ctx, ids)
 }

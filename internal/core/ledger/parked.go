@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	// maxFailedBody is several times the largest message that a gate writes.
-	maxFailedBody = 2 << 20
-	maxFailedText = 2 << 10
+	// maxParkedBody is several times the largest message that a gate writes.
+	maxParkedBody = 2 << 20
+	maxParkedText = 2 << 10
 )
 
 var errNoDeadLetter = sale.Errorf(sale.CodeNotFound, "no such dead letter")
 
-// Failed is a message that could not be stored.
-type Failed struct {
+// Parked is a message that could not be stored.
+type Parked struct {
 	ID       int64
 	Body     string
 	Cause    string
@@ -32,15 +32,15 @@ type Failed struct {
 	RetryAt *time.Time
 }
 
-// Park keeps a failed message, so that it can leave the queue and the
-// correlation table. Its wins count as held from then on. A second copy of a
+// Park keeps a message that cannot be stored, so that it can leave the queue and the
+// outbox. Its wins count as held from then on. A second copy of a
 // parked message changes nothing.
-func (l *Ledger) Park(ctx context.Context, failed Failed) error {
-	m, _ := message.Decode(failed.Body) // One that cannot be read has no wins to hold.
-	digest := sha256.Sum256([]byte(failed.Body))
+func (l *Ledger) Park(ctx context.Context, parked Parked) error {
+	m, _ := message.Decode(parked.Body) // One that cannot be read has no wins to hold.
+	digest := sha256.Sum256([]byte(parked.Body))
 	err := l.post(ctx, []string{m.ActivityID}, func(p *posting) error {
 		result, err := p.tx.ExecContext(ctx, "INSERT INTO failed_messages (digest, body, error, attempts, failed_at, retry_at) VALUES (?, ?, ?, ?, ?, ?)",
-			digest[:], cut(failed.Body, maxFailedBody), cut(failed.Cause, maxFailedText), failed.Attempts, p.now, failed.RetryAt)
+			digest[:], cut(parked.Body, maxParkedBody), cut(parked.Cause, maxParkedText), parked.Attempts, p.now, parked.RetryAt)
 		b := p.books[m.ActivityID]
 		if err != nil || b == nil {
 			return err
@@ -58,7 +58,7 @@ func (l *Ledger) Park(ctx context.Context, failed Failed) error {
 		return claims.exec(ctx, p.tx)
 	})
 	if err != nil && !isServerError(err, errDuplicateKey) {
-		return fmt.Errorf("keep a failed message: %w", err)
+		return fmt.Errorf("park a message: %w", err)
 	}
 	return nil
 }
@@ -68,11 +68,11 @@ func cut(text string, limit int) []byte { return append([]byte{}, text[:min(len(
 // unstored selects the parked claims that have not become orders since.
 const unstored = "FROM parked_claims p WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = p.order_id)"
 
-func readParked(ctx context.Context, q querier, activityIDs []string) (map[string][]sale.Holder, error) {
-	parked := map[string][]sale.Holder{}
+func readParkedClaims(ctx context.Context, q querier, activityIDs []string) (map[string][]sale.LiveClaim, error) {
+	parked := map[string][]sale.LiveClaim{}
 	err := eachRow(ctx, q, func(rows *sql.Rows) error {
 		var activityID string
-		var h sale.Holder
+		var h sale.LiveClaim
 		err := rows.Scan(&activityID, &h.OrderID, &h.ItemID, &h.ShopperID, &h.Quantity)
 		parked[activityID] = append(parked[activityID], h)
 		return err
@@ -80,14 +80,14 @@ func readParked(ctx context.Context, q querier, activityIDs []string) (map[strin
 	return parked, err
 }
 
-// ParkedOrder returns a queued order from a failed message, or ErrNoOrder.
+// ParkedOrder returns a queued order from a parked message, or ErrNoOrder.
 func (l *Ledger) ParkedOrder(ctx context.Context, id sale.OrderID) (sale.Order, error) {
-	failed, err := l.queryFailed(ctx, "id = (SELECT message_id FROM parked_claims WHERE order_id = ?)", int64(id))
+	parked, err := l.queryParked(ctx, "id = (SELECT message_id FROM parked_claims WHERE order_id = ?)", int64(id))
 	if err != nil {
 		return sale.Order{}, err
 	}
-	for _, f := range failed {
-		m, _ := message.Decode(f.Body)
+	for _, one := range parked {
+		m, _ := message.Decode(one.Body)
 		if order, found := m.Find(id); found {
 			return order, nil
 		}
@@ -95,68 +95,68 @@ func (l *Ledger) ParkedOrder(ctx context.Context, id sale.OrderID) (sale.Order, 
 	return sale.Order{}, ErrNoOrder
 }
 
-func (l *Ledger) queryFailed(ctx context.Context, rest string, args ...any) ([]Failed, error) {
-	failed, err := collect(ctx, l.db, func(rows *sql.Rows) (f Failed, err error) {
-		err = rows.Scan(&f.ID, &f.Body, &f.Cause, &f.Attempts, &f.FailedAt, &f.RetryAt)
-		return f, err
+func (l *Ledger) queryParked(ctx context.Context, rest string, args ...any) ([]Parked, error) {
+	parked, err := collect(ctx, l.db, func(rows *sql.Rows) (one Parked, err error) {
+		err = rows.Scan(&one.ID, &one.Body, &one.Cause, &one.Attempts, &one.FailedAt, &one.RetryAt)
+		return one, err
 	}, "SELECT id, body, error, attempts, failed_at, retry_at FROM failed_messages WHERE "+rest, args...)
 	if err != nil {
-		return nil, fmt.Errorf("read failed messages: %w", err)
+		return nil, fmt.Errorf("read parked messages: %w", err)
 	}
-	return failed, nil
+	return parked, nil
 }
 
-// DueRetries returns failed messages whose next try is due.
-func (l *Ledger) DueRetries(ctx context.Context, limit int) ([]Failed, error) {
-	return l.queryFailed(ctx, "retry_at <= ? ORDER BY retry_at LIMIT ?", now(), limit)
+// DueRetries returns parked messages whose next try is due.
+func (l *Ledger) DueRetries(ctx context.Context, limit int) ([]Parked, error) {
+	return l.queryParked(ctx, "retry_at <= ? ORDER BY retry_at LIMIT ?", now(), limit)
 }
 
 // DeadLetters returns a page of the messages that are no longer tried.
-func (l *Ledger) DeadLetters(ctx context.Context, after int64, limit int) ([]Failed, error) {
-	return l.queryFailed(ctx, "retry_at IS NULL AND id > ? ORDER BY id LIMIT ?", after, limit)
+func (l *Ledger) DeadLetters(ctx context.Context, after int64, limit int) ([]Parked, error) {
+	return l.queryParked(ctx, "retry_at IS NULL AND id > ? ORDER BY id LIMIT ?", after, limit)
 }
 
 // FailedAgain records a try. Of two services that made the same try, one counts.
-func (l *Ledger) FailedAgain(ctx context.Context, f Failed) error {
+func (l *Ledger) FailedAgain(ctx context.Context, one Parked) error {
 	_, err := l.db.ExecContext(ctx, "UPDATE failed_messages SET error = ?, attempts = ?, failed_at = ?, retry_at = ? WHERE id = ? AND attempts = ?",
-		cut(f.Cause, maxFailedText), f.Attempts, now(), f.RetryAt, f.ID, f.Attempts-1)
+		cut(one.Cause, maxParkedText), one.Attempts, now(), one.RetryAt, one.ID, one.Attempts-1)
 	return err
 }
 
-// Replay gives a failed message all its tries again, and returns it as it was.
-func (l *Ledger) Replay(ctx context.Context, id int64) (Failed, error) {
-	failed, err := l.failed(ctx, id)
+// Replay gives a parked message all its tries again, and returns it as it was.
+func (l *Ledger) Replay(ctx context.Context, id int64) (Parked, error) {
+	parked, err := l.parked(ctx, id)
 	if err == nil {
 		_, err = l.db.ExecContext(ctx, "UPDATE failed_messages SET attempts = 0, retry_at = ? WHERE id = ?", now(), id)
 	}
-	return failed, err
+	return parked, err
 }
 
 // Discard removes a dead letter that holds no shopper's win.
-func (l *Ledger) Discard(ctx context.Context, id int64) (Failed, error) {
-	failed, err := l.failed(ctx, id)
+func (l *Ledger) Discard(ctx context.Context, id int64) (Parked, error) {
+	parked, err := l.parked(ctx, id)
 	if err != nil {
-		return failed, err
+		return parked, err
 	}
 	var wins int
 	if err := l.db.QueryRowContext(ctx, "SELECT COUNT(*) "+unstored+" AND message_id = ?", id).Scan(&wins); err != nil {
-		return failed, err
+		return parked, err
 	}
 	if wins > 0 {
-		return failed, sale.Errorf(sale.CodeConflict, "the message holds %d wins that are not stored; mend the cause and replay it", wins)
+		return parked, sale.Errorf(sale.CodeConflict, "the message holds %d wins that are not stored; mend the cause and replay it", wins)
 	}
-	return failed, l.Unpark(ctx, id)
+	return parked, l.Unpark(ctx, id)
 }
 
-func (l *Ledger) failed(ctx context.Context, id int64) (Failed, error) {
-	failed, err := l.queryFailed(ctx, "id = ?", id)
-	if len(failed) == 0 {
-		return Failed{}, cmp.Or(err, errNoDeadLetter)
+func (l *Ledger) parked(ctx context.Context, id int64) (Parked, error) {
+	parked, err := l.queryParked(ctx, "id = ?", id)
+	if len(parked) == 0 {
+		return Parked{}, cmp.Or(err, errNoDeadLetter)
 	}
-	return failed[0], nil
+	return parked[0], nil
 }
 
-// Unpark forgets a failed message whose wins are stored.
+// Unpark forgets a parked message whose wins are stored.
 func (l *Ledger) Unpark(ctx context.Context, id int64) error {
 	return l.transact(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM parked_claims WHERE message_id = ?", id); err != nil {

@@ -23,18 +23,18 @@ func (u *unloaded) add(id string, epoch int64) {
 	}
 }
 
-// settleNow does at once what needs no rebuild, which it leaves to the leader.
-func (c *Catalog) settleNow(ctx context.Context, ids []string) error {
-	todo, err := c.settle(ctx, ids)
+// syncNow does at once what needs no rebuild, which it leaves to the leader.
+func (c *Catalog) syncNow(ctx context.Context, ids []string) error {
+	todo, err := c.sync(ctx, ids)
 	if len(todo.fresh) > 0 {
 		err = errors.Join(err, c.load(ctx, todo.fresh))
 	}
 	return err
 }
 
-// settle brings Redis in step with unsettled rows, as far as their gates are
+// sync brings Redis in step with unsynced rows, as far as their gates are
 // sound. Every step is safe to repeat, and to run in two places at once.
-func (c *Catalog) settle(ctx context.Context, ids []string) (todo unloaded, err error) {
+func (c *Catalog) sync(ctx context.Context, ids []string) (todo unloaded, err error) {
 	rows, err := c.Ledger.Activities(ctx, ids...)
 	if err != nil {
 		return todo, err
@@ -42,7 +42,7 @@ func (c *Catalog) settle(ctx context.Context, ids []string) (todo unloaded, err 
 	var gone, loaded, pending, current []*ledger.Activity
 	for _, a := range rows {
 		switch {
-		case !a.Unsettled:
+		case !a.Unsynced:
 		case a.Gone():
 			gone = append(gone, a)
 		case a.Epoch == 0 || a.RebuildWanted:
@@ -52,7 +52,7 @@ func (c *Catalog) settle(ctx context.Context, ids []string) (todo unloaded, err 
 		}
 	}
 	var unread error
-	for n, status := range c.Store.Inspect(ctx, idsOf(loaded)...) {
+	for n, status := range c.Gates.Inspect(ctx, idsOf(loaded)...) {
 		switch a := loaded[n]; {
 		case status.Err != nil:
 			unread = status.Err
@@ -76,7 +76,7 @@ func (c *Catalog) revise(ctx context.Context, pending []*ledger.Activity) (decid
 	for n, a := range pending {
 		revisions[n], asked[a.ID] = gate.Revision{Spec: a.Pending, Number: a.LastRevision, Epoch: a.Epoch}, n
 	}
-	answers := c.Store.Revise(ctx, revisions)
+	answers := c.Gates.Revise(ctx, revisions)
 	outcome := map[string]*ledger.Activity{}
 	err = c.Ledger.ChangeActivities(ctx, idsOf(pending), func(id string, a *ledger.Activity) *ledger.Activity {
 		n := asked[id]
@@ -116,7 +116,7 @@ func (c *Catalog) list(ctx context.Context, activities []*ledger.Activity) error
 	for n, a := range activities {
 		listings[n] = gate.Listing{Spec: *a.Spec, Code: a.Code, Secret: a.Secret, Epoch: a.Epoch, Revision: a.Revision}
 	}
-	return c.Store.List(ctx, listings)
+	return c.Gates.List(ctx, listings)
 }
 
 // publish tells the nodes of activities whose gates are in step.
@@ -127,8 +127,8 @@ func (c *Catalog) publish(ctx context.Context, activities []*ledger.Activity) er
 	if err := c.list(ctx, activities); err != nil {
 		return err
 	}
-	c.Notices.AnnounceCatalog()
-	return c.markSettled(ctx, activities)
+	c.Announcer.AnnounceCatalog()
+	return c.markSynced(ctx, activities)
 }
 
 // remove takes archived and deleted activities out of Redis, and so off the nodes.
@@ -140,10 +140,10 @@ func (c *Catalog) remove(ctx context.Context, gone []*ledger.Activity) error {
 	for _, a := range gone {
 		epochs[a.ID], stamps[a.ID] = a.Epoch, gate.ListingStamp(a.Epoch, a.Revision)
 	}
-	if err := errors.Join(c.Store.Unlist(ctx, stamps), c.Store.Remove(ctx, epochs)); err != nil {
+	if err := errors.Join(c.Gates.Unlist(ctx, stamps), c.Gates.Remove(ctx, epochs)); err != nil {
 		return err
 	}
-	c.Notices.AnnounceCatalog()
+	c.Announcer.AnnounceCatalog()
 	for _, a := range gone {
 		if a.Spec.Deleted {
 			if err := c.Ledger.Purge(ctx, a); err != nil {
@@ -151,11 +151,11 @@ func (c *Catalog) remove(ctx context.Context, gone []*ledger.Activity) error {
 			}
 		}
 	}
-	return c.markSettled(ctx, gone)
+	return c.markSynced(ctx, gone)
 }
 
-// markSettled passes over the rows that have changed since they were read.
-func (c *Catalog) markSettled(ctx context.Context, activities []*ledger.Activity) error {
+// markSynced passes over the rows that have changed since they were read.
+func (c *Catalog) markSynced(ctx context.Context, activities []*ledger.Activity) error {
 	read := make(map[string]*ledger.Activity, len(activities))
 	for _, a := range activities {
 		read[a.ID] = a
@@ -166,7 +166,7 @@ func (c *Catalog) markSettled(ctx context.Context, activities []*ledger.Activity
 			a.Gone() != was.Gone() || a.RebuildWanted && !a.Gone() {
 			return nil
 		}
-		a.Unsettled = false
+		a.Unsynced = false
 		return a
 	})
 }

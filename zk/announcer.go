@@ -16,7 +16,7 @@ import (
 	"flashsale/internal/loop"
 )
 
-// A notice is an ephemeral child of noticesPath. Child watches ignore data, so
+// An announcement is an ephemeral child of announcementsPath. Child watches ignore data, so
 // all its state is in its name: PUBLISHER,SERIAL,KIND and, for a mark,
 // ACTIVITY,ITEM,EPOCH,VERSION,AVAILABLE,STATE.
 const (
@@ -25,8 +25,8 @@ const (
 	// kindMissed stands for more news than fits.
 	kindMissed = "missed"
 
-	noticeLife = 2 * time.Second
-	sweepEvery = 500 * time.Millisecond
+	announcementLife = 2 * time.Second
+	sweepEvery       = 500 * time.Millisecond
 	// News that follows other news this closely waits, and is merged.
 	publishSpacing  = 20 * time.Millisecond
 	overflowSpacing = 200 * time.Millisecond
@@ -35,9 +35,9 @@ const (
 	maxStanding     = 512
 )
 
-// Notices tells all watchers of changes. It is a shortcut to what Redis says,
+// Announcer tells all watchers of changes. It is a shortcut to what Redis says,
 // so when there is too much to tell, it only tells them to look there.
-type Notices struct {
+type Announcer struct {
 	client    *Client
 	publisher string
 	wake      loop.Signal
@@ -47,7 +47,7 @@ type Notices struct {
 
 	// These belong to Run.
 	serial   uint64
-	standing []standingNotice // oldest first
+	standing []standingAnnouncement // oldest first
 }
 
 type itemKey struct{ activityID, itemID string }
@@ -58,20 +58,20 @@ type news struct {
 	missed  bool
 }
 
-type standingNotice struct {
+type standingAnnouncement struct {
 	name string
 	at   time.Time
 }
 
-// NewNotices returns a publisher. What is announced waits for Run and for a connection.
-func (c *Client) NewNotices() *Notices {
-	return &Notices{client: c, publisher: rand.Text()[:12], wake: loop.NewSignal()}
+// NewAnnouncer returns an announcer. What is announced waits for Run and for a connection.
+func (c *Client) NewAnnouncer() *Announcer {
+	return &Announcer{client: c, publisher: rand.Text()[:12], wake: loop.NewSignal()}
 }
 
 // AnnounceMark spreads an item's availability. It never blocks. Of the marks
 // waiting for one item, only the latest is sent.
-func (n *Notices) AnnounceMark(mark sale.Mark) {
-	n.announce(func(pending *news) {
+func (a *Announcer) AnnounceMark(mark sale.Mark) {
+	a.announce(func(pending *news) {
 		key := itemKey{mark.ActivityID, mark.ItemID}
 		waiting, found := pending.marks[key]
 		switch {
@@ -87,25 +87,25 @@ func (n *Notices) AnnounceMark(mark sale.Mark) {
 }
 
 // AnnounceCatalog tells the watchers to look at the catalog in Redis. It never blocks.
-func (n *Notices) AnnounceCatalog() {
-	n.announce(func(pending *news) { pending.catalog = true })
+func (a *Announcer) AnnounceCatalog() {
+	a.announce(func(pending *news) { pending.catalog = true })
 }
 
-func (n *Notices) announce(add func(*news)) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	add(&n.pending)
-	n.wake.Send()
+func (a *Announcer) announce(add func(*news)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	add(&a.pending)
+	a.wake.Send()
 }
 
-// Run publishes until ctx ends, and deletes each notice after a few seconds.
-func (n *Notices) Run(ctx context.Context) {
-	n.client.keep(ctx, "notices", n.publish, func(s *session) { _ = n.sweep(s, time.Now()) })
+// Run publishes until ctx ends, and deletes each announcement after a few seconds.
+func (a *Announcer) Run(ctx context.Context) {
+	a.client.keep(ctx, "announcements", a.publish, func(s *session) { _ = a.sweep(s, time.Now()) })
 }
 
-func (n *Notices) publish(ctx context.Context, s *session) error {
+func (a *Announcer) publish(ctx context.Context, s *session) error {
 	// A send that keeps failing never gets as far as the first tick.
-	if err := n.sweep(s, time.Now().Add(-noticeLife)); err != nil {
+	if err := a.sweep(s, time.Now().Add(-announcementLife)); err != nil {
 		return err
 	}
 	sweeps := time.NewTicker(sweepEvery)
@@ -115,13 +115,13 @@ func (n *Notices) publish(ctx context.Context, s *session) error {
 		case <-ctx.Done():
 			return nil
 		case now := <-sweeps.C:
-			if err := n.sweep(s, now.Add(-noticeLife)); err != nil {
+			if err := a.sweep(s, now.Add(-announcementLife)); err != nil {
 				return err
 			}
-		case <-n.wake:
-			batch := n.take()
-			if err := n.send(s, batch); err != nil {
-				n.putBack(batch)
+		case <-a.wake:
+			batch := a.take()
+			if err := a.send(s, batch); err != nil {
+				a.putBack(batch)
 				return err
 			}
 			if batch.missed {
@@ -132,35 +132,35 @@ func (n *Notices) publish(ctx context.Context, s *session) error {
 	}
 }
 
-func (n *Notices) take() news {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	batch := n.pending
-	n.pending = news{}
-	if len(n.standing)+len(batch.marks) > maxStanding {
+func (a *Announcer) take() news {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	batch := a.pending
+	a.pending = news{}
+	if len(a.standing)+len(batch.marks) > maxStanding {
 		batch.marks, batch.missed = nil, true
 	}
 	return batch
 }
 
-func (n *Notices) putBack(batch news) {
+func (a *Announcer) putBack(batch news) {
 	for _, mark := range batch.marks {
-		n.AnnounceMark(mark)
+		a.AnnounceMark(mark)
 	}
-	n.announce(func(pending *news) {
+	a.announce(func(pending *news) {
 		pending.catalog = pending.catalog || batch.catalog
 		pending.missed = pending.missed || batch.missed
 	})
 }
 
-func (n *Notices) send(s *session, batch news) error {
+func (a *Announcer) send(s *session, batch news) error {
 	var creates []any
 	add := func(content string) {
-		n.serial++
-		name := n.publisher + "," + strconv.FormatUint(n.serial, 10) + "," + content
+		a.serial++
+		name := a.publisher + "," + strconv.FormatUint(a.serial, 10) + "," + content
 		// Noted first, as a call that fails may still have taken effect.
-		n.standing = append(n.standing, standingNotice{name, time.Now()})
-		creates = append(creates, &zk.CreateRequest{Path: noticesPath + "/" + name, Acl: s.acl, Flags: zk.FlagEphemeral})
+		a.standing = append(a.standing, standingAnnouncement{name, time.Now()})
+		creates = append(creates, &zk.CreateRequest{Path: announcementsPath + "/" + name, Acl: s.acl, Flags: zk.FlagEphemeral})
 	}
 	if batch.catalog {
 		add(kindCatalog)
@@ -180,26 +180,26 @@ func (n *Notices) send(s *session, batch news) error {
 	return err
 }
 
-// sweep deletes the notices made before the given time.
-func (n *Notices) sweep(s *session, before time.Time) error {
+// sweep deletes the announcements made before the given time.
+func (a *Announcer) sweep(s *session, before time.Time) error {
 	old := map[string]bool{}
-	for _, notice := range n.standing {
-		if notice.at.Before(before) {
-			old[notice.name] = true
+	for _, announcement := range a.standing {
+		if announcement.at.Before(before) {
+			old[announcement.name] = true
 		}
 	}
 	if len(old) == 0 {
 		return nil
 	}
 	// Some went with an earlier session, and one missing znode fails a whole Multi.
-	names, _, err := s.Children(noticesPath)
+	names, _, err := s.Children(announcementsPath)
 	if err != nil {
 		return err
 	}
 	var deletes []any
 	for _, name := range names {
 		if old[name] {
-			deletes = append(deletes, &zk.DeleteRequest{Path: noticesPath + "/" + name, Version: -1})
+			deletes = append(deletes, &zk.DeleteRequest{Path: announcementsPath + "/" + name, Version: -1})
 		}
 	}
 	if len(deletes) > 0 {
@@ -207,7 +207,7 @@ func (n *Notices) sweep(s *session, before time.Time) error {
 			return err
 		}
 	}
-	n.standing = n.standing[len(old):]
+	a.standing = a.standing[len(old):]
 	return nil
 }
 
@@ -215,8 +215,8 @@ func formatMark(mark sale.Mark) string {
 	return fmt.Sprintf("%s,%s,%s,%d,%d,%d,%s", kindMark, mark.ActivityID, mark.ItemID, mark.Stamp.Epoch, mark.Stamp.Version, mark.Available, mark.State)
 }
 
-// parseNotice returns the kind "" for a name that it does not understand.
-func parseNotice(name string) (kind string, mark sale.Mark) {
+// parseAnnouncement returns the kind "" for a name that it does not understand.
+func parseAnnouncement(name string) (kind string, mark sale.Mark) {
 	fields := strings.Split(name, ",")
 	if len(fields) == 3 && fields[2] != kindMark {
 		return fields[2], mark
