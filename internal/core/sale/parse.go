@@ -12,7 +12,7 @@ import (
 
 // Fields that the admin's GET adds, and that may therefore be sent back.
 var (
-	readOnlyActivityFields = []string{"state", "paused", "ended_at", "archived_at", "source", "revision"}
+	readOnlyActivityFields = []string{"state", "paused", "ended_at", "archived_at", "source", "revision", "warnings"}
 	readOnlyItemFields     = []string{"state", "paused", "available", "held", "sold"}
 )
 
