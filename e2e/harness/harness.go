@@ -124,11 +124,13 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		return filepath.Abs(path)
 	}
 	path := filepath.Join(run.dir, "flashsale")
-	args := []string{"build", "-buildvcs=false", "-o", path}
+	// Unlike go build, go run keeps what it links in the build cache, so all
+	// packages and runs share one binary until the source changes.
+	args := []string{"run", "-buildvcs=false", "-exec", "cp"}
 	if os.Getenv("CI") == "true" || os.Getenv("FLASHSALE_RACE") == "1" {
 		args = append(args, "-race")
 	}
-	output, err := exec.Command("go", append(args, "flashsale/cmd/flashsale")...).CombinedOutput()
+	output, err := exec.Command("go", append(args, "flashsale/cmd/flashsale", path)...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("build flashsale: %w\n%s", err, output)
 	}

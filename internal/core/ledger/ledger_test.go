@@ -10,12 +10,11 @@ import (
 
 	"flashsale/e2e/link"
 	"flashsale/internal/connect"
-	"flashsale/internal/tools/stack"
 	"flashsale/internal/tools/stack/stacktest"
 )
 
 func TestACommitThatIsNeverAnsweredIsAnOutage(t *testing.T) {
-	server := stacktest.Start(t, stack.MySQL).Process(t, stack.MySQL)
+	server := stacktest.Database(t)
 	wire := link.New(t, server.Addr)
 	db, err := connect.MySQL(strings.Replace(server.URL, server.Addr, wire.Addr, 1), nil)
 	require.NoError(t, err)

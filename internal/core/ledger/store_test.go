@@ -12,13 +12,12 @@ import (
 	"flashsale/internal/connect"
 	"flashsale/internal/core/message"
 	"flashsale/internal/core/sale"
-	"flashsale/internal/tools/stack"
 	"flashsale/internal/tools/stack/stacktest"
 )
 
 // openLedger has the activities "a" and "b", each with the item "i".
 func openLedger(t *testing.T, stock int64) *Ledger {
-	db, err := connect.MySQL(stacktest.Start(t, stack.MySQL).Process(t, stack.MySQL).URL, nil)
+	db, err := connect.MySQL(stacktest.Database(t).URL, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	l := New(db)

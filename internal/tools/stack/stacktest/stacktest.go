@@ -1,4 +1,5 @@
-// Package stacktest starts real servers for the tests of one package.
+// Package stacktest starts real servers for the tests of one package. Tests
+// share them through Main, Shared and Database, or get their own from Start.
 package stacktest
 
 import (
