@@ -2,11 +2,14 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/batch"
+	"flashsale/internal/core/gate"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
 )
@@ -34,7 +37,7 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	for _, item := range activity.Spec.Items {
 		wanted = append(wanted, sale.LiveClaim{ItemID: item.ID, ShopperID: shopperID})
 	}
-	holders, err := n.Gates.Holders(c.UserContext(), activity.Spec.ID, wanted)
+	holders, err := n.lookups.Do(c.UserContext(), activity.Spec.ID, wanted)
 	if err != nil {
 		return refuseRedisDown.Send(c)
 	}
@@ -42,4 +45,28 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	holders = slices.DeleteFunc(holders, func(h sale.LiveClaim) bool { return int64(h.OrderID) <= after })
 	slices.SortFunc(holders, func(a, b sale.LiveClaim) int { return cmp.Compare(a.OrderID, b.OrderID) })
 	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, slices.Compact(holders), func(h sale.LiveClaim) string { return h.OrderID.String() }))
+}
+
+// lookups lets the shoppers of an activity share one call to its gate.
+type lookups = batch.Lanes[[]sale.LiveClaim, []sale.LiveClaim]
+
+func newLookups(gates *gate.Gates) *lookups {
+	return &lookups{
+		Size: func(wanted []sale.LiveClaim) int { return len(wanted) },
+		Run: func(ctx context.Context, activityID string, calls []*batch.Call[[]sale.LiveClaim, []sale.LiveClaim]) error {
+			var wanted []sale.LiveClaim
+			for _, call := range calls {
+				wanted = append(wanted, call.Request...)
+			}
+			holders, err := gates.Holders(ctx, activityID, wanted)
+			if err != nil {
+				return err
+			}
+			for _, call := range calls {
+				n := len(call.Request)
+				call.Reply, holders = holders[:n:n], holders[n:]
+			}
+			return nil
+		},
+	}
 }

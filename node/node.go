@@ -48,6 +48,7 @@ type Node struct {
 	app       *fiber.App
 	snapshot  *snapshot.Snapshot
 	batcher   *batcher.Batcher
+	lookups   *lookups
 	ids       *zk.IDSource
 	announcer *zk.Announcer
 	clock     clock
@@ -69,6 +70,7 @@ func New(config Config) (*Node, error) {
 	n := &Node{
 		Config:    config,
 		snapshot:  snapshot.New(config.Gates, config.RefreshInterval),
+		lookups:   newLookups(config.Gates),
 		ids:       config.ZooKeeper.NewIDSource(),
 		announcer: config.ZooKeeper.NewAnnouncer(),
 		stats:     newStats(),
