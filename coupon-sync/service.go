@@ -81,7 +81,7 @@ func New(config Config) *Service {
 
 func (s *Service) route() {
 	s.app = httpapi.NewApp(httpapi.Options{Log: s.Log, BodyLimit: httpapi.ImportBodyLimit})
-	admin := s.app.Group("/admin/v1", httpapi.RequireToken(s.AdminToken))
+	admin := s.app.Group("/admin/v1", httpapi.Guard(s.AdminToken))
 	admin.Post("/activities/import", httpapi.Within(importTimeout), s.importSheet)
 	admin.Post("/activities/:activity/rebuild", httpapi.Within(rebuildTimeout), s.rebuild)
 

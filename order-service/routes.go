@@ -57,13 +57,13 @@ func (s *Service) routeShoppers(api fiber.Router) {
 }
 
 func (s *Service) routeAdmins(admin fiber.Router) {
-	checkout := httpapi.RequireToken(s.AdminToken, s.CheckoutToken)
+	checkout := httpapi.Guard(s.AdminToken, s.CheckoutToken)
 	admin.Get("/coupons/:code", checkout, s.getCoupon)
 	admin.Post("/coupons/redeem", checkout, useCoupon(s.Ledger.Redeem))
 	admin.Post("/coupons/release", checkout, useCoupon(s.Ledger.ReleaseCoupon))
 	admin.Get("/events", checkout, s.listEvents)
 
-	admin.Use(httpapi.RequireToken(s.AdminToken))
+	admin.Use(httpapi.Guard(s.AdminToken))
 	admin.Get("/orders", s.listOrders)
 	admin.Get("/orders/export", s.exportOrders)
 	admin.Get("/orders/:order", withOrder(s.anyOrder, nil))

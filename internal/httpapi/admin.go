@@ -19,9 +19,9 @@ func Bearer(c *fiber.Ctx) string {
 	return strings.TrimSpace(token)
 }
 
-// RequireToken lets a request pass if it bears one of the tokens. An empty
-// token matches nothing.
-func RequireToken(tokens ...string) fiber.Handler {
+// Guard stands before every admin route. It lets a request pass if it bears one of
+// the tokens, and its input passes checkInput. An empty token matches nothing.
+func Guard(tokens ...string) fiber.Handler {
 	var digests [][sha256.Size]byte
 	for _, token := range tokens {
 		if token != "" {
@@ -32,6 +32,9 @@ func RequireToken(tokens ...string) fiber.Handler {
 		given := sha256.Sum256([]byte(Bearer(c)))
 		for _, digest := range digests {
 			if subtle.ConstantTimeCompare(given[:], digest[:]) == 1 {
+				if err := checkInput(c); err != nil {
+					return err
+				}
 				return c.Next()
 			}
 		}

@@ -25,7 +25,7 @@ var errCursor = sale.Invalid("cursor", "must be the `next` of an earlier page")
 
 // ReadPaging reads ?cursor= and ?limit=.
 func ReadPaging(c *fiber.Ctx) (Paging, error) {
-	after, err := base64.RawURLEncoding.DecodeString(c.Query("cursor"))
+	after, err := base64.RawURLEncoding.DecodeString(Query(c, "cursor"))
 	if err != nil || len(after) > 0 && after[0] != cursorTag {
 		return Paging{}, errCursor
 	}
@@ -33,7 +33,7 @@ func ReadPaging(c *fiber.Ctx) (Paging, error) {
 	if len(after) > 0 {
 		paging.After = string(after[1:])
 	}
-	if text := c.Query("limit"); text != "" {
+	if text := Query(c, "limit"); text != "" {
 		paging.Limit, err = strconv.Atoi(text)
 		if err != nil || paging.Limit < 1 || paging.Limit > maxPageSize {
 			return Paging{}, sale.Invalid("limit", "must be from 1 to %d", maxPageSize)

@@ -83,15 +83,30 @@ func Param(c *fiber.Ctx, name string) string {
 	return value
 }
 
-// Query returns a query parameter that is safe to keep.
-func Query(c *fiber.Ctx, name string) string { return strings.Clone(c.Query(name)) }
+// Query returns a query parameter that is safe to keep: its first value that is not empty.
+func Query(c *fiber.Ctx, name string) string {
+	for key, value := range c.Request().URI().QueryArgs().All() {
+		if len(value) > 0 && (string(key) == name || hasIDAlias(name) && string(key) == name+"_id") {
+			return string(value)
+		}
+	}
+	return ""
+}
+
+// hasIDAlias reports whether a filter may also be spelt as the field that it filters by.
+func hasIDAlias(name string) bool { return name == "activity" || name == "shopper" }
+
+// isBare reports whether a parameter is given with no equals sign.
+func isBare(c *fiber.Ctx, name string) bool {
+	return slices.Contains(strings.Split(string(c.Request().URI().QueryString()), "&"), name)
+}
 
 // QueryBool returns a true-or-false query parameter, or nil if it is left out.
 func QueryBool(c *fiber.Ctx, name string) (*bool, error) {
-	text := c.Query(name)
+	text := Query(c, name)
 	if text == "" {
 		// A bare ?dry_run must not be taken for its absence.
-		if slices.Contains(strings.Split(string(c.Request().URI().QueryString()), "&"), name) {
+		if isBare(c, name) {
 			return new(true), nil
 		}
 		return nil, nil

@@ -9,6 +9,10 @@ info:
     the way in and UTC on the way out. Errors are RFC 9457 problem documents with a stable `code`.
     Ignore fields that you do not know. The sets of `code`, `state`, `status`, `reason` and event types may grow.
     A route that is switched off answers 404.
+
+    Under `/admin/v1`, a near miss of a parameter's or a field's name is 400, as is one given twice with different values.
+    Any other that is unknown, or an empty parameter, is named in the reply's `Flashsale-Ignored` header; with
+    `?strict=true` it is 400. The filters `activity` and `shopper` may be spelt `activity_id` and `shopper_id`.
 servers:
   - url: /
 tags:
@@ -290,6 +294,7 @@ paths:
       tags: [payments]
       summary: List payments that the shop must pay back
       parameters:
+        - *activityFilter
         - {name: settled, in: query, schema: {type: boolean}}
         - *cursor
         - *limit
@@ -343,6 +348,7 @@ paths:
         - {name: If-Match, in: header, description: The `ETag` that the edit is based on., schema: {type: string}}
       requestBody:
         required: true
+        x-refuses-unknown-fields: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Definition"}}}
       responses:
         "200": {<<: *adminActivity, description: Replaced.}
