@@ -2,7 +2,8 @@
 -- the same step, so that no crash can fall between taking stock and recording it.
 --
 -- ARGV: node, sequence, deadline (ms), correlation prefix, backlog limit, claims
---   a second (0 for no limit); then for each claim: the shopper, what they would
+--   a second (0 for no limit), '1' if the batch waits for the broker's confirm or
+--   else '0'; then for each claim: the shopper, what they would
 --   hold ("ORDER QUANTITY ITEM"), and their wish ("ITEM QUANTITY PRICE CAPTCHA").
 --   The price may be empty; the captcha is '+NONCE' if right, '-NONCE' if wrong, or empty.
 -- Returns {report, message or ''}. The report's answers hold a word per claim:
@@ -11,11 +12,11 @@
 --   n not started, e ended, z paused, u unknown item, f outbox full.
 --   A batch that took nothing because it was too late has no answers.
 
-local FIRST_CLAIM, CLAIM_WIDTH = 7, 3
+local FIRST_CLAIM, CLAIM_WIDTH = 8, 3
 local SECOND_US, CAPTCHA_MEMORY_MS = 1000000, 120000
 
 local node, sequence, deadline = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-local correlation_prefix, backlog_limit, rate = ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6])
+local correlation_prefix, backlog_limit, rate, waits = ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[7]
 local gate = read_gate()
 
 local function reply(answers, items, message)
@@ -51,7 +52,7 @@ local function read_wish(text)
   if items[id] == nil then
     local item = read_item(id)
     if item then
-      item.was, item.in_line = stock_state(item), ' ' .. item.won_terms .. ' '
+      item.was, item.in_line = stock_state(item), ' ' .. item.won_terms .. ' {} '
     end
     items[id] = item
   end
@@ -149,7 +150,8 @@ local answers, correlation, message = table.concat(words, ' '), '-', nil
 if wins > 0 then
   -- Package message describes this format, and reads it.
   correlation = correlation_prefix .. string.match(holder_writes[2 * wins], '^%d+')
-  pieces[1] = table.concat({'1', gate.activity, int(gate.epoch), int(now), gate.currency, gate.scope, gate.pay_terms}, ' ') .. '\n'
+  local header = {'2', gate.activity, int(gate.epoch), int(now), gate.currency, gate.scope, gate.pay_terms, waits}
+  pieces[1] = table.concat(header, ' ') .. '\n'
   message = table.concat(pieces)
   gate.version, gate.backlog = gate.version + 1, gate.backlog + wins
   redis.call('HSET', gate_key.outbox, correlation, message)

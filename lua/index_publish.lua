@@ -19,5 +19,5 @@ for at = 1, #ARGV, 3 do
     redis.call('HSET', catalog_key.stamps, id, stamp)
   end
 end
-redis.call('HSET', catalog_key.meta, 'version', int(version))
+redis.call('HSET', catalog_key.meta, 'layout', LAYOUT, 'version', int(version))
 return version

@@ -1,7 +1,8 @@
 -- Names and functions that every script starts with.
 -- luacheck: no unused
 
-local LAYOUT = 1
+-- Layout 2 only adds to layout 1, whose keys are read as they are.
+local LAYOUT = 2
 
 -- A script gets either all keys of one gate or all keys of the catalog.
 local gate_key = {
@@ -125,6 +126,7 @@ local function write_spec(spec)
     redis.call('HSET', gate_key.gate, 'i:' .. id, terms)
     redis.call('HSETNX', gate_key.gate, 'c:' .. id, '0 0 0 0')
   end
+  redis.call('HSET', gate_key.gate, 'layout', LAYOUT)
   redis.call('HINCRBY', gate_key.gate, 'version', 1)
 end
 

@@ -20,43 +20,45 @@ func TestEveryFixtureOpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, dirs)
 	for _, dir := range dirs {
-		said := readJSON[told](t, dir, "api.json")
-		withLedger := func(t *testing.T) *site {
-			s := newSite(t)
-			s.write(t, "ledger.sql", readFile(t, dir, "ledger.sql"))
-			s.restore(t)
-			return s
-		}
-		t.Run(filepath.Base(dir)+"/ledger and message", func(t *testing.T) {
-			s := withLedger(t)
-			s.start(t)
-			now := s.tell(t)
-			now.Queued = said.Queued
-			require.Equal(t, said, now)
-			s.Do(t, harness.Request{Method: http.MethodPost, Path: "/api/v1/login", Body: fixtureLogin}).Require(t, http.StatusOK)
-
-			s.publish(t, readFile(t, dir, "message.txt"))
-			s.requireStored(t, said.Queued)
-		})
-		t.Run(filepath.Base(dir)+"/ledger and Redis", func(t *testing.T) {
-			s := withLedger(t)
-			keys := readJSON[map[string]redisKey](t, dir, "redis.json")
-			loadRedis(t, s.Redis(t), keys)
-			all := s.start(t)
-			s.requireStored(t, said.Queued)
-
-			for _, holder := range []sale.Order{said.Orders[0], said.Queued} {
-				again := s.Insist(t, s.ClaimRequest(said.ClaimURL, holder.ShopperID))
-				require.Equal(t, holder.ID.String(), again.RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed).OrderID)
-			}
-			s.Win(t, said.ClaimURL, "takes the last unit")
-			s.Claim(t, said.ClaimURL, "too late").RequireProblem(t, http.StatusConflict, sale.CodeSoldOut)
-			s.RequireCleanAudit(t, fixtureActivity)
-			if keys[catalogMeta].Hash["layout"] == fmt.Sprint(todaysVersions(t).redis) {
-				require.Zero(t, s.Metric(t, all[sale.RoleCouponSync].URL, "flashsale_rebuilds_total"), "today's layout is read as it is")
-			}
-		})
+		requireOpensWhole(t, dir)
 	}
+}
+
+func requireOpensWhole(t *testing.T, dir string) {
+	said := readJSON[told](t, dir, "api.json")
+	withLedger := func(t *testing.T) *site {
+		s := newSite(t)
+		s.write(t, "ledger.sql", readFile(t, dir, "ledger.sql"))
+		s.restore(t)
+		return s
+	}
+	t.Run(filepath.Base(dir)+"/ledger and message", func(t *testing.T) {
+		s := withLedger(t)
+		s.start(t)
+		now := s.tell(t)
+		now.Queued = said.Queued
+		require.Equal(t, said, now)
+		s.Do(t, harness.Request{Method: http.MethodPost, Path: "/api/v1/login", Body: fixtureLogin}).Require(t, http.StatusOK)
+
+		s.publish(t, readFile(t, dir, "message.txt"))
+		s.requireStored(t, said.Queued)
+	})
+	t.Run(filepath.Base(dir)+"/ledger and Redis", func(t *testing.T) {
+		s := withLedger(t)
+		keys := readJSON[map[string]redisKey](t, dir, "redis.json")
+		loadRedis(t, s.Redis(t), keys)
+		all := s.start(t)
+		s.requireStored(t, said.Queued)
+
+		for _, holder := range []sale.Order{said.Orders[0], said.Queued} {
+			again := s.Insist(t, s.ClaimRequest(said.ClaimURL, holder.ShopperID))
+			require.Equal(t, holder.ID.String(), again.RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed).OrderID)
+		}
+		s.Win(t, said.ClaimURL, "takes the last unit")
+		s.Claim(t, said.ClaimURL, "too late").RequireProblem(t, http.StatusConflict, sale.CodeSoldOut)
+		s.RequireCleanAudit(t, fixtureActivity)
+		require.Zero(t, s.Metric(t, all[sale.RoleCouponSync].URL, "flashsale_rebuilds_total"), "every layout is read as it is")
+	})
 }
 
 func (s *site) publish(t *testing.T, body string) {

@@ -51,6 +51,8 @@ type Batch struct {
 	// OrderIDs has an id for each claim, rising, all from one worker.
 	OrderIDs []sale.OrderID
 	Limits   Limits
+	// Waits says that the wins are answered only after the broker's confirm.
+	Waits bool
 }
 
 // Limits are a node's settings for the claim script.
@@ -185,9 +187,9 @@ func (g *Gates) claimAndWait(ctx context.Context, keys []string, args []any, rep
 }
 
 func (b Batch) args() []any {
-	args := make([]any, 0, 6+3*len(b.Claims))
+	args := make([]any, 0, 7+3*len(b.Claims))
 	args = append(args, b.Node, b.Sequence, b.Deadline.UnixMilli(), message.CorrelationPrefix(b.OrderIDs[0]),
-		b.Limits.MaxBacklog, b.Limits.ClaimRate)
+		b.Limits.MaxBacklog, b.Limits.ClaimRate, flag(b.Waits))
 	text := make([]byte, 0, 48*len(b.Claims))
 	for n, claim := range b.Claims {
 		holding := len(text)

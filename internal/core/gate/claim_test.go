@@ -40,6 +40,18 @@ func TestABatchRecordsExactlyItsWins(t *testing.T) {
 	}
 }
 
+func TestAMessageSaysWhetherItsBatchWaits(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 2})
+	for _, waits := range []bool{true, false} {
+		batch := f.batch(strconv.FormatBool(waits))
+		batch.Waits = waits
+		decision, _ := f.decide(batch)
+		m, err := message.Decode(decision.Entry.Body)
+		require.NoError(t, err)
+		require.Equal(t, waits, m.Waits)
+	}
+}
+
 func TestTheLargestBatchFitsLua(t *testing.T) {
 	f := openGate(t, sale.Item{Stock: 1000})
 	var shoppers []string

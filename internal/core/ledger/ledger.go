@@ -24,6 +24,8 @@ import (
 type Ledger struct {
 	db       *sql.DB
 	migrated atomic.Bool
+	// migrating says how far the migration is, or why it last failed.
+	migrating atomic.Pointer[error]
 	// changed wakes whoever applies gate changes in this process.
 	changed loop.Signal
 }
@@ -36,10 +38,7 @@ func (l *Ledger) Ping(ctx context.Context) error {
 	if err := l.db.PingContext(ctx); err != nil {
 		return fmt.Errorf("reach MySQL: %w", err)
 	}
-	if !l.migrated.Load() {
-		return errors.New("the SQL schema is not migrated yet")
-	}
-	return nil
+	return l.schemaError()
 }
 
 // The server's error numbers.

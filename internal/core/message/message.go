@@ -1,16 +1,20 @@
 // Package message reads the queue message in which the claim script records
-// the wins of one batch. Version 1 is a header and a line for each win:
+// the wins of one batch. Version 2 is a header and a line for each win:
 //
-//	1 ACTIVITY EPOCH CLAIMED_AT CURRENCY LIMIT_SCOPE PAY_WITHIN_SECONDS GRACE_SECONDS
-//	ORDER QUANTITY ITEM PRICE COUPON_VALUE COUPON_EXPIRES_AT SHOPPER
+//	2 ACTIVITY EPOCH CLAIMED_AT CURRENCY LIMIT_SCOPE PAY_WITHIN_SECONDS GRACE_SECONDS WAITS
+//	ORDER QUANTITY ITEM[/KEY] PRICE COUPON_VALUE COUPON_EXPIRES_AT TERMS SHOPPER
 //
-// Times are Unix milliseconds, and 0 stands for no coupon or no expiry. The
-// shopper id is last, with "%" and the line feed written as %25 and %0A. Every
-// line ends with a line feed. A win carries the terms it was won at, so a later
-// edit cannot change its order.
+// Times are Unix milliseconds, and 0 stands for no coupon or no expiry. WAITS is
+// 0 or 1, KEY is the claim's idempotency key, and TERMS is JSON with no space in
+// it. The shopper id is last, with "%" and the line feed written as %25 and %0A.
+// Every line ends with a line feed. A win carries the terms it was won at, so a
+// later edit cannot change its order.
+//
+// Version 1 has no WAITS, KEY or TERMS.
 package message
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -23,7 +27,7 @@ import (
 )
 
 // Version is the format that the claim script writes.
-const Version = 1
+const Version = 2
 
 // Message is the wins of one batch.
 type Message struct {
@@ -34,7 +38,9 @@ type Message struct {
 	LimitScope sale.LimitScope
 	PayWithin  time.Duration
 	Grace      time.Duration
-	Wins       []Win
+	// Waits says that the node answers these wins only after the broker's confirm.
+	Waits bool
+	Wins  []Win
 }
 
 // Win is one won claim.
@@ -42,6 +48,19 @@ type Win struct {
 	sale.LiveClaim
 	Price  int64
 	Coupon *sale.CouponTerms
+	Terms
+}
+
+// Terms are those of a win that most sales do without. The gate copies them
+// from the item to the message unread, so a new one needs no change in Lua.
+type Terms struct {
+	Allowance sale.Allowance `json:"allowance,omitzero"`
+}
+
+// Encode spells the terms as one word.
+func (t Terms) Encode() string {
+	encoded, _ := json.Marshal(t) // Plain values always encode.
+	return strings.ReplaceAll(string(encoded), " ", `\u0020`)
 }
 
 var (
@@ -117,6 +136,7 @@ func Decode(body string) (Message, error) {
 		LimitScope: sale.LimitScope(header.word()),
 		PayWithin:  time.Duration(header.number(1, 1<<31)) * time.Second,
 		Grace:      time.Duration(header.number(0, 1<<31)) * time.Second,
+		Waits:      version > 1 && header.number(0, 1) == 1,
 		Wins:       make([]Win, 0, CountWins(body)),
 	}
 	if header.bad || header.rest != "" || len(m.Currency) != 3 || sale.CheckID("activity", m.ActivityID) != nil ||
@@ -126,8 +146,9 @@ func Decode(body string) (Message, error) {
 	if !strings.HasSuffix(rest, "\n") {
 		return Message{}, errors.New("the message is cut short")
 	}
+	wins := winReader{hasTerms: version > 1}
 	for line := range strings.Lines(rest) {
-		win, ok := decodeWin(line[:len(line)-1])
+		win, ok := wins.read(line[:len(line)-1])
 		if !ok {
 			return Message{}, fmt.Errorf("win %d of the message is malformed", len(m.Wins)+1)
 		}
@@ -139,12 +160,27 @@ func Decode(body string) (Message, error) {
 // lastMillisecond ends the year 9999, as do SQL's and JSON's times.
 const lastMillisecond = 253402300799999
 
-func decodeWin(line string) (Win, bool) {
+// winReader remembers the last terms, which nearly all wins of a message share.
+type winReader struct {
+	hasTerms bool
+	spelled  string
+	terms    Terms
+}
+
+func (r *winReader) readTerms(word string) (ok bool) {
+	if word == r.spelled {
+		return true
+	}
+	r.spelled, r.terms = word, Terms{}
+	return json.Unmarshal([]byte(word), &r.terms) == nil && r.terms.Allowance.Valid()
+}
+
+func (r *winReader) read(line string) (Win, bool) {
 	f := fields{rest: line}
 	var win Win
 	win.OrderID = sale.OrderID(f.number(1, 1<<63-1))
 	win.Quantity = f.number(1, sale.MaxStock)
-	win.ItemID = f.word()
+	win.ItemID, win.Key = sale.CutKey(f.word())
 	win.Price = f.number(0, sale.MaxMoney/max(win.Quantity, 1))
 	value, expires := f.number(0, sale.MaxMoney), f.number(0, lastMillisecond)
 	if value > 0 {
@@ -153,11 +189,14 @@ func decodeWin(line string) (Win, bool) {
 			win.Coupon.ExpiresAt = new(time.UnixMilli(expires).UTC())
 		}
 	}
-	win.ShopperID = f.rest
+	if r.hasTerms && !r.readTerms(f.word()) {
+		return win, false
+	}
+	win.Terms, win.ShopperID = r.terms, f.rest
 	if strings.Contains(f.rest, "%") {
 		win.ShopperID = unescaper.Replace(f.rest)
 	}
-	return win, !f.bad && len(win.ItemID) <= sale.MaxIDBytes && sale.ValidShopperID(win.ShopperID)
+	return win, !f.bad && len(win.ItemID) <= sale.MaxIDBytes && sale.ValidKey(win.Key) && sale.ValidShopperID(win.ShopperID)
 }
 
 // fields reads the words of a line, and remembers whether any was bad.

@@ -12,11 +12,12 @@ import (
 )
 
 const (
-	header = "1 winter 7 1798183332000 CNY item 900 5\n"
-	wins   = "2136361859576569856 2 shoe 49900 0 0 a b%0A100%25\n2136361859576569857 1 c10 0 1000 1798183999000 买家\n"
+	header  = "1 winter 7 1798183332000 CNY item 900 5\n"
+	header2 = "2 winter 7 1798183332000 CNY item 900 5 1\n"
+	wins    = "2136361859576569856 2 shoe 49900 0 0 a b%0A100%25\n2136361859576569857 1 c10 0 1000 1798183999000 买家\n"
 )
 
-func TestDecode(t *testing.T) {
+func TestDecodeVersion1(t *testing.T) {
 	m, err := message.Decode(header + wins)
 	require.NoError(t, err)
 	require.Equal(t, message.Message{
@@ -36,17 +37,31 @@ func TestDecode(t *testing.T) {
 	require.Equal(t, "2026-12-25", message.WrittenAt(m.CorrelationID()).UTC().Format(time.DateOnly))
 }
 
+func TestDecodeVersion2(t *testing.T) {
+	terms := message.Terms{Allowance: sale.Allowance{Activity: 4, Item: 2}}
+	m, err := message.Decode(header2 + "1 2 shoe/a/%b 5 0 0 " + terms.Encode() + " a b\n2 1 hat 0 0 0 {} c\n")
+	require.NoError(t, err)
+	require.True(t, m.Waits)
+	require.Equal(t, []message.Win{
+		{LiveClaim: sale.LiveClaim{ShopperID: "a b", ItemID: "shoe", Key: "a/%b", OrderID: 1, Quantity: 2}, Price: 5, Terms: terms},
+		{LiveClaim: sale.LiveClaim{ShopperID: "c", ItemID: "hat", OrderID: 2, Quantity: 1}},
+	}, m.Wins)
+}
+
 func TestDecodeRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ body, cause string }{
-		"nothing":         {"", "format version"},
-		"JSON":            {`{"order_id":"1"}`, "format version"},
-		"a later version": {"2" + header[1:] + wins, "version 2"},
-		"no wins":         {header, "cut short"},
-		"half a line":     {header + wins[:20], "cut short"},
-		"a bad scope":     {strings.Replace(header, "item", "shop", 1) + wins, "header"},
-		"no quantity":     {header + "1 0 shoe 1 0 0 a\n", "win 1"},
-		"no shopper":      {header + wins + "1 1 shoe 1 0 0 \n", "win 3"},
-		"too much money":  {header + "1 2 shoe 9007199254740991 0 0 a\n", "win 1"},
+		"nothing":                {"", "format version"},
+		"JSON":                   {`{"order_id":"1"}`, "format version"},
+		"a later version":        {"3" + header[1:] + wins, "version 3"},
+		"no word on waiting":     {"2" + header[1:] + wins, "header"},
+		"no terms":               {header2 + wins, "win 1"},
+		"too large an allowance": {header2 + `1 1 shoe 1 0 0 {"allowance":{"item":101}} a` + "\n", "win 1"},
+		"no wins":                {header, "cut short"},
+		"half a line":            {header + wins[:20], "cut short"},
+		"a bad scope":            {strings.Replace(header, "item", "shop", 1) + wins, "header"},
+		"no quantity":            {header + "1 0 shoe 1 0 0 a\n", "win 1"},
+		"no shopper":             {header + wins + "1 1 shoe 1 0 0 \n", "win 3"},
+		"too much money":         {header + "1 2 shoe 9007199254740991 0 0 a\n", "win 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := message.Decode(c.body)

@@ -109,6 +109,8 @@ type LiveClaim struct {
 	ItemID    string  `json:"item_id"`
 	OrderID   OrderID `json:"order_id"`
 	Quantity  int64   `json:"quantity"`
+	// Key is the claim's idempotency key, where an allowance applies.
+	Key string `json:"-"`
 }
 
 // Return frees the holder of an ended order and puts Units back on sale.

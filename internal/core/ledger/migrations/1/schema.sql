@@ -1,7 +1,3 @@
--- +goose NO TRANSACTION
--- +goose Up
-
--- MySQL commits each statement by itself, so each must be safe to run again.
 -- Ids are VARBINARY because they compare byte for byte. Times are UTC.
 
 CREATE TABLE IF NOT EXISTS activities (
