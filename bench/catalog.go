@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashsale/bench/report"
+	"flashsale/internal/tools/client"
 	"flashsale/internal/tools/load"
 )
 
@@ -50,7 +51,7 @@ func (c *cluster) importSheet(ctx context.Context, activities, itemsEach int) (i
 		}
 	}
 	started := time.Now()
-	result, err := c.admin.Import(ctx, sheet.Bytes(), "", false)
+	result, err := c.admin.Import(ctx, sheet.Bytes(), client.ApplyOptions{})
 	if err != nil {
 		return nil, 0, fmt.Errorf("import: %w", err)
 	}

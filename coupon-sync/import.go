@@ -39,7 +39,7 @@ func (s *Service) importSheet(c *fiber.Ctx) error {
 	case <-ctx.Done():
 		return sale.Errorf(sale.CodeUnavailable, "other imports are under way")
 	}
-	sheet, err := importer.Read(body, httpapi.Query(c, "timezone"))
+	sheet, err := importer.Read(body, httpapi.Query(c, "timezone"), httpapi.Query(c, "encoding"))
 	if err != nil {
 		return err
 	}

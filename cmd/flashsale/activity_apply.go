@@ -23,6 +23,7 @@ type activityApplyCommand struct {
 	File     string `arg:"" help:"The file, or - for standard input."`
 	ID       string `name:"id" help:"Id for the one activity of a JSON or YAML file, in place of its own."`
 	Timezone string `placeholder:"ZONE" help:"IANA zone, such as Asia/Shanghai, of the times without an offset in a CSV or XLSX file."`
+	Encoding string `placeholder:"LABEL" help:"Encoding, such as gb18030 or windows-1250, of a CSV file that is not UTF-8 and has no byte order mark."`
 	DryRun   bool   `help:"Print what would change, and change nothing."`
 }
 
@@ -42,7 +43,7 @@ func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand)
 	}
 	return report(&parent.clientFlags, describeApplied, func(admin *client.Client) (sale.ImportResult, error) {
 		if format == activityfile.Sheet {
-			return admin.Import(ctx, content, c.Timezone, c.DryRun)
+			return admin.Import(ctx, content, client.ApplyOptions{Timezone: c.Timezone, Encoding: c.Encoding, DryRun: c.DryRun})
 		}
 		return c.applyAll(ctx, admin, definitions)
 	})

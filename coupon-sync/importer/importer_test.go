@@ -40,7 +40,7 @@ func winterDrop(t *testing.T) sale.Definition {
 
 // importAll merges every activity of the file onto current.
 func importAll(file []byte, current *sale.Definition) ([]sale.Definition, error) {
-	sheet, err := importer.Read(file, zone)
+	sheet, err := importer.Read(file, zone, "")
 	if err != nil {
 		return nil, err
 	}
@@ -201,10 +201,10 @@ func TestRefusalsThatDependOnTheStoredActivity(t *testing.T) {
 
 func TestTimezone(t *testing.T) {
 	for _, name := range []string{"Local", "Beijing", "+08:00"} {
-		_, err := importer.Read(sample(t, "csv"), name)
+		_, err := importer.Read(sample(t, "csv"), name, "")
 		assert.ErrorContains(t, err, "timezone: ")
 	}
-	sheet, err := importer.Read(sample(t, "csv"), "")
+	sheet, err := importer.Read(sample(t, "csv"), "", "")
 	require.NoError(t, err)
 	_, err = sheet.Merge("winter-drop", nil)
 	assert.ErrorContains(t, err, `row 2, column starts_at (C): "2027-01-15 10:00" has no offset, and no timezone is given`)
@@ -284,7 +284,7 @@ func FuzzImport(f *testing.F) {
 			require.Contains(t, []sale.Code{sale.CodeInvalid, sale.CodeTooLarge}, sale.CodeOf(err))
 			return
 		}
-		sheet, err := importer.Read(file, zone)
+		sheet, err := importer.Read(file, zone, "")
 		require.NoError(t, err)
 		for _, first := range all {
 			again, mergeErr := sheet.Merge(first.ID, &first)

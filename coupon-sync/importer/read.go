@@ -34,12 +34,12 @@ type itemRow struct {
 
 // Read finds the activities in a file. A time without an offset is in timezone,
 // an IANA name; without one, such a time is refused. Values are checked by Merge.
-func Read(body []byte, timezone string) (*Sheet, error) {
+func Read(body []byte, timezone, encoding string) (*Sheet, error) {
 	zone, err := loadZone(timezone)
 	if err != nil {
 		return nil, err
 	}
-	tables, err := table.Read(body, isKnownHeading)
+	tables, err := table.Read(body, encoding, isKnownHeading)
 	if errors.Is(err, table.ErrTooLarge) {
 		return nil, sale.Errorf(sale.CodeTooLarge, "%v", err)
 	}

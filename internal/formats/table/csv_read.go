@@ -27,13 +27,13 @@ var (
 	digitsAfterComma = regexp.MustCompile(`^([0-9]{1,3}|[0-9]{3}\.[0-9]+)$`)
 )
 
-func readCSV(file []byte, known func(string) bool) ([]Table, error) {
-	text, err := DecodeText(file)
+func readCSV(file []byte, encoding string, known func(string) bool) ([]Table, error) {
+	text, guessed, err := DecodeText(file, encoding)
 	if err != nil {
 		return nil, err
 	}
 	text = strings.TrimSuffix(lineEnds.Replace(text), "\x1a") // DOS programs end a file with Ctrl-Z.
-	var t Table
+	t := Table{GuessedEncoding: guessed}
 	if declared := sepLine.FindStringSubmatch(text); declared != nil {
 		t.delimiter, _ = utf8.DecodeRuneInString(declared[1])
 		text = text[len(declared[0]):]

@@ -13,7 +13,7 @@ func known(heading string) bool { return slices.Contains([]string{"id", "title",
 
 func readOne(t *testing.T, file []byte) Table {
 	t.Helper()
-	tables, err := Read(file, known)
+	tables, err := Read(file, "", known)
 	require.NoError(t, err)
 	require.Len(t, tables, 1)
 	return tables[0]
@@ -66,14 +66,14 @@ func TestBrokenCSVIsRefused(t *testing.T) {
 		"id;title\na;one;two\n":                  "row 2, column C: the row has 3 cells",
 		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1 (xls)": "old .xls workbook",
 	} {
-		_, err := Read([]byte(file), known)
+		_, err := Read([]byte(file), "", known)
 		assert.ErrorContains(t, err, message)
 	}
 }
 
 func TestCSVLimits(t *testing.T) {
 	for _, rest := range []string{strings.Repeat("a\n", MaxRows), strings.Repeat(",", MaxCells)} {
-		_, err := Read([]byte("id,title\n"+rest), known)
+		_, err := Read([]byte("id,title\n"+rest), "", known)
 		assert.ErrorIs(t, err, ErrTooLarge)
 	}
 }

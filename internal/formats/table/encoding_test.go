@@ -17,14 +17,14 @@ import (
 
 var (
 	chineseTitles = []string{
-		"冬季大促", "10元优惠券", "满100减20", "羊毛大衣（加厚）", "女鞋", "双11", "T恤", "跑鞋 42码", "iPhone手机壳", "券", "10元", "茶", "秒杀",
-		"限时抢购，先到先得！", "優惠券", "臺灣烏龍茶", "联通", "新品🎉", "红包", "茅台", "小米", "蓝牙耳机", "Nike跑鞋", "A款", "5折", "“爆款”", "螺蛳粉",
+		"冬季大促", "10元优惠券", "满100减20", "羊毛大衣（加厚）", "女鞋特价", "双11", "T恤", "跑鞋 42码", "iPhone手机壳", "券", "10元", "茶", "秒杀",
+		"限时抢购，先到先得！", "優惠券", "臺灣烏龍茶", "联通", "新品🎉", "红包", "茅台酒", "小米手机", "蓝牙耳机", "Nike跑鞋", "A款", "5折", "“爆款”", "螺蛳粉",
 	}
 	westernTitles = []string{
 		"Café", "Größe M", "München", "Crème brûlée", "Señor", "Été", "Promoção", "Süßes", "Smørrebrød", "Äpfel", "10 € off", "€10", "£5",
-		"“Deal” – today’s", "Müller", "Brûlée", "20°C", "Acme®", "ÉTÉ", "créée", "½ price", "¡Olé!", "Pääsiäinen", "Noël", "5\u00a0€", "m²", "Straße", "Crème",
+		"“Deal” – today’s", "Müller", "Brûlée", "20°C", "Acme®", "ÉTÉ", "créée", "½ price", "¡Olé!", "Pääsiäinen", "Noël", "5\u00a0€", "m²", "Straße", "Crème", "PROMOÇÃO", "GRÖßE", "Øl",
 	}
-	otherTitles = []string{"Кофе", "мода", "Ø 20", "Cafe\u0301", "Καφές", "שלום", "قهوة", "Łódź", "Ștefan", "Phở bò", "5 µΩ", "ñá", "さくら", "커피"}
+	otherTitles = []string{"қалам", "чăваш", "Ԥсҳәы", "Кофе", "мода", "Ø 20", "Cafe\u0301", "Καφές", "שלום", "قهوة", "Łódź", "Ștefan", "Phở bò", "5 µΩ", "ñá", "さくら", "커피"}
 )
 
 func titleFile(t *testing.T, in encoding.Encoding, title string) (text string, file []byte) {
@@ -40,47 +40,58 @@ func TestTextIsDecodedAsItWasWritten(t *testing.T) {
 	for name, c := range map[string]struct {
 		encoding encoding.Encoding
 		titles   []string
+		guess    string
 	}{
-		"GB18030":            {simplifiedchinese.GB18030, chineseTitles},
-		"Windows-1252":       {charmap.Windows1252, westernTitles},
-		"UTF-8":              {unicode.UTF8, all},
-		"UTF-8 with BOM":     {unicode.UTF8BOM, all},
-		"UTF-16LE with BOM":  {unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), all},
-		"UTF-16BE with BOM":  {unicode.UTF16(unicode.BigEndian, unicode.UseBOM), all},
-		"UTF-16LE, unmarked": {unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), all},
-		"UTF-16BE, unmarked": {unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), all},
-		"UTF-32LE with BOM":  {utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), all},
+		"GB18030":            {simplifiedchinese.GB18030, chineseTitles, "gb18030"},
+		"Windows-1252":       {charmap.Windows1252, westernTitles, "windows-1252"},
+		"UTF-8":              {unicode.UTF8, all, ""},
+		"UTF-8 with BOM":     {unicode.UTF8BOM, all, ""},
+		"UTF-16LE with BOM":  {unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), all, ""},
+		"UTF-16BE with BOM":  {unicode.UTF16(unicode.BigEndian, unicode.UseBOM), all, ""},
+		"UTF-16LE, unmarked": {unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), all, "utf-16le"},
+		"UTF-16BE, unmarked": {unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), all, "utf-16be"},
+		"UTF-32BE with BOM":  {utf32.UTF32(utf32.BigEndian, utf32.UseBOM), all, ""},
+		"UTF-32LE with BOM":  {utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), all, ""},
 	} {
 		for _, title := range c.titles {
 			want, file := titleFile(t, c.encoding, title)
-			got, err := DecodeText(file)
+			got, guessed, err := DecodeText(file, "")
 			if assert.NoError(t, err, "%s in %s", title, name) {
-				assert.Equal(t, want, got, name)
+				assert.Equal(t, [2]string{want, c.guess}, [2]string{got, guessed}, name)
 			}
 		}
 	}
 }
 
-func TestOtherEncodingsAreRefusedNotGarbled(t *testing.T) {
-	for title, in := range map[string]encoding.Encoding{
-		"Зимняя распродажа": charmap.Windows1251,
-		"кофе":              charmap.Windows1251,
-		"Χειμερινές":        charmap.Windows1253,
-		"Żółte słońce":      charmap.Windows1250,
-		"冬のセール":             japanese.ShiftJIS,
-		"冬季大特賣，一人一件":        traditionalchinese.Big5,
+func TestANamedEncodingIsUsedUnlessTheFileHasAMark(t *testing.T) {
+	for _, c := range []struct {
+		title, label string
+		in           encoding.Encoding
+	}{
+		{"Зимняя распродажа", "windows-1251", charmap.Windows1251},
+		{"Żółte słońce", "CP1250", charmap.Windows1250},
+		{"冬のセール", "shift_jis", japanese.ShiftJIS},
+		{"冬季大特賣", "big5", traditionalchinese.Big5},
+		{"女鞋", "gbk", simplifiedchinese.GBK}, // Its bytes are also UTF-8.
+		{"Café \ufffd", "gbk", unicode.UTF8BOM},
 	} {
-		_, file := titleFile(t, in, title)
-		text, err := DecodeText(file)
-		assert.ErrorContains(t, err, "line 2: the text's encoding", "%s was read as %s", title, text)
+		want, file := titleFile(t, c.in, c.title)
+		got, guessed, err := DecodeText(file, c.label)
+		require.NoError(t, err)
+		assert.Equal(t, [2]string{want, ""}, [2]string{got, guessed})
 	}
+	_, _, err := DecodeText([]byte("id"), "ansi")
+	assert.ErrorContains(t, err, `encoding: "ansi" is not`)
 }
 
-func TestDamagedTextIsRefused(t *testing.T) {
-	for _, file := range []string{"\xef\xbb\xbfid\nCaf\xe9", "\xff\xfei\x00d", "id\nCafé crème\nTh\xe9 vert\n", "id\n冬季大促\nCr\xe8me\n"} {
-		_, err := DecodeText([]byte(file))
-		assert.Error(t, err, "%q", file)
+func TestDamagedTextAndOtherScriptsAreRefused(t *testing.T) {
+	_, russian := titleFile(t, charmap.Windows1251, "кофе")
+	for _, file := range []string{"\xef\xbb\xbfid\nCaf\xe9", "\xff\xfe\n\x00d", "id\nTh\xe9 vert\nCafé crème\n", "id\nCr\xe8me \xe0 \n冬季大促\n", string(russian)} {
+		_, _, err := DecodeText([]byte(file), "")
+		assert.ErrorContains(t, err, "line 2: the text is damaged", "%q", file)
 	}
+	_, _, err := DecodeText([]byte("Caf\xe9"), "utf-8")
+	assert.ErrorContains(t, err, "name the encoding")
 }
 
 func FuzzDecodeText(f *testing.F) {
@@ -88,7 +99,7 @@ func FuzzDecodeText(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if text, err := DecodeText(file); err == nil {
+		if text, _, err := DecodeText(file, ""); err == nil {
 			require.True(t, utf8.ValidString(text))
 		}
 	})

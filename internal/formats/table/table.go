@@ -70,6 +70,8 @@ type Table struct {
 	Sheet  string
 	Header Row
 	Rows   []Row
+	// GuessedEncoding is set for a CSV file that did not say its encoding, and is not UTF-8.
+	GuessedEncoding string
 
 	delimiter rune
 	date1904  bool
@@ -77,15 +79,15 @@ type Table struct {
 
 // Read returns the table of a CSV file, or of each visible sheet of an XLSX file
 // that has one. The header is the row, near the top, with the most headings that
-// known accepts. A sheet with no such heading has no table.
-func Read(file []byte, known func(heading string) bool) ([]Table, error) {
+// known accepts. A sheet with no such heading has no table. Encoding is as in DecodeText.
+func Read(file []byte, encoding string, known func(heading string) bool) ([]Table, error) {
 	switch {
 	case bytes.HasPrefix(file, []byte("PK\x03\x04")):
 		return readWorkbook(file, known)
 	case bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("the file is an old .xls workbook, or has a password; save it as .xlsx without one, or as CSV")
 	default:
-		return readCSV(file, known)
+		return readCSV(file, encoding, known)
 	}
 }
 

@@ -159,7 +159,7 @@ func TestSheetsAndMergedCells(t *testing.T) {
 		require.NoError(t, file.SetSheetCol("More", "A3", &[]string{"id", "a"}))
 		require.NoError(t, file.SetSheetCol("More", "B3", &[]string{"title", "x", "y", "z"}))
 		require.NoError(t, file.MergeCell("More", "A4", "A5"))
-	}), known)
+	}), "", known)
 	require.NoError(t, err)
 	require.Len(t, tables, 2)
 	assert.Equal(t, "More", tables[1].Sheet)
@@ -176,7 +176,7 @@ func TestDamagedWorkbooksAreRefused(t *testing.T) {
 		"missing string":    workbookOfRows(t, `<row><c t="s"><v>9</v></c></row>`),
 		"rows out of order": workbookOfRows(t, `<row r="5"><c><v>1</v></c></row><row r="2"><c><v>1</v></c></row>`),
 	} {
-		_, err := Read(file, known)
+		_, err := Read(file, "", known)
 		assert.ErrorContains(t, err, "XLSX", name)
 	}
 }
@@ -192,7 +192,7 @@ func TestWorkbooksThatSwellAreRefused(t *testing.T) {
 		"far cells":        workbookOfRows(t, wide.String()),
 		"one string often": withPart(t, oneStringOften, "xl/sharedStrings.xml", "<sst><si><t>"+strings.Repeat("x", 1<<20)+"</t></si></sst>"),
 	} {
-		_, err := Read(file, known)
+		_, err := Read(file, "", known)
 		assert.ErrorIs(t, err, ErrTooLarge, name)
 	}
 }
@@ -207,7 +207,7 @@ func FuzzWorkbookParts(f *testing.F) {
 	f.Add(uint8(4), `<Relationships>`+relation(1, "worksheet", "/"+firstSheetPart)+`</Relationships>`)
 	base := workbookOfRows(f, `<row><c s="2"><v>46402.5</v></c></row>`)
 	f.Fuzz(func(t *testing.T, part uint8, content string) {
-		tables, _ := Read(withPart(t, base, parts[int(part)%len(parts)], content), known)
+		tables, _ := Read(withPart(t, base, parts[int(part)%len(parts)], content), "", known)
 		for _, table := range tables {
 			for _, row := range table.Rows {
 				require.Greater(t, row.Number, table.Header.Number)

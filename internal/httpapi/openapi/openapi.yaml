@@ -423,6 +423,10 @@ paths:
           in: query
           description: IANA name of the zone of times that have no offset.
           schema: {type: string, example: Asia/Shanghai}
+        - name: encoding
+          in: query
+          description: WHATWG label of the encoding of a CSV file that has no byte order mark.
+          schema: {type: string, example: gb18030}
         - {name: dry_run, in: query, description: Report the changes and make none., schema: {type: boolean}}
       requestBody:
         required: true

@@ -55,9 +55,14 @@ func (c *Client) DeleteActivity(ctx context.Context, id string) error {
 	return err
 }
 
-// Import applies a CSV or XLSX file, whose times without an offset are in the
-// IANA zone timezone. A dry run only says what would change.
-func (c *Client) Import(ctx context.Context, sheet []byte, timezone string, dryRun bool) (sale.ImportResult, error) {
+// ApplyOptions are the query parameters of an import.
+type ApplyOptions struct {
+	Timezone, Encoding string
+	DryRun             bool
+}
+
+// Import applies a CSV or XLSX file.
+func (c *Client) Import(ctx context.Context, sheet []byte, o ApplyOptions) (sale.ImportResult, error) {
 	upload := request{method: http.MethodPost, path: "/activities/import", body: sheet, contentType: "application/octet-stream"}
-	return call[sale.ImportResult](ctx, c, upload.with("timezone", timezone).with("dry_run", strconv.FormatBool(dryRun)))
+	return call[sale.ImportResult](ctx, c, upload.with("timezone", o.Timezone).with("encoding", o.Encoding).with("dry_run", strconv.FormatBool(o.DryRun)))
 }
