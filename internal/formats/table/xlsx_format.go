@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,6 +29,24 @@ type numberFormat struct {
 }
 
 const digitSlot = '\x00'
+
+// formatsOf returns the format of each of a workbook's styles.
+func formatsOf(book *excelize.File) (formats []*numberFormat) {
+	if book.Styles == nil || book.Styles.CellXfs == nil {
+		return nil
+	}
+	custom := map[int]*numberFormat{}
+	if book.Styles.NumFmts != nil {
+		for _, format := range book.Styles.NumFmts.NumFmt {
+			custom[format.NumFmtID] = parseFormat(format.FormatCode)
+		}
+	}
+	for _, style := range book.Styles.CellXfs.Xf {
+		id := *cmp.Or(style.NumFmtID, new(0))
+		formats = append(formats, cmp.Or(custom[id], builtInFormat(id)))
+	}
+	return formats
+}
 
 // builtInFormat knows the formats of ECMA-376 part 1, section 18.8.30, that
 // change a number's meaning. Those from 27 on are for East Asia and Thailand.

@@ -201,10 +201,10 @@ func TestWorkbooksThatSwellAreRefused(t *testing.T) {
 func FuzzWorkbookParts(f *testing.F) {
 	parts := []string{firstSheetPart, "xl/styles.xml", "xl/workbook.xml", "xl/sharedStrings.xml", "xl/_rels/workbook.xml.rels"}
 	f.Add(uint8(0), headerRow+`<row r="2"><c r="B2" s="0"><f>1</f><v>1E3</v></c></row></sheetData><mergeCell ref="B2:B9"/></worksheet>`)
-	f.Add(uint8(1), stylesPart)
+	f.Add(uint8(1), `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="d"/></numFmts><cellXfs><xf/><xf/><xf numFmtId="164"/></cellXfs></styleSheet>`)
 	f.Add(uint8(2), `<workbook><workbookPr date1904="1"/><sheets><sheet name="a" id="rId1"/></sheets></workbook>`)
 	f.Add(uint8(3), `<sst><si><r><t>i</t></r><t>_x0064_</t></si></sst>`)
-	f.Add(uint8(4), `<Relationships>`+relation(1, "worksheet", "/"+firstSheetPart)+`</Relationships>`)
+	f.Add(uint8(4), `<Relationships><Relationship Id="rId1" Type="/worksheet" Target="/`+firstSheetPart+`"/></Relationships>`)
 	base := workbookOfRows(f, `<row><c s="2"><v>46402.5</v></c></row>`)
 	f.Fuzz(func(t *testing.T, part uint8, content string) {
 		tables, _ := Read(withPart(t, base, parts[int(part)%len(parts)], content), "", known)

@@ -11,7 +11,10 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// sheetReader gathers the filled cells of one worksheet.
+// sheetReader streams the filled cells of one worksheet. Excelize's stream hides
+// a cell's type and format. Its grid cannot tell a formula that was never
+// calculated from one that gave "", also pays for empty cells, and holds 119 MiB
+// for 450,000 numbers where this holds 33.
 type sheetReader struct {
 	book *workbook
 	rows []Row
@@ -35,23 +38,19 @@ func (w *workbook) readSheet(part string) ([]Row, error) {
 		}
 		return nil
 	})
-	delete(w.parts, part) // Sheets that shared a part would get past the limit on size.
 	return sheet.rows, err
 }
 
 func (s *sheetReader) readCell(decoder *xml.Decoder, element xml.StartElement) error {
-	s.column++
-	content, err := readContent(decoder)
+	var stored storedCell
+	err := decoder.DecodeElement(&stored, &element)
+	if s.column++; err == nil && stored.Name != "" {
+		s.column, s.row, err = excelize.CellNameToCoordinates(stored.Name)
+	}
 	if err != nil {
-		return err
+		return errDamaged
 	}
-	if name := attribute(element, "r"); name != "" {
-		if s.column, s.row, err = excelize.CellNameToCoordinates(name); err != nil {
-			return errDamaged
-		}
-	}
-	style, _ := strconv.Atoi(attribute(element, "s")) // A cell without one has style 0.
-	cell, err := s.book.cellOf(content, attribute(element, "t"), style)
+	cell, err := s.book.cellOf(stored)
 	if err != nil || !filled(cell) {
 		return err
 	}
@@ -98,65 +97,31 @@ func (s *sheetReader) spreadDown(area string) error {
 	return nil
 }
 
-// content is what a cell or a shared string holds.
-type content struct {
-	value, text          string
-	hasValue, hasFormula bool
+type storedCell struct {
+	Name    string    `xml:"r,attr"`
+	Type    string    `xml:"t,attr"`
+	Style   int       `xml:"s,attr"`
+	Formula *struct{} `xml:"f"`
+	Value   *string   `xml:"v"`
+	Inline  richText  `xml:"is"`
 }
 
-// readContent consumes the rest of the current element. It joins the runs of
-// rich text, and leaves out their phonetic guides.
-func readContent(decoder *xml.Decoder) (content, error) {
-	var found content
-	var value, text []byte
-	inside := ""
-	for depth := 1; depth > 0; {
-		token, err := decoder.Token()
-		if err != nil {
-			return found, errDamaged
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			if inside = token.Name.Local; inside == "rPh" {
-				if decoder.Skip() != nil {
-					return found, errDamaged
-				}
-				continue
-			}
-			depth++
-			found.hasValue = found.hasValue || inside == "v"
-			found.hasFormula = found.hasFormula || inside == "f"
-		case xml.EndElement:
-			depth, inside = depth-1, ""
-		case xml.CharData:
-			switch inside {
-			case "v":
-				value = append(value, token...)
-			case "t":
-				text = append(text, token...)
-			}
-		}
-	}
-	found.value, found.text = string(value), string(text)
-	return found, nil
-}
-
-func (w *workbook) cellOf(c content, cellType string, style int) (Cell, error) {
-	value := trim(c.value)
-	emptyResult := cellType == "str" && c.hasValue
+func (w *workbook) cellOf(c storedCell) (Cell, error) {
+	value := trim(*cmp.Or(c.Value, new("")))
+	emptyResult := c.Type == "str" && c.Value != nil
 	switch {
-	case cellType == "inlineStr":
-		return Cell{Text: unescapeText(c.text + c.value)}, nil
-	case value == "" && c.hasFormula && !emptyResult:
+	case c.Type == "inlineStr":
+		return Cell{Text: c.Inline.String() + value}, nil
+	case value == "" && c.Formula != nil && !emptyResult:
 		return Cell{Kind: KindBroken, Text: "is a formula that was never calculated; open the file in a spreadsheet and save it"}, nil
 	case value == "":
 		return Cell{}, nil
 	}
 	var format *numberFormat
-	if style >= 0 && style < len(w.formats) {
-		format = w.formats[style]
+	if c.Style >= 0 && c.Style < len(w.formats) {
+		format = w.formats[c.Style]
 	}
-	switch cellType {
+	switch c.Type {
 	case "s":
 		index, err := strconv.Atoi(value)
 		if err != nil || index < 0 || index >= len(w.shared) {
@@ -164,7 +129,7 @@ func (w *workbook) cellOf(c content, cellType string, style int) (Cell, error) {
 		}
 		return Cell{Text: w.shared[index]}, nil
 	case "str":
-		return Cell{Text: unescapeText(value)}, nil
+		return Cell{Text: richText{Plain: value}.String()}, nil
 	case "b":
 		return Cell{Text: strings.ToUpper(strconv.FormatBool(value != "0"))}, nil
 	case "e":
@@ -179,7 +144,14 @@ func (w *workbook) cellOf(c content, cellType string, style int) (Cell, error) {
 // escapedCharacter is how XLSX spells what XML cannot hold, such as _x000D_.
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
-func unescapeText(text string) string {
+// richText leaves out the phonetic guides that Japanese text may carry.
+type richText struct {
+	Plain string   `xml:"t"`
+	Runs  []string `xml:"r>t"`
+}
+
+func (r richText) String() string {
+	text := r.Plain + strings.Join(r.Runs, "")
 	if strings.Contains(text, "_x") {
 		text = escapedCharacter.ReplaceAllStringFunc(text, func(escape string) string {
 			code, _ := strconv.ParseUint(escape[2:6], 16, 16) // The pattern allows only hex digits.
