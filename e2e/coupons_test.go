@@ -105,6 +105,9 @@ func TestACouponCodeSurvivesTyping(t *testing.T) {
 	typed := strings.NewReplacer("0", "O", "1", "l").Replace(strings.ToLower(code))
 	d := couponDesk{Cluster: c, code: " " + typed[:4] + "-" + typed[4:8] + " " + typed[8:]}
 	assert.Equal(t, code, d.lookUp(t).Code)
+	fullWidth := strings.Map(func(r rune) rune { return r - 'A' + 'Ａ' }, code)
+	d.code = "「" + fullWidth + "\u200b」"
+	assert.Equal(t, code, d.lookUp(t).Code)
 	assert.Equal(t, sale.CouponRedeemed, harness.Decode[sale.Coupon](t, d.use(t, "redeem", "cart-1")).Status)
 }
 
@@ -169,14 +172,44 @@ func TestASpentCouponIsRefundedOnlyWithoutRestock(t *testing.T) {
 	requireUnits(t, c, shop.ID, sale.Counts{Sold: 1})
 }
 
-func TestTheCheckoutTokenOpensCouponsAndEventsOnly(t *testing.T) {
+func TestACheckoutListsOneShoppersCoupons(t *testing.T) {
+	t.Parallel()
+	c, shopper := harness.Shared(t), harness.NewID(t)
+	unpaid := harness.Coupon("unpaid", 1)
+	unpaid.Price = 100
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("spent", 2), unpaid, harness.Item("gift", 0, 1), harness.Coupon("fresh", 1)))
+	storedWin(t, c, shop.Items[0], "someone else")
+	var want []sale.Coupon
+	for _, item := range shop.Items {
+		if code := storedWin(t, c, item, shopper).CouponCode; code != nil {
+			d := couponDesk{Cluster: c, code: *code}
+			if item.ID == "spent" {
+				d.use(t, "redeem", "cart-1").Require(t, http.StatusOK)
+			}
+			want = append(want, d.lookUp(t))
+		}
+	}
+	require.Len(t, want, 2)
+
+	assert.ElementsMatch(t, want, harness.List[sale.Coupon](t, c, "/admin/v1/coupons?shopper_id="+shopper, c.CheckoutToken))
+	path := "/admin/v1/coupons?limit=1&shopper=" + shopper
+	first := harness.Decode[sale.Page[sale.Coupon]](t, c.Admin(t, http.MethodGet, path, nil))
+	require.NotNil(t, first.Next)
+	second := harness.Decode[sale.Page[sale.Coupon]](t, c.Admin(t, http.MethodGet, path+"&cursor="+*first.Next, nil))
+	assert.ElementsMatch(t, want, append(first.Data, second.Data...))
+	assert.Nil(t, second.Next)
+	assert.Empty(t, harness.List[sale.Coupon](t, c, "/admin/v1/coupons?activity_id=other&shopper_id="+shopper, c.CheckoutToken))
+	assert.Contains(t, c.Admin(t, http.MethodGet, "/admin/v1/coupons", nil).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid).Detail, "shopper_id")
+}
+
+func TestTheCheckoutTokenOpensOnlyWhatACheckoutNeeds(t *testing.T) {
 	t.Parallel()
 	d := newCouponDesk(t, harness.Coupon("c10", 1))
 	status := func(route, bearer string) int {
 		method, path, _ := strings.Cut(route, " ")
 		return d.Do(t, harness.Request{Method: method, Path: path, Token: bearer}).Status
 	}
-	for _, route := range []string{"GET /admin/v1/events", "GET /admin/v1/coupons/" + d.code} {
+	for _, route := range []string{"GET /admin/v1/events", "GET /admin/v1/coupons/" + d.code, "GET /admin/v1/coupons?shopper_id=x", "GET " + adminOrderPath(d.order.ID)} {
 		assert.Equal(t, http.StatusOK, status(route, d.CheckoutToken), route)
 		assert.Equal(t, http.StatusOK, status(route, d.AdminToken), route)
 		assert.Equal(t, http.StatusUnauthorized, status(route, d.Token("alice")), route)
@@ -185,7 +218,7 @@ func TestTheCheckoutTokenOpensCouponsAndEventsOnly(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, status("POST /admin/v1/coupons/redeem", ""))
 	assert.Equal(t, http.StatusUnauthorized, status("POST /admin/v1/coupons/release", ""))
 	for _, route := range []string{
-		"GET /admin/v1/orders", "GET /admin/v1/orders/export", "GET " + adminOrderPath(d.order.ID),
+		"GET /admin/v1/orders", "GET /admin/v1/orders/export", "GET /admin/v1/orders/export/", "POST /admin/v1/refunds-due/settle",
 		"POST " + adminOrderPath(d.order.ID) + "/refund", "POST " + adminOrderPath(d.order.ID) + "/cancel",
 		"GET /admin/v1/payments", "GET /admin/v1/refunds-due", "POST /admin/v1/refunds-due/x/settle", "GET /admin/v1/audit",
 		"GET /admin/v1/dead-letters", "POST /admin/v1/dead-letters/1/replay", "GET /admin/v1/activities", "GET /admin/v1/cluster",

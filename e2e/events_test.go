@@ -18,6 +18,7 @@ func TestAnEventShowsItsOrderAsItWasThen(t *testing.T) {
 	t.Parallel()
 	c := harness.Shared(t)
 	feed := followFeed(t, c)
+	later := *feed
 	item := harness.Coupon("c10", 1)
 	item.Price = 100
 	unpaid := storedWin(t, c, c.Open(t, harness.Activity(t, item)).Items[0], "alice")
@@ -27,8 +28,13 @@ func TestAnEventShowsItsOrderAsItWasThen(t *testing.T) {
 	redeemed := c.Stored(t, unpaid.ID)
 	refunded := harness.Decode[sale.Order](t, c.Admin(t, http.MethodPost, adminOrderPath(unpaid.ID)+"/refund", `{"restock": false}`))
 
+	before := feed.of(t, unpaid.ID)
+	couponDesk{Cluster: c, code: *confirmed.CouponCode}.use(t, "release", "cart-1").Require(t, http.StatusOK)
+	assert.Nil(t, c.Stored(t, unpaid.ID).RedeemedAt)
+	assert.Equal(t, before, later.of(t, unpaid.ID)[:len(before)])
+
 	var orders []sale.Order
-	for _, event := range feed.of(t, unpaid.ID) {
+	for _, event := range before {
 		orders = append(orders, *event.Order)
 		assert.WithinRange(t, event.At, unpaid.ClaimedAt, *refunded.ClosedAt)
 	}

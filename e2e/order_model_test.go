@@ -82,13 +82,10 @@ func (m *saleModel) pay(order *modelOrder, rightAmount bool) string {
 		return "late"
 	case !rightAmount:
 		return "amount_mismatch"
-	case m.counts(order.item).Sold+order.quantity > stock:
-		order.status, order.overbooked = "cancelled", true
-		return "overbooked"
 	}
 	order.status = "confirmed"
 	for _, o := range m.orders {
-		if o.item == order.item && o.status == "unpaid" && m.counts(order.item).Sold == stock {
+		if o.item == order.item && o.status == "unpaid" && m.counts(order.item).Sold+o.quantity > stock {
 			o.status, o.overbooked = "cancelled", true
 		}
 	}

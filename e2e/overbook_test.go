@@ -42,7 +42,7 @@ func TestTheFirstPaymentsWinAnOverbookedItem(t *testing.T) {
 	awaitRefusal(t, c, shop, sale.StateSoldOut)
 }
 
-func TestAnOverbookedPaymentForMoreThanIsLeftIsDueBack(t *testing.T) {
+func TestAHoldForMoreThanIsUnsoldIsCancelled(t *testing.T) {
 	t.Parallel()
 	c := harness.Shared(t)
 	item := harness.Item("seat", 499, 2)
@@ -51,10 +51,11 @@ func TestAnOverbookedPaymentForMoreThanIsLeftIsDueBack(t *testing.T) {
 	pair := c.Stored(t, c.As(t, "alice", http.MethodPost, shop.Items[0].ClaimURL, `{"quantity": 2}`).Require(t, http.StatusAccepted).OrderID())
 	paidOrder(t, c, shop.Items[0], "bob")
 
-	requireDueBack(t, c, harness.Payment(pair), sale.ReasonOverbooked)
 	c.AtRest(t, shop.ID)
+	assert.Equal(t, new(sale.ClosedByOverbook), c.Stored(t, pair.ID).ClosedBy)
+	requireDueBack(t, c, harness.Payment(pair), sale.ReasonOverbooked)
 	// There is room to hold two, but that order could never be paid.
-	c.As(t, "carol", http.MethodPost, shop.Items[0].ClaimURL, `{"quantity": 2}`).RequireProblem(t, http.StatusConflict, sale.CodeInsufficientStock)
-	paidOrder(t, c, shop.Items[0], "carol")
+	c.As(t, "alice", http.MethodPost, shop.Items[0].ClaimURL, `{"quantity": 2}`).RequireProblem(t, http.StatusConflict, sale.CodeInsufficientStock)
+	paidOrder(t, c, shop.Items[0], "alice")
 	requireUnits(t, c, shop.ID, sale.Counts{Sold: 2})
 }

@@ -53,7 +53,7 @@ func TestOnlyASuccessfulNoticeCounts(t *testing.T) {
 	unpaid := storedWin(t, c, shop.Items[0], "alice")
 	notice := harness.Payment(unpaid)
 	sendOthers := func() {
-		for _, status := range []string{"pending", "failed", "expired", "cancelled"} {
+		for _, status := range []string{"pending", "failed", "expired", "cancelled", "canceled"} {
 			other := notice
 			other.Status = status
 			if answer := c.Pay(t, other); !answer.Replayed {
@@ -172,7 +172,10 @@ func TestMoneyAfterExpiryIsDueBackUntilSettled(t *testing.T) {
 	settle := "/admin/v1/refunds-due/" + url.PathEscape(notice.PaymentID) + "/settle"
 	settled := harness.Decode[sale.Payment](t, c.Admin(t, http.MethodPost, settle, nil))
 	require.NotNil(t, settled.SettledAt)
-	assert.Equal(t, settled, harness.Decode[sale.Payment](t, c.Admin(t, http.MethodPost, settle, nil)))
+	assert.False(t, settled.Replayed)
+	repeated := settled
+	repeated.Replayed = true
+	assert.Equal(t, repeated, harness.Decode[sale.Payment](t, c.Admin(t, http.MethodPost, settle, nil)))
 	assert.NotContains(t, refundsDue(t, c, "?settled=false"), notice.PaymentID)
 	assert.Equal(t, settled, refundsDue(t, c, "?settled=true")[notice.PaymentID])
 	assert.Equal(t, settled, refundsDue(t, c, "")[notice.PaymentID])

@@ -19,6 +19,23 @@ func (s *Service) getCoupon(c *fiber.Ctx) error {
 	return httpapi.JSON(c, fiber.StatusOK, coupon)
 }
 
+// listCoupons wants a shopper, so that the checkout token cannot fetch every code.
+func (s *Service) listCoupons(c *fiber.Ctx) error {
+	filter := ledger.OrderFilter{ShopperID: httpapi.Query(c, "shopper"), ActivityID: httpapi.Query(c, "activity")}
+	if filter.ShopperID == "" {
+		return sale.Invalid("shopper_id", "is required")
+	}
+	paging, after, err := httpapi.ReadNumberedPaging(c)
+	if err != nil {
+		return err
+	}
+	coupons, err := s.Ledger.Coupons(c.UserContext(), filter, sale.OrderID(after), paging.Fetch())
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, coupons, func(coupon sale.Coupon) string { return coupon.OrderID.String() }))
+}
+
 func useCoupon(change func(context.Context, ledger.CouponUse) (sale.Coupon, error)) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		var use ledger.CouponUse

@@ -22,7 +22,7 @@ const (
 func readOrderFilter(c *fiber.Ctx) (ledger.OrderFilter, error) {
 	filter := ledger.OrderFilter{
 		ActivityID: httpapi.Query(c, "activity"), ShopperID: httpapi.Query(c, "shopper"),
-		Status: sale.Status(httpapi.Query(c, "status")), PaymentID: httpapi.Query(c, "payment_id"),
+		Status: sale.ParseStatus(httpapi.Query(c, "status")), PaymentID: httpapi.Query(c, "payment_id"),
 	}
 	if filter.Status != "" && !filter.Status.Known() {
 		return filter, sale.Invalid("status", "must be unpaid, confirmed, cancelled, expired, refunded or rejected")

@@ -1,8 +1,12 @@
 package orderservice
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -63,43 +67,60 @@ func (s *Service) ownOrder(c *fiber.Ctx) (sale.Order, error) {
 }
 
 type orderReply struct {
-	sale.Order
+	ledger.Amended
 	ServerTime time.Time `json:"server_time"`
 }
 
 // withOrder answers with the request's order, after a change if one is given.
-func withOrder(find func(*fiber.Ctx) (sale.Order, error), change func(*fiber.Ctx, sale.Order) (sale.Order, error)) fiber.Handler {
+func withOrder(find func(*fiber.Ctx) (sale.Order, error), change func(*fiber.Ctx, sale.Order) (ledger.Amended, error)) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		order, err := find(c)
+		reply := ledger.Amended{Order: order}
 		if err == nil && change != nil {
 			if order.Status == sale.StatusQueued {
 				return errQueued
 			}
-			order, err = change(c, order)
+			reply, err = change(c, order)
 		}
 		if err != nil {
 			return err
 		}
-		return httpapi.JSON(c, fiber.StatusOK, orderReply{order, time.Now().UTC()})
+		return httpapi.JSON(c, fiber.StatusOK, orderReply{reply, time.Now().UTC()})
 	}
 }
 
-func (s *Service) cancelOwn(c *fiber.Ctx, order sale.Order) (sale.Order, error) {
+func (s *Service) cancelOwn(c *fiber.Ctx, order sale.Order) (ledger.Amended, error) {
 	return s.Ledger.Cancel(c.UserContext(), order, sale.ClosedByShopper)
 }
 
-func (s *Service) cancelAsAdmin(c *fiber.Ctx, order sale.Order) (sale.Order, error) {
+func (s *Service) cancelAsAdmin(c *fiber.Ctx, order sale.Order) (ledger.Amended, error) {
 	return s.Ledger.Cancel(c.UserContext(), order, sale.ClosedByAdmin)
 }
 
-func (s *Service) refund(c *fiber.Ctx, order sale.Order) (sale.Order, error) {
+func (s *Service) refund(c *fiber.Ctx, order sale.Order) (ledger.Amended, error) {
 	request := struct {
-		Restock bool `json:"restock"`
+		Restock  bool            `json:"restock"`
+		Amount   json.RawMessage `json:"amount"`
+		Quantity json.RawMessage `json:"quantity"`
 	}{Restock: true}
 	if err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request); err != nil {
-		return order, err
+		return ledger.Amended{}, err
+	}
+	if err := cmp.Or(checkWhole("amount", request.Amount, order.Amount), checkWhole("quantity", request.Quantity, order.Quantity)); err != nil {
+		return ledger.Amended{}, err
 	}
 	return s.Ledger.Refund(c.UserContext(), order, request.Restock)
+}
+
+// checkWhole refuses a refund that asks for a part. The order's own figure passes, also in quotes.
+func checkWhole(field string, given json.RawMessage, whole int64) error {
+	if given == nil || string(given) == "null" {
+		return nil
+	}
+	if number, err := strconv.ParseFloat(strings.Trim(string(given), `"`), 64); err != nil || number != float64(whole) {
+		return sale.Invalid(field, "a refund is always whole, so it must be the order's, %d, or be left out", whole)
+	}
+	return nil
 }
 
 func (s *Service) me(c *fiber.Ctx) error {

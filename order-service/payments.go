@@ -35,7 +35,7 @@ func readNotice(c *fiber.Ctx) (sale.Notice, error) {
 		return notice, err
 	}
 	currency, err := sale.NormalizeCurrency(notice.Currency)
-	notice.Currency = currency
+	notice.Currency, notice.Status = currency, string(sale.ParseStatus(notice.Status))
 	switch {
 	case slices.Contains(statusesWithoutMoney, notice.Status):
 		notice.Amount = max(notice.Amount, 0)
@@ -57,31 +57,30 @@ func (s *Service) takeNotice(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	payment, err := s.decide(c.UserContext(), notice)
+	payment, err := s.applyNotice(c.UserContext(), notice)
 	if err != nil {
 		return err
 	}
 	return httpapi.JSON(c, fiber.StatusOK, payment)
 }
 
-func (s *Service) decide(ctx context.Context, notice sale.Notice) (sale.Payment, error) {
-	first, seen, err := s.Ledger.Payment(ctx, notice.PaymentID)
-	if err != nil || seen {
-		first.Replayed, first.SettledAt = true, nil
-		return first, err
-	}
+// applyNotice finds the notice's order, and has the ledger decide.
+func (s *Service) applyNotice(ctx context.Context, notice sale.Notice) (sale.Payment, error) {
 	if notice.Status != sale.PaymentSucceeded {
-		s.metrics.payments.WithLabelValues(string(sale.OutcomeIgnored)).Inc()
-		return notice.Payment(sale.OutcomeIgnored, time.Now().UTC()), nil
+		return s.ignoreNotice(ctx, notice)
 	}
-	found, err := s.findOrder(ctx, notice.OrderID)
-	order := &found
-	switch {
-	case errors.Is(err, ledger.ErrNoOrder):
-		order = nil
-	case err != nil:
-		return sale.Payment{}, err
-	case order.Status == sale.StatusQueued:
+	order, findErr := s.findOrder(ctx, notice.OrderID)
+	if order.Status != sale.StatusUnpaid {
+		// It is probably a repeat, whose answer needs neither the order nor a lock.
+		if first, err := s.Ledger.Payment(ctx, notice.PaymentID); err == nil {
+			return first.Replay(notice)
+		} else if !errors.Is(err, ledger.ErrNoPayment) {
+			return sale.Payment{}, err
+		}
+	}
+	if findErr != nil && !errors.Is(findErr, ledger.ErrNoOrder) {
+		return sale.Payment{}, findErr
+	} else if order.Status == sale.StatusQueued {
 		return sale.Payment{}, sale.Errorf(sale.CodeUnavailable, "the order is not stored yet; send the notice again")
 	}
 	payment, err := s.Ledger.RecordPayment(ctx, notice, order)
@@ -91,24 +90,38 @@ func (s *Service) decide(ctx context.Context, notice sale.Notice) (sale.Payment,
 	return payment, err
 }
 
+// ignoreNotice answers a notice without money. One that its own success has
+// overtaken gets that answer again.
+func (s *Service) ignoreNotice(ctx context.Context, notice sale.Notice) (sale.Payment, error) {
+	first, err := s.Ledger.Payment(ctx, notice.PaymentID)
+	if err != nil && !errors.Is(err, ledger.ErrNoPayment) {
+		return sale.Payment{}, err
+	}
+	if first.OrderID == notice.OrderID {
+		return first.Replay(notice)
+	}
+	s.metrics.payments.WithLabelValues(string(sale.OutcomeIgnored)).Inc()
+	return notice.Payment(sale.OutcomeIgnored, time.Now().UTC()), nil
+}
+
 // payWithoutMoney takes the way of a real notice, so the demo shows the real thing.
-func (s *Service) payWithoutMoney(c *fiber.Ctx, order sale.Order) (sale.Order, error) {
+func (s *Service) payWithoutMoney(c *fiber.Ctx, order sale.Order) (paid ledger.Amended, err error) {
 	if order.Status == sale.StatusUnpaid {
-		_, err := s.decide(c.UserContext(), sale.Notice{
+		_, err := s.applyNotice(c.UserContext(), sale.Notice{
 			OrderID: order.ID.String(), PaymentID: "demo-" + order.ID.String(), Status: sale.PaymentSucceeded,
 			Amount: order.Amount, Currency: order.Currency,
 		})
 		if err != nil {
-			return order, err
+			return paid, err
 		}
 		if order, err = s.Ledger.Order(c.UserContext(), order.ID); err != nil {
-			return order, err
+			return paid, err
 		}
 	}
 	if order.Status != sale.StatusConfirmed {
-		return order, sale.Errorf(sale.CodeConflict, "the order is %s, and can no longer be paid", order.Status)
+		return paid, sale.Errorf(sale.CodeConflict, "the order is %s, and can no longer be paid", order.Status)
 	}
-	return order, nil
+	return ledger.Amended{Order: order}, nil
 }
 
 func (s *Service) listPayments(c *fiber.Ctx) error { return s.sendPayments(c, ledger.PaymentFilter{}) }
@@ -134,8 +147,22 @@ func (s *Service) sendPayments(c *fiber.Ctx, filter ledger.PaymentFilter) error 
 	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, payments, func(p sale.Payment) string { return p.PaymentID }))
 }
 
-func (s *Service) settleRefund(c *fiber.Ctx) error {
-	payment, err := s.Ledger.SettleRefund(c.UserContext(), httpapi.Param(c, "payment"))
+func (s *Service) settleByPath(c *fiber.Ctx) error { return s.settle(c, httpapi.Param(c, "payment")) }
+
+// settleByBody also takes the ids that browsers and proxies resolve in a path, such as "..".
+func (s *Service) settleByBody(c *fiber.Ctx) error {
+	var request struct {
+		PaymentID string `json:"payment_id"`
+	}
+	err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request)
+	if err := cmp.Or(err, checkReference("payment_id", request.PaymentID)); err != nil {
+		return err
+	}
+	return s.settle(c, request.PaymentID)
+}
+
+func (s *Service) settle(c *fiber.Ctx, paymentID string) error {
+	payment, err := s.Ledger.SettleRefund(c.UserContext(), paymentID)
 	if err != nil {
 		return err
 	}

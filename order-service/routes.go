@@ -58,20 +58,23 @@ func (s *Service) routeShoppers(api fiber.Router) {
 
 func (s *Service) routeAdmins(admin fiber.Router) {
 	checkout := httpapi.Guard(s.AdminToken, s.CheckoutToken)
+	adminOnly := httpapi.Guard(s.AdminToken)
+	admin.Get("/orders/export", adminOnly, s.exportOrders) // First, as the next route would match it.
+	admin.Get("/orders/:order", checkout, withOrder(s.anyOrder, nil))
+	admin.Get("/coupons", checkout, s.listCoupons)
 	admin.Get("/coupons/:code", checkout, s.getCoupon)
 	admin.Post("/coupons/redeem", checkout, useCoupon(s.Ledger.Redeem))
 	admin.Post("/coupons/release", checkout, useCoupon(s.Ledger.ReleaseCoupon))
 	admin.Get("/events", checkout, s.listEvents)
 
-	admin.Use(httpapi.Guard(s.AdminToken))
+	admin.Use(adminOnly)
 	admin.Get("/orders", s.listOrders)
-	admin.Get("/orders/export", s.exportOrders)
-	admin.Get("/orders/:order", withOrder(s.anyOrder, nil))
 	admin.Post("/orders/:order/cancel", withOrder(s.anyOrder, s.cancelAsAdmin))
 	admin.Post("/orders/:order/refund", withOrder(s.anyOrder, s.refund))
 	admin.Get("/payments", s.listPayments)
 	admin.Get("/refunds-due", s.listRefundsDue)
-	admin.Post("/refunds-due/:payment/settle", s.settleRefund)
+	admin.Post("/refunds-due/settle", s.settleByBody)
+	admin.Post("/refunds-due/:payment/settle", s.settleByPath)
 	admin.Get("/audit", httpapi.Within(auditTimeout), s.audit)
 	admin.Get("/dead-letters", s.listDeadLetters)
 	admin.Post("/dead-letters/:letter/replay", withDeadLetter(s.Ledger.Replay))

@@ -20,6 +20,7 @@ import (
 	"flashsale/internal/token"
 	"flashsale/order-service/consumer"
 	"flashsale/order-service/courier"
+	"flashsale/order-service/expirer"
 	"flashsale/order-service/webhook"
 	"flashsale/zk"
 )
@@ -88,6 +89,7 @@ func (s *Service) Run(ctx context.Context) {
 	storer := &consumer.Consumer{Queue: s.Queue, Ledger: s.Ledger, Gates: s.Gates, RetryDelays: s.RetryDelays, Stored: s.stored, Log: s.Log}
 	jobs := []loop.Job{
 		announcer.Run, storer.Run,
+		(&expirer.Expirer{Ledger: s.Ledger, Log: s.Log}).Run,
 		courier.Courier{Ledger: s.Ledger, Gates: s.Gates, Announcer: announcer, Log: s.Log}.Run,
 		loop.Loop{Name: "count what needs attention", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.measure),
 	}

@@ -100,6 +100,11 @@ func statusOf(code sale.Code) int {
 // refusal comes from a server behind us, so the caller is asked to try again
 // and the cause goes to the log only.
 func problemFor(c *fiber.Ctx, err error, log *slog.Logger) Problem {
+	if refusal, ok := errors.AsType[*sale.Error](err); ok && refusal.OrderID != "" {
+		problem := NewProblem(refusal.Code, err.Error())
+		problem.OrderID = refusal.OrderID
+		return problem
+	}
 	if code := sale.CodeOf(err); code != "" {
 		return NewProblem(code, err.Error())
 	}

@@ -1,5 +1,5 @@
-// Package courier expires unpaid orders, and carries the ledger's returns and
-// sold counts to the gates until they have taken them.
+// Package courier carries the ledger's returns and sold counts to the gates,
+// until they have taken them.
 package courier
 
 import (
@@ -35,17 +35,7 @@ type Courier struct {
 
 // Run works until ctx ends.
 func (c Courier) Run(ctx context.Context) {
-	moreDue := loop.NewSignal()
-	loop.All(ctx,
-		loop.Loop{Name: "expire orders", Log: c.Log, Every: interval, Wake: moreDue, Timeout: roundTimeout}.Job(func(ctx context.Context) error {
-			more, err := c.Ledger.ExpireDue(ctx)
-			if more {
-				moreDue.Send()
-			}
-			return err
-		}),
-		loop.Loop{Name: "apply gate changes", Log: c.Log, Every: interval, Wake: c.Ledger.GateChanged(), Timeout: roundTimeout}.Job(c.applyAll),
-	)
+	loop.Loop{Name: "apply gate changes", Log: c.Log, Every: interval, Wake: c.Ledger.GateChanged(), Timeout: roundTimeout}.Run(ctx, c.applyAll)
 }
 
 func (c Courier) applyAll(ctx context.Context) error {

@@ -70,6 +70,14 @@ func (b *bulk) str(value string) *bulk {
 	return b
 }
 
+// optional writes NULL for nil.
+func (b *bulk) optional(value *string) *bulk {
+	if value == nil {
+		return b.null()
+	}
+	return b.str(*value)
+}
+
 // spelled adds values that are SQL already.
 func (b *bulk) spelled(values string) *bulk {
 	b.text = append(append(b.text, values...), ',')

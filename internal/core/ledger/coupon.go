@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"time"
 
@@ -19,33 +17,38 @@ type CouponUse struct {
 	ShopperID string `json:"shopper_id"`
 }
 
+var errNoCoupon = sale.Errorf(sale.CodeNotFound, "no such coupon")
+
 // Coupon looks up a code, however it was typed.
 func (l *Ledger) Coupon(ctx context.Context, code string) (sale.Coupon, error) {
 	order, err := l.orderOfCoupon(ctx, code)
 	if err != nil {
 		return sale.Coupon{}, err
 	}
-	return readCoupon(ctx, l.db, order)
+	return sale.CouponOf(order, now()), nil
+}
+
+// Coupons returns a page of the coupons of some orders, by ascending order id.
+func (l *Ledger) Coupons(ctx context.Context, filter OrderFilter, after sale.OrderID, limit int) ([]sale.Coupon, error) {
+	filter.withCoupon = true
+	orders, err := l.Orders(ctx, filter, after, limit)
+	coupons := make([]sale.Coupon, len(orders))
+	for n, order := range orders {
+		coupons[n] = sale.CouponOf(order, now())
+	}
+	return coupons, err
 }
 
 func (l *Ledger) orderOfCoupon(ctx context.Context, code string) (sale.Order, error) {
-	var id sale.OrderID
-	err := l.db.QueryRowContext(ctx, "SELECT order_id FROM coupons WHERE code = ?", sale.NormalizeCouponCode(code)).Scan(&id)
-	if errors.Is(err, sql.ErrNoRows) {
-		return sale.Order{}, sale.Errorf(sale.CodeNotFound, "no such coupon")
-	} else if err != nil {
-		return sale.Order{}, fmt.Errorf("read coupon: %w", err)
-	}
-	return l.Order(ctx, id)
+	return l.couponReads.Do(ctx, "", sale.NormalizeCouponCode(code))
 }
 
-func readCoupon(ctx context.Context, q querier, order sale.Order) (sale.Coupon, error) {
-	var reference *string
-	err := q.QueryRowContext(ctx, "SELECT coupon_reference, redeemed_at FROM orders WHERE id = ?", int64(order.ID)).Scan(&reference, &order.RedeemedAt)
+func (l *Ledger) ordersByCoupon(ctx context.Context, codes []string) (map[string]sale.Order, error) {
+	orders, err := collect(ctx, l.db, scanOrder, selectOrders+"JOIN coupons ON order_id = id WHERE code IN "+stringList(codes))
 	if err != nil {
-		return sale.Coupon{}, fmt.Errorf("read coupon: %w", err)
+		return nil, fmt.Errorf("read coupons: %w", err)
 	}
-	return sale.CouponOf(order, reference, now()), nil
+	return keyed(orders, func(o *sale.Order) string { return *o.CouponCode }), nil
 }
 
 // Redeem spends a coupon, once. Repeating it with the same reference changes nothing.
@@ -53,7 +56,7 @@ func (l *Ledger) Redeem(ctx context.Context, use CouponUse) (sale.Coupon, error)
 	return l.useCoupon(ctx, use, func(p *posting, order *sale.Order, coupon sale.Coupon) (sale.Coupon, error) {
 		switch coupon.Status {
 		case sale.CouponActive:
-			return p.setRedemption(ctx, sale.EventCouponRedeemed, order, &use.Reference, &p.now)
+			return p.setRedemption(sale.EventCouponRedeemed, order, &use.Reference, &p.now)
 		case sale.CouponExpired:
 			return coupon, sale.Errorf(sale.CodeCouponExpired, "the coupon has expired")
 		case sale.CouponVoid:
@@ -73,32 +76,26 @@ func (l *Ledger) ReleaseCoupon(ctx context.Context, use CouponUse) (sale.Coupon,
 		if coupon.Reference == nil || *coupon.Reference != use.Reference {
 			return coupon, nil
 		}
-		return p.setRedemption(ctx, sale.EventCouponReleased, order, nil, nil)
+		return p.setRedemption(sale.EventCouponReleased, order, nil, nil)
 	})
 }
 
-func (l *Ledger) useCoupon(ctx context.Context, use CouponUse, work func(*posting, *sale.Order, sale.Coupon) (sale.Coupon, error)) (coupon sale.Coupon, err error) {
+func (l *Ledger) useCoupon(ctx context.Context, use CouponUse, decide func(*posting, *sale.Order, sale.Coupon) (sale.Coupon, error)) (sale.Coupon, error) {
 	order, err := l.orderOfCoupon(ctx, use.Code)
 	if err != nil {
-		return coupon, err
+		return sale.Coupon{}, err
 	}
 	if use.ShopperID != "" && use.ShopperID != order.ShopperID {
-		return coupon, sale.Errorf(sale.CodeWrongShopper, "the coupon belongs to another shopper")
+		return sale.Coupon{}, sale.Errorf(sale.CodeWrongShopper, "the coupon belongs to another shopper")
 	}
-	_, err = l.postOnOrder(ctx, order, func(p *posting, order *sale.Order) error {
-		if coupon, err = readCoupon(ctx, p.tx, *order); err == nil {
-			coupon, err = work(p, order, coupon)
-		}
-		return err
+	return amend(ctx, l, order, "", func(_ context.Context, p *posting, order *sale.Order) (sale.Coupon, error) {
+		return decide(p, order, sale.CouponOf(*order, p.now))
 	})
-	return coupon, err
 }
 
-func (p *posting) setRedemption(ctx context.Context, event sale.EventType, order *sale.Order, reference *string, at *time.Time) (sale.Coupon, error) {
-	order.RedeemedAt = at
-	coupon := sale.CouponOf(*order, reference, p.now)
-	if _, err := p.tx.ExecContext(ctx, "UPDATE orders SET redeemed_at = ?, coupon_reference = ? WHERE id = ?", at, reference, int64(order.ID)); err != nil {
-		return coupon, err
-	}
+func (p *posting) setRedemption(event sale.EventType, order *sale.Order, reference *string, at *time.Time) (sale.Coupon, error) {
+	order.CouponReference, order.RedeemedAt = reference, at
+	p.save(order)
+	coupon := sale.CouponOf(*order, p.now)
 	return coupon, p.wholeEvent(sale.Event{Type: event, Order: order, Coupon: &coupon})
 }

@@ -111,11 +111,7 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 
 // fillOrders completes the orders of which the events have only id and status.
 func (l *Ledger) fillOrders(ctx context.Context, events []sale.Event, ids []sale.OrderID) error {
-	orders, err := readOrders(ctx, l.db, ids)
-	byID := make(map[sale.OrderID]sale.Order, len(orders))
-	for _, order := range orders {
-		byID[order.ID] = order
-	}
+	byID, err := l.ordersByID(ctx, ids)
 	for _, event := range events {
 		if event.Order != nil && event.Order.ActivityID == "" {
 			if order, ok := byID[event.Order.ID]; ok {

@@ -15,8 +15,9 @@ type Examination struct {
 	// Tallies are the items' counters, and Sums the same counted from the orders.
 	Tallies Tallies
 	Sums    map[ItemKey]OrderSums
-	// Unapplied counts gate changes, and Parked the wins in parked messages, of
-	// which Dead are no longer tried. All are by activity.
+	// Unapplied counts gate changes and the overbooked holds that are yet to be
+	// cancelled, and Parked the wins in parked messages, of which Dead are no
+	// longer tried. All are by activity.
 	Unapplied, Parked, Dead map[string]int64
 	// StrayPayments neither confirmed their order nor are due back.
 	StrayPayments []sale.Payment
@@ -73,6 +74,9 @@ func (e *Examination) read(ctx context.Context, ids string) (err error) {
 		if *counts, err = e.countByActivity(ctx, from+" AND activity_id IN "+ids); err != nil {
 			return err
 		}
+	}
+	if err := e.countUnpayable(ctx, ids); err != nil {
+		return err
 	}
 	e.StrayPayments, err = collect(ctx, e.view, func(rows *sql.Rows) (p sale.Payment, err error) {
 		err = rows.Scan(&p.PaymentID, &p.OrderID, &p.ActivityID)

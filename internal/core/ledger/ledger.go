@@ -28,10 +28,15 @@ type Ledger struct {
 	migrating atomic.Pointer[error]
 	// changed wakes whoever applies gate changes in this process.
 	changed loop.Signal
+	batches
 }
 
 // New returns a ledger on a database whose sessions read committed data.
-func New(db *sql.DB) *Ledger { return &Ledger{db: db, changed: loop.NewSignal()} }
+func New(db *sql.DB) *Ledger {
+	l := &Ledger{db: db, changed: loop.NewSignal()}
+	l.connectBatches()
+	return l
+}
 
 // Ping reports whether the database answers, and Migrate has succeeded.
 func (l *Ledger) Ping(ctx context.Context) error {

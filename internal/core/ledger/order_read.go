@@ -13,14 +13,20 @@ import (
 var ErrNoOrder = sale.Errorf(sale.CodeNotFound, "no such order")
 
 const selectOrders = `SELECT id, activity_id, item_id, shopper_id, quantity, amount, currency, status, claimed_at, pay_by,
-	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at
-	FROM orders `
+	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
+	coupon_reference FROM orders `
 
 func scanOrder(rows *sql.Rows) (o sale.Order, err error) {
 	err = rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, &o.ShopperID, &o.Quantity, &o.Amount, &o.Currency,
 		(*string)(&o.Status), &o.ClaimedAt, &o.PayBy, &o.PaymentID, &o.ConfirmedAt, &o.ClosedAt, &o.ClosedBy,
-		&o.Restocked, &o.CouponCode, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt)
-	o.Live = o.Status.Live()
+		&o.Restocked, &o.CouponCode, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt, &o.CouponReference)
+	// An ended order keeps its redeemed_at through a release, for the event of its end.
+	if o.Live = o.Status.Live(); !o.Live {
+		o.RedeemedAtWhenEnded = o.RedeemedAt
+	}
+	if o.CouponReference == nil {
+		o.RedeemedAt = nil
+	}
 	return o, err
 }
 
@@ -28,20 +34,25 @@ func readOrders(ctx context.Context, q querier, ids []sale.OrderID) ([]sale.Orde
 	return collect(ctx, q, scanOrder, selectOrders+"WHERE id IN "+numberList(ids)+" ORDER BY id")
 }
 
-func readOrder(ctx context.Context, q querier, id sale.OrderID) (sale.Order, error) {
-	orders, err := readOrders(ctx, q, []sale.OrderID{id})
+func (l *Ledger) ordersByID(ctx context.Context, ids []sale.OrderID) (map[sale.OrderID]sale.Order, error) {
+	orders, err := readOrders(ctx, l.db, ids)
 	if err != nil {
-		return sale.Order{}, fmt.Errorf("read order: %w", err)
+		return nil, fmt.Errorf("read orders: %w", err)
 	}
-	if len(orders) == 0 {
-		return sale.Order{}, ErrNoOrder
+	return keyed(orders, func(o *sale.Order) sale.OrderID { return o.ID }), nil
+}
+
+func keyed[K comparable, V any](rows []V, key func(*V) K) map[K]V {
+	byKey := make(map[K]V, len(rows))
+	for n := range rows {
+		byKey[key(&rows[n])] = rows[n]
 	}
-	return orders[0], nil
+	return byKey
 }
 
 // Order returns a stored order, or ErrNoOrder.
 func (l *Ledger) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) {
-	return readOrder(ctx, l.db, id)
+	return l.orderReads.Do(ctx, "", id)
 }
 
 // OrderFilter selects orders. An empty field filters nothing.
@@ -50,6 +61,7 @@ type OrderFilter struct {
 	ShopperID  string
 	Status     sale.Status
 	PaymentID  string
+	withCoupon bool
 }
 
 // Orders returns a page of stored orders, by ascending id.
@@ -60,6 +72,9 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 	where.equal("shopper_id", filter.ShopperID)
 	where.equal("status", string(filter.Status))
 	where.equal("payment_id", filter.PaymentID)
+	if filter.withCoupon {
+		where.add("coupon_code IS NOT NULL")
+	}
 
 	// Left alone, the optimizers walk the primary key to spare themselves a sort.
 	index := "PRIMARY"

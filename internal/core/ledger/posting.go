@@ -15,13 +15,16 @@ import (
 // It is below the 1,000 values at which MariaDB turns a list into a join.
 const maxRows = 900
 
-// posting is one transaction on orders. It gathers what follows from them
-// (counts, changes for the gate, events) and writes each once, at the end.
+// posting is one transaction on orders. It gathers their changes and what follows
+// from them (counts, changes for the gate, events), and writes each once, at the end.
 type posting struct {
 	tx     *sql.Tx
 	now    time.Time
 	books  map[string]*book
 	events []eventRun
+	// payments are the stored ones that it has read, and its own, by id.
+	payments map[string]sale.Payment
+	updates
 }
 
 // book is a locked activity within a posting.
@@ -43,14 +46,20 @@ type stock struct {
 
 // post runs work with the activities locked, and commits it with its consequences.
 func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*posting) error) error {
+	if err := l.awaitLocks(ctx, activityIDs); err != nil {
+		return err
+	}
 	var changedGate bool
 	err := l.transact(ctx, func(tx *sql.Tx) error {
-		p := &posting{tx: tx, books: map[string]*book{}}
+		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates()}
 		if err := p.lock(ctx, activityIDs); err != nil {
 			return err
 		}
 		p.now = now()
 		if err := work(p); err != nil {
+			return err
+		}
+		if err := p.writeUpdates(ctx, tx); err != nil {
 			return err
 		}
 		for _, b := range p.books {
@@ -64,6 +73,22 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 	})
 	if err == nil && changedGate {
 		l.changed.Send()
+	}
+	return err
+}
+
+// awaitLocks waits, holding no lock, for those of several activities that are
+// locked. A posting that waited for one while it held the others would let one
+// stuck sale hold up the payments of the rest.
+func (l *Ledger) awaitLocks(ctx context.Context, activityIDs []string) error {
+	if len(activityIDs) < 2 {
+		return nil
+	}
+	free, err := collect(ctx, l.db, scanValue[string], "SELECT id FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE SKIP LOCKED")
+	for _, id := range activityIDs {
+		if _, isFree := slices.BinarySearch(free, id); !isFree && err == nil {
+			_, err = l.db.ExecContext(ctx, "SELECT id FROM activities WHERE id = ? FOR UPDATE", id)
+		}
 	}
 	return err
 }
@@ -106,9 +131,6 @@ func (p *posting) closeBook(ctx context.Context, b *book) (changedGate bool, err
 	var soldChanged []string
 	for _, itemID := range slices.Sorted(maps.Keys(b.items)) {
 		s := b.items[itemID]
-		if err := p.cancelOverbooked(ctx, b, itemID); err != nil {
-			return false, err
-		}
 		if s.Tally == s.stored {
 			continue
 		}
@@ -129,16 +151,4 @@ func (p *posting) closeBook(ctx context.Context, b *book) (changedGate bool, err
 		}
 	}
 	return len(soldChanged)+len(b.returns) > 0, recordGateChange(ctx, p.tx, b.id, soldChanged, b.returns)
-}
-
-// postOnOrder runs work on a stored order, read under its activity's lock, and
-// returns the order as work left it.
-func (l *Ledger) postOnOrder(ctx context.Context, seen sale.Order, work func(*posting, *sale.Order) error) (order sale.Order, err error) {
-	err = l.post(ctx, []string{seen.ActivityID}, func(p *posting) error {
-		if order, err = readOrder(ctx, p.tx, seen.ID); err != nil {
-			return err
-		}
-		return work(p, &order)
-	})
-	return order, err
 }

@@ -4,7 +4,8 @@ import (
 	"crypto/rand"
 	"strings"
 	"time"
-	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -37,7 +38,7 @@ type Coupon struct {
 }
 
 // CouponOf describes the coupon of an order that has one.
-func CouponOf(order Order, reference *string, now time.Time) Coupon {
+func CouponOf(order Order, now time.Time) Coupon {
 	status := CouponActive
 	switch {
 	case order.RedeemedAt != nil:
@@ -50,7 +51,7 @@ func CouponOf(order Order, reference *string, now time.Time) Coupon {
 	return Coupon{
 		Code: *order.CouponCode, OrderID: order.ID, ShopperID: order.ShopperID,
 		Value: *order.CouponValue, Currency: order.Currency, ExpiresAt: order.CouponExpiresAt,
-		Status: status, Reference: reference, RedeemedAt: order.RedeemedAt,
+		Status: status, Reference: order.CouponReference, RedeemedAt: order.RedeemedAt,
 	}
 }
 
@@ -66,19 +67,20 @@ func NewCouponCode() string {
 	return string(code[:])
 }
 
-// NormalizeCouponCode undoes what typing does to a code: case, spaces, dashes
-// and look-alike letters.
+// NormalizeCouponCode undoes what typing and pasting do to a code. Case, width and
+// look-alike letters do not count, nor does anything but Latin letters and digits:
+// spaces, dashes, quotes, a chat's markup or invisible characters.
 func NormalizeCouponCode(typed string) string {
 	return strings.Map(func(r rune) rune {
-		switch r = unicode.ToUpper(r); {
-		case unicode.IsSpace(r) || unicode.Is(unicode.Dash, r):
-			return -1
+		switch {
 		case r == 'O':
 			return '0'
 		case r == 'I' || r == 'L':
 			return '1'
-		default:
+		case 'A' <= r && r <= 'Z' || '0' <= r && r <= '9':
 			return r
+		default:
+			return -1
 		}
-	}, typed)
+	}, strings.ToUpper(norm.NFKC.String(typed)))
 }

@@ -42,6 +42,8 @@ const (
 type Error struct {
 	Code   Code
 	Detail string
+	// OrderID names the order that stands in the way, if one does.
+	OrderID string
 }
 
 func (e *Error) Error() string { return e.Detail }

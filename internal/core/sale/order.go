@@ -43,6 +43,14 @@ const (
 	StatusRejected  Status = "rejected"
 )
 
+// ParseStatus reads a status as a shop spells it. It may not be a known one.
+func ParseStatus(text string) Status {
+	if text == "canceled" {
+		return StatusCancelled
+	}
+	return Status(text)
+}
+
 // Live reports whether an order in this status keeps its shopper from claiming again.
 func (s Status) Live() bool {
 	return s == StatusQueued || s == StatusUnpaid || s == StatusConfirmed
@@ -87,16 +95,23 @@ type Order struct {
 	CouponValue     *int64     `json:"coupon_value"`
 	CouponExpiresAt *time.Time `json:"coupon_expires_at"`
 	RedeemedAt      *time.Time `json:"redeemed_at"`
+	// CouponReference is the shop's order that the coupon is spent on.
+	CouponReference *string `json:"-"`
+	// RedeemedAtWhenEnded is RedeemedAt at the refund, which a later release leaves as it is.
+	RedeemedAtWhenEnded *time.Time `json:"-"`
 }
 
 // AsOf returns the order as it was on entering a status that it has been in.
-// Statuses are entered once and only add fields, so this loses nothing.
+// Events are rebuilt by it and must never change, so it has to undo every later
+// change of a field.
 func (o Order) AsOf(status Status) Order {
+	o.CouponReference = nil
 	if !status.Live() {
+		o.RedeemedAt = o.RedeemedAtWhenEnded
 		return o
 	}
 	o.Status, o.Live = status, true
-	o.ClosedAt, o.ClosedBy, o.Restocked, o.RedeemedAt = nil, nil, false, nil
+	o.ClosedAt, o.ClosedBy, o.Restocked, o.RedeemedAt, o.RedeemedAtWhenEnded = nil, nil, false, nil, nil
 	if status != StatusConfirmed {
 		o.PaymentID, o.ConfirmedAt, o.CouponCode = nil, nil, nil
 	}

@@ -1,6 +1,9 @@
 package sale
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // PaymentSucceeded is the one notice status that carries money.
 const PaymentSucceeded = "succeeded"
@@ -48,11 +51,23 @@ type Payment struct {
 	Reason     Reason     `json:"reason,omitempty"`
 	ReceivedAt time.Time  `json:"received_at"`
 	SettledAt  *time.Time `json:"settled_at"`
-	// Replayed is set on the answer to a repeated notice.
+	// Replayed is set on the answer to a repeated notice or settlement.
 	Replayed bool `json:"replayed,omitempty"`
 }
 
 // Payment returns the notice with an outcome.
 func (n Notice) Payment(outcome Outcome, at time.Time) Payment {
 	return Payment{PaymentID: n.PaymentID, OrderID: n.OrderID, Amount: n.Amount, Currency: n.Currency, Outcome: outcome, ReceivedAt: at}
+}
+
+// Replay answers a notice that has this payment's id. One for the same order gets
+// the first answer again. One for another order is refused, as no money is
+// recorded for it and its sender must not think so.
+func (p Payment) Replay(notice Notice) (Payment, error) {
+	if notice.OrderID != p.OrderID {
+		return Payment{}, &Error{Code: CodeConflict, OrderID: p.OrderID, Detail: fmt.Sprintf(
+			"this payment_id was already reported for order_id %s; each order, and each correction, needs a payment_id of its own", p.OrderID)}
+	}
+	p.Replayed, p.SettledAt = true, nil
+	return p, nil
 }

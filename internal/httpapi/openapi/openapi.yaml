@@ -22,7 +22,7 @@ tags:
   - {name: payments, description: The shop's payment notices and the refunds that it owes.}
   - {name: catalog, description: Admins define and steer activities.}
   - {name: ledger, description: Admins read and end orders.}
-  - {name: checkout, description: "Coupons and events, for the admin token or the checkout token."}
+  - {name: checkout, description: "Coupons, single orders and events, for the admin token or the checkout token."}
   - {name: operations, description: The health of the system.}
 
 paths:
@@ -271,6 +271,9 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Payment"}}}
         "400": *invalid
         "401": *unauthorized
+        "409":
+          description: "`conflict`: this `payment_id` has succeeded for another order, which `order_id` names."
+          content: *problemContent
         "503": *unavailable
         default: *problem
   /admin/v1/payments:
@@ -299,6 +302,23 @@ paths:
         - *cursor
         - *limit
       responses: *paymentPageResponses
+  /admin/v1/refunds-due/settle:
+    post:
+      operationId: settleRefundDueByBody
+      tags: [payments]
+      summary: Record that a payment was paid back, whatever its id
+      description: Also for an id that clients and proxies would resolve in a path, such as `..`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [payment_id], properties: {payment_id: {type: string}}}
+      responses:
+        "200": *payment
+        "400": *invalid
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
   /admin/v1/refunds-due/{payment_id}/settle:
     parameters:
       - {name: payment_id, in: path, required: true, schema: {type: string}}
@@ -488,6 +508,7 @@ paths:
       operationId: getOrder
       tags: [ledger]
       summary: Read any order
+      security: &checkout [{adminToken: []}, {checkoutToken: []}]
       responses:
         "200": *order
         "401": *unauthorized
@@ -506,7 +527,7 @@ paths:
       operationId: refundOrder
       tags: [ledger]
       summary: Record the refund of a confirmed order
-      description: It moves no money, and voids an unspent coupon. An exact repeat is 200.
+      description: It moves no money, and voids an unspent coupon. An exact repeat is 200, with `replayed`.
       requestBody:
         content:
           application/json:
@@ -514,8 +535,11 @@ paths:
               type: object
               properties:
                 restock: {type: boolean, default: true, description: Put the units back on sale. Must be false for a spent coupon.}
+                amount: {type: integer, format: int64, description: "A refund is always whole, so any but the order's is 400."}
+                quantity: {type: integer, description: Likewise.}
       responses:
         "200": *order
+        "400": *invalid
         "401": *unauthorized
         "404": *notFound
         "409":
@@ -523,6 +547,25 @@ paths:
           content: *problemContent
         default: *problem
 
+  /admin/v1/coupons:
+    get:
+      operationId: listCoupons
+      tags: [checkout]
+      summary: List a shopper's coupons, of every status
+      security: *checkout
+      parameters:
+        - {name: shopper_id, in: query, schema: {type: string}, description: "Required, under this name or as `shopper`."}
+        - *shopperFilter
+        - *activityFilter
+        - *cursor
+        - *limit
+      responses:
+        "200":
+          description: One page of coupons.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CouponPage"}}}
+        "400": *invalid
+        "401": *unauthorized
+        default: *problem
   /admin/v1/coupons/{code}:
     parameters:
       - {name: code, in: path, required: true, schema: {type: string}}
@@ -530,7 +573,7 @@ paths:
       operationId: getCoupon
       tags: [checkout]
       summary: Look up a coupon
-      security: &checkout [{adminToken: []}, {checkoutToken: []}]
+      security: *checkout
       responses:
         "200": &coupon
           description: The coupon.
@@ -772,7 +815,7 @@ components:
             coupon_expired, coupon_void, wrong_shopper]
         detail: *text
         state: &state {$ref: "#/components/schemas/State"}
-        order_id: &orderIDValue {$ref: "#/components/schemas/OrderID"}
+        order_id: {type: string, description: "The order that stands in the way. For a reused `payment_id`, as its first notice gave it."}
 
     Item:
       type: object
@@ -898,7 +941,7 @@ components:
       type: object
       required: [order_id, status]
       properties:
-        order_id: *orderIDValue
+        order_id: &orderIDValue {$ref: "#/components/schemas/OrderID"}
         status: {type: string, enum: [queued]}
     LiveClaim:
       type: object
@@ -939,6 +982,7 @@ components:
         coupon_value: {<<: *count, nullable: true}
         coupon_expires_at: *timeOrNull
         redeemed_at: *timeOrNull
+        replayed: {type: boolean, description: Set on the answer to a repeated cancellation or refund.}
         server_time: {<<: *time, description: Only when the reply is this one order.}
 
     Shop:
@@ -974,7 +1018,7 @@ components:
       properties:
         order_id: *text
         payment_id: *text
-        status: {type: string, enum: [succeeded, failed, pending, expired, cancelled]}
+        status: {type: string, enum: [succeeded, failed, pending, expired, cancelled, canceled]}
         amount: *money
         currency: *currency
     Payment:
@@ -990,14 +1034,14 @@ components:
         reason: {type: string, enum: [late, overbooked, already_paid, amount_mismatch, unknown_order]}
         received_at: *time
         settled_at: *timeOrNull
-        replayed: {type: boolean, description: Set on the answer to a repeated notice.}
+        replayed: {type: boolean, description: Set on the answer to a repeated notice or settlement.}
 
     CouponUse:
       type: object
       required: [code, reference]
       properties:
-        code: {type: string, description: "Case, spaces, dashes and look-alike letters do not matter."}
-        reference: {type: string, description: The shop's own order.}
+        code: {type: string, description: "Case, width, spaces, punctuation and look-alike letters do not matter."}
+        reference: {type: string, description: "The shop's own order. After a release, redeem with a new one."}
         shopper_id: *shopperID
     Coupon:
       type: object
@@ -1138,6 +1182,9 @@ components:
     PaymentPage:
       <<: *page
       properties: {data: {type: array, items: {$ref: "#/components/schemas/Payment"}}, next: *next}
+    CouponPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/Coupon"}}, next: *next}
     DeadLetterPage:
       <<: *page
       properties: {data: {type: array, items: {$ref: "#/components/schemas/DeadLetter"}}, next: *next}

@@ -126,8 +126,10 @@ function closeButton({ id, status }) {
    */
   const close = (action, json) =>
     act(id, async () => {
-      await request(`/orders/${id}/${action}`, { method: "POST", json });
+      /** @type {{ replayed?: boolean }} */
+      const { replayed } = await call(`/orders/${id}/${action}`, { method: "POST", json });
       orders.poller.refresh();
+      if (replayed) return t.alreadyDone;
       return action === "cancel" ? t.orderCancelled : t.orderRefunded;
     });
   if (status === "unpaid") {

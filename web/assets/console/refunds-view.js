@@ -5,7 +5,7 @@ import { wordFor } from "../shared/language.js";
 import { formatMoney } from "../shared/money.js";
 import { div } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
-import { call, request } from "./admin.js";
+import { call } from "./admin.js";
 import { act } from "./feedback.js";
 import { code, heading, table } from "./parts.js";
 import { Resource } from "./resource.js";
@@ -54,9 +54,10 @@ function refundTable(rows) {
 function settleButton({ payment_id: id, amount, currency }) {
   const proceed = () =>
     act(id, async () => {
-      await request(`/refunds-due/${encodeURIComponent(id)}/settle`, { method: "POST" });
+      /** @type {{ replayed?: boolean }} */
+      const { replayed } = await call("/refunds-due/settle", { method: "POST", json: { payment_id: id } });
       refunds.poller.refresh();
-      return t.settled;
+      return replayed ? t.alreadyDone : t.settled;
     });
   return button("small", t.settle, () =>
     ask({ title: t.settleQuestion(formatMoney(amount, currency)), explanation: t.settleHint, yes: t.settle, proceed }),

@@ -211,6 +211,7 @@ export const english = {
   settleQuestion: (amount) => `Have you paid back ${amount}?`,
   settleHint: "This takes the payment off the list. It moves no money.",
   settled: "The refund is settled.",
+  alreadyDone: "This had been done already. Make sure that nobody is paid back twice.",
   reasons: {
     late: "Paid after the order ended",
     overbooked: "Others paid first",

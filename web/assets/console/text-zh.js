@@ -180,6 +180,7 @@ export const simplifiedChinese = {
   restock: "将商品退回库存",
   orderRefunded: "退款已记录。",
 
+  alreadyDone: "此操作之前已完成。请确认没有重复退款。",
   refundsDue: "待退款",
   refundsHint: "已到账但未能确认订单的款项。退还后请标记为已处理。",
   showSettled: "查看已处理",

@@ -1,0 +1,134 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+
+	"flashsale/internal/batch"
+	"flashsale/internal/core/sale"
+)
+
+// batches are where requests wait to share a transaction or a query.
+type batches struct {
+	// amendments has a lane for each activity, so that one whose row is locked
+	// takes one connection and holds up no other.
+	amendments   batch.Lanes[amendment, struct{}]
+	orderReads   batch.Lanes[sale.OrderID, sale.Order]
+	couponReads  batch.Lanes[string, sale.Order]
+	paymentReads batch.Lanes[string, sale.Payment]
+}
+
+func (l *Ledger) connectBatches() {
+	l.amendments.Run = l.postAmendments
+	l.orderReads.Run = shareQuery(l.ordersByID, ErrNoOrder)
+	l.couponReads.Run = shareQuery(l.ordersByCoupon, errNoCoupon)
+	l.paymentReads.Run = shareQuery(func(ctx context.Context, ids []string) (map[string]sale.Payment, error) {
+		return paymentsByID(ctx, l.db, ids)
+	}, ErrNoPayment)
+}
+
+// shareQuery answers a batch of look-ups with one query.
+func shareQuery[K comparable, V any](query func(context.Context, []K) (map[K]V, error), missing error) func(context.Context, string, []*batch.Call[K, V]) error {
+	return func(ctx context.Context, _ string, calls []*batch.Call[K, V]) error {
+		keys := make([]K, len(calls))
+		for n, call := range calls {
+			keys[n] = call.Request
+		}
+		rows, err := query(ctx, keys)
+		for _, call := range calls {
+			var found bool
+			if call.Reply, found = rows[call.Request]; !found {
+				call.Err = missing
+			}
+		}
+		return err
+	}
+}
+
+// amendment is a request to change a stored order.
+type amendment struct {
+	// orderID is 0 for a payment that names no order.
+	orderID sale.OrderID
+	// paymentID is the payment that it may record, if any.
+	paymentID string
+	decide    func(context.Context, *posting, *sale.Order) error
+}
+
+// amend has a request decided in its activity's next transaction, and returns
+// the reply after the commit.
+//
+// decide gets the order as the requests before it left it, and records its
+// changes in the posting. A refusal answers this request alone, so it must come
+// before any change. decide runs again whenever the transaction starts over.
+func amend[Reply any](ctx context.Context, l *Ledger, seen sale.Order, paymentID string,
+	decide func(context.Context, *posting, *sale.Order) (Reply, error),
+) (none Reply, _ error) {
+	var reply Reply
+	_, err := l.amendments.Do(ctx, seen.ActivityID, amendment{seen.ID, paymentID, func(ctx context.Context, p *posting, order *sale.Order) (err error) {
+		reply, err = decide(ctx, p, order)
+		return err
+	}})
+	if err != nil {
+		return none, err // The batch may still be writing to reply.
+	}
+	return reply, nil
+}
+
+type amendmentCall = batch.Call[amendment, struct{}]
+
+// postAmendments commits a batch. If the database refuses it, it is halved until
+// the requests at fault stand alone.
+func (l *Ledger) postAmendments(ctx context.Context, activityID string, calls []*amendmentCall) error {
+	// Nearly every payment is new, so the first try leaves it to the key to find a repeat.
+	err := l.tryAmendments(ctx, activityID, calls, false)
+	if isServerError(err, errDuplicateKey) {
+		err = l.tryAmendments(ctx, activityID, calls, true)
+	}
+	if err == nil || len(calls) == 1 || IsOutage(err) {
+		return err
+	}
+	for half := range slices.Chunk(calls, (len(calls)+1)/2) {
+		if err := l.postAmendments(ctx, activityID, half); err != nil {
+			for _, call := range half {
+				call.Err = err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) tryAmendments(ctx context.Context, activityID string, calls []*amendmentCall, readPayments bool) error {
+	var activityIDs, paymentIDs []string
+	var orderIDs []sale.OrderID
+	if activityID != "" {
+		activityIDs = []string{activityID}
+	}
+	for _, call := range calls {
+		orderIDs = append(orderIDs, call.Request.orderID)
+		if readPayments && call.Request.paymentID != "" {
+			paymentIDs = append(paymentIDs, call.Request.paymentID)
+		}
+	}
+	return l.post(ctx, activityIDs, func(p *posting) error {
+		stored, err := readOrders(ctx, p.tx, orderIDs)
+		if err != nil {
+			return err
+		}
+		orders := make(map[sale.OrderID]*sale.Order, len(stored))
+		for n := range stored {
+			orders[stored[n].ID] = &stored[n]
+		}
+		if p.payments, err = paymentsByID(ctx, p.tx, paymentIDs); err != nil {
+			return err
+		}
+		for _, call := range calls {
+			order := orders[call.Request.orderID]
+			if order == nil && call.Request.orderID != 0 {
+				call.Err = ErrNoOrder
+			} else if call.Err = call.Request.decide(ctx, p, order); call.Err != nil && sale.CodeOf(call.Err) == "" {
+				return call.Err
+			}
+		}
+		return nil
+	})
+}
