@@ -125,7 +125,7 @@ func previewActivity(stored sale.AdminActivity, next sale.Definition) sale.Admin
 		}
 		counts := item.Counts(before.Held+before.Sold, before.Sold)
 		preview.Items = append(preview.Items,
-			sale.AdminItem{Item: item, Counts: counts, State: spec.ItemState(item.ID, item.StockState(counts), now), Paused: before.Paused})
+			sale.AdminItem{Item: item, Counts: counts, State: spec.ItemState(item, item.StockState(counts), now), Paused: before.Paused})
 	}
 	return preview
 }

@@ -38,7 +38,9 @@ func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gat
 		ID: a.ID, Header: spec.Header, State: spec.Phase(now), Paused: spec.Paused, EndedAt: spec.EndedAt,
 		ArchivedAt: a.ArchivedAt, Source: a.Source, Revision: a.Revision,
 	}
+	v.Enabled = new(!spec.Disabled()) // Admins read the default too.
 	for _, item := range spec.Items {
+		item.Enabled = new(!item.Disabled())
 		tally := tallies[item.ID]
 		taken := tally.Taken()
 		if report, ok := live[item.ID]; ok {
@@ -46,7 +48,7 @@ func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gat
 		}
 		counts := item.Counts(taken, tally.Sold)
 		v.Items = append(v.Items, sale.AdminItem{
-			Item: item, Counts: counts, State: spec.ItemState(item.ID, item.StockState(counts), now),
+			Item: item, Counts: counts, State: spec.ItemState(item, item.StockState(counts), now),
 			Paused: slices.Contains(spec.PausedItems, item.ID),
 		})
 	}

@@ -32,7 +32,7 @@ type Item struct {
 func newActivity(listing gate.Listing, before *Activity) *Activity {
 	a := &Activity{Listing: listing, items: make(map[string]*Item, len(listing.Spec.Items))}
 	for _, terms := range listing.Spec.Items {
-		item := &Item{Item: terms, Paused: listing.Spec.ItemPaused(terms.ID)}
+		item := &Item{Item: terms, Paused: listing.Spec.ItemPaused(terms)}
 		if before != nil && before.Code == a.Code && before.items[terms.ID] != nil {
 			item.mark = before.items[terms.ID].mark
 		} else {
@@ -106,7 +106,7 @@ func (a *Activity) render(now time.Time) *rendering {
 	view := sale.ShopActivity{ID: spec.ID, Header: spec.Header, State: r.phase}
 	for _, terms := range spec.Items {
 		mark := a.items[terms.ID].mark.Load()
-		item := sale.ShopItem{Item: terms, Remaining: mark.Available, State: spec.ItemState(terms.ID, mark.State, now)}
+		item := sale.ShopItem{Item: terms, Remaining: mark.Available, State: spec.ItemState(terms, mark.State, now)}
 		if r.started {
 			item.ClaimURL = "/api/v1/activities/" + spec.ID + "/items/" + terms.ID + "/claims/" + a.Code
 		}

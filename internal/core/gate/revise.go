@@ -72,7 +72,7 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 			}
 		}
 		items[item.ID] = fmt.Sprintf("%d %d %d %s %d %d %d", item.Stock, item.Overbook, item.MaxQuantity,
-			flag(spec.ItemPaused(item.ID)), item.Price, couponValue, couponExpires)
+			flag(spec.ItemPaused(item)), item.Price, couponValue, couponExpires)
 		if tally, ok := tallies[item.ID]; ok {
 			counts[item.ID] = fmt.Sprintf("%d %d %d %d", tally.Taken(), tally.Sold, tally.Orders, tally.Version)
 		}

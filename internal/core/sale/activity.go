@@ -63,6 +63,7 @@ type Header struct {
 	GraceSeconds     int64      `json:"grace_seconds"`
 	LimitScope       LimitScope `json:"limit_scope"`
 	Challenge        Challenge  `json:"challenge"`
+	Enabled          Switch     `json:"enabled,omitempty"`
 }
 
 // Item is one thing on offer. Money is in the currency's minor unit.
@@ -76,6 +77,7 @@ type Item struct {
 	MaxQuantity int64        `json:"max_quantity"`
 	Overbook    int64        `json:"overbook"`
 	Coupon      *CouponTerms `json:"coupon,omitempty"`
+	Enabled     Switch       `json:"enabled,omitempty"`
 }
 
 // CouponTerms is what the coupon of a confirmed order is worth.
@@ -122,9 +124,9 @@ type Spec struct {
 	Controls
 }
 
-// ItemPaused reports whether the item is paused, alone or with the activity.
-func (s *Spec) ItemPaused(id string) bool {
-	return s.Paused || slices.Contains(s.PausedItems, id)
+// ItemPaused reports whether the item is paused or disabled, alone or with the activity.
+func (s *Spec) ItemPaused(item Item) bool {
+	return s.Paused || s.Disabled() || item.Disabled() || slices.Contains(s.PausedItems, item.ID)
 }
 
 // OverAt is when selling stops, by the window or by an admin's hand.
@@ -145,7 +147,7 @@ func (s *Spec) Phase(now time.Time) State {
 	switch {
 	case s.EndedAt != nil || !now.Before(s.EndsAt):
 		return StateEnded
-	case s.Paused:
+	case s.Paused || s.Disabled():
 		return StatePaused
 	case now.Before(s.StartsAt):
 		return StateUpcoming
@@ -155,10 +157,10 @@ func (s *Spec) Phase(now time.Time) State {
 }
 
 // ItemState is the state of an item whose stock alone would put it in state stock.
-func (s *Spec) ItemState(id string, stock State, now time.Time) State {
+func (s *Spec) ItemState(item Item, stock State, now time.Time) State {
 	phase := s.Phase(now)
 	switch {
-	case phase != StateEnded && s.ItemPaused(id):
+	case phase != StateEnded && s.ItemPaused(item):
 		return StatePaused
 	case phase != StateOpen:
 		return phase

@@ -38,6 +38,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	optional(o, "grace_seconds", &d.GraceSeconds)
 	optional(o, "limit_scope", &d.LimitScope)
 	optional(o, "challenge", &d.Challenge)
+	optional(o, "enabled", &d.Enabled)
 	required(o, "items", &items)
 	if err := o.close(readOnlyActivityFields); err != nil {
 		return d, err
@@ -67,6 +68,7 @@ func parseItem(path string, document []byte) (Item, error) {
 	required(o, "stock", &item.Stock)
 	optional(o, "max_quantity", &item.MaxQuantity)
 	optional(o, "overbook", &item.Overbook)
+	optional(o, "enabled", &item.Enabled)
 	optional(o, "coupon", &coupon)
 	if err := o.close(readOnlyItemFields); err != nil || coupon == nil {
 		return item, err
@@ -135,6 +137,8 @@ func describeType(target any) string {
 		return "a whole number"
 	case *time.Time, **time.Time:
 		return "an RFC 3339 time with an offset, such as 2027-01-10T10:00:00+08:00"
+	case *Switch:
+		return "true or false"
 	case *[]json.RawMessage:
 		return "a list"
 	default:

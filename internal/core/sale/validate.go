@@ -80,6 +80,7 @@ func (d Definition) Normalize() (Definition, error) {
 }
 
 func (h *Header) normalize() error {
+	h.Enabled = normalSwitch(h.Enabled)
 	var currencyErr error
 	h.Currency, currencyErr = NormalizeCurrency(h.Currency)
 	h.StartsAt, h.EndsAt, h.VisibleFrom = h.StartsAt.UTC(), h.EndsAt.UTC(), inUTC(h.VisibleFrom)
@@ -99,6 +100,7 @@ func (h *Header) normalize() error {
 }
 
 func (i *Item) normalize(path string) error {
+	i.Enabled = normalSwitch(i.Enabled)
 	if i.Title == "" {
 		i.Title = i.ID
 	}

@@ -32,8 +32,10 @@ type AdminItem struct {
 // Definition drops what the server added.
 func (a AdminActivity) Definition() Definition {
 	d := Definition{ID: a.ID, Header: a.Header, Items: make([]Item, len(a.Items))}
+	d.Enabled = normalSwitch(d.Enabled)
 	for n, item := range a.Items {
 		d.Items[n] = item.Item
+		d.Items[n].Enabled = normalSwitch(item.Enabled)
 	}
 	return d
 }

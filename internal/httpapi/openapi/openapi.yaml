@@ -829,6 +829,7 @@ components:
         stock: {type: integer, minimum: 0, maximum: 100000000, description: "The total, not what is left."}
         max_quantity: {type: integer, minimum: 1, default: 1, description: Most units in one order.}
         overbook: {type: integer, minimum: 0, default: 0, description: Unpaid holds beyond the stock. The first payments win.}
+        enabled: &enabled {type: boolean, default: true, description: "With false, shoppers meet `paused`. It is separate from a pause by staff."}
         coupon:
           type: object
           description: With this, each confirmed order gets a `coupon_code`.
@@ -852,6 +853,7 @@ components:
         grace_seconds: {type: integer, minimum: 0, default: 0, description: How long after `pay_by` a payment still confirms.}
         limit_scope: {type: string, enum: [item, activity], default: item, description: Over what a shopper may have one live order.}
         challenge: {type: string, enum: [none, captcha], default: none}
+        enabled: *enabled
         items: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/Item"}}
       example:
         title: Winter drop
