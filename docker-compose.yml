@@ -50,6 +50,7 @@ x-node: &node
   command: [node]
   environment:
     <<: [*shared-variables, *shopper-variables]
+    FLASHSALE_ANSWER_AFTER: ${FLASHSALE_ANSWER_AFTER:-broker}
     FLASHSALE_CLAIM_RATE:
 
 services:

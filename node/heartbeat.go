@@ -72,14 +72,18 @@ func (n *Node) keepInSync(ctx context.Context) {
 	})
 }
 
-// answerBarriers lets a rebuild know when this node's earlier wins are all with
-// the broker. The gate is closed before the barrier is raised, so no later batch
+// answerBarriers lets a rebuild know when this node's earlier wins are all in
+// the ledger. The gate is closed before the barrier is raised, so no later batch
 // can add to them.
 func (n *Node) answerBarriers(ctx context.Context) {
 	job := loop.Loop{Name: "flush for a rebuild", Log: n.Log, Every: beatInterval, Timeout: 10 * time.Second}
 	onSignal(ctx, n.flushNow, job, func(ctx context.Context) error {
 		raised := n.barrierSeen.Load()
-		if err := n.batcher.Flush(ctx); err != nil {
+		if err := n.batcher.AwaitInFlight(ctx); err != nil {
+			return err
+		}
+		n.copies.ResendAll()
+		if err := n.copies.AwaitStored(ctx); err != nil {
 			return err
 		}
 		n.barrierPassed.Store(raised)

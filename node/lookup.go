@@ -12,6 +12,7 @@ import (
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
+	"flashsale/node/copies"
 )
 
 const lookupTimeout = 3 * time.Second
@@ -37,9 +38,13 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	for _, item := range activity.Spec.Items {
 		wanted = append(wanted, sale.LiveClaim{ItemID: item.ID, ShopperID: shopperID})
 	}
-	holders, err := n.lookups.Do(c.UserContext(), activity.Spec.ID, wanted)
+	found, err := n.lookups.Do(c.UserContext(), activity.Spec.ID, wanted)
 	if err != nil {
 		return refuseRedisDown.Send(c)
+	}
+	holders := found.claims
+	if len(orderIDs(holders)) > 0 && found.clearance.Await() != nil {
+		return refuseUnsure.Send(c)
 	}
 	// Under limit_scope activity, every item's slot is the same one.
 	holders = slices.DeleteFunc(holders, func(h sale.LiveClaim) bool { return int64(h.OrderID) <= after })
@@ -47,26 +52,48 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, slices.Compact(holders), func(h sale.LiveClaim) string { return h.OrderID.String() }))
 }
 
-// lookups lets the shoppers of an activity share one call to its gate.
-type lookups = batch.Lanes[[]sale.LiveClaim, []sale.LiveClaim]
+// lookups lets the shoppers of an activity share the calls to its gate.
+type lookups = batch.Lanes[[]sale.LiveClaim, lookedUp]
 
-func newLookups(gates *gate.Gates) *lookups {
+// lookedUp is live claims that may be shown once they are cleared.
+type lookedUp struct {
+	claims    []sale.LiveClaim
+	clearance *copies.Clearance
+}
+
+func newLookups(gates *gate.Gates, kept *copies.Copies) *lookups {
 	return &lookups{
 		Size: func(wanted []sale.LiveClaim) int { return len(wanted) },
-		Run: func(ctx context.Context, activityID string, calls []*batch.Call[[]sale.LiveClaim, []sale.LiveClaim]) error {
+		Run: func(ctx context.Context, activityID string, calls []*batch.Call[[]sale.LiveClaim, lookedUp]) error {
 			var wanted []sale.LiveClaim
 			for _, call := range calls {
 				wanted = append(wanted, call.Request...)
+			}
+			// Cover checks that the epoch is still this one, so it is also that of the holders.
+			before := gates.Inspect(ctx, activityID)[0]
+			if before.Err != nil {
+				return before.Err
 			}
 			holders, err := gates.Holders(ctx, activityID, wanted)
 			if err != nil {
 				return err
 			}
+			deadline, _ := ctx.Deadline()
+			clearance := kept.Cover(activityID, before.Epoch, orderIDs(holders), deadline)
 			for _, call := range calls {
 				n := len(call.Request)
-				call.Reply, holders = holders[:n:n], holders[n:]
+				call.Reply, holders = lookedUp{holders[:n:n], clearance}, holders[n:]
 			}
 			return nil
 		},
 	}
+}
+
+func orderIDs(claims []sale.LiveClaim) (ids []sale.OrderID) {
+	for _, claim := range claims {
+		if claim.OrderID != 0 {
+			ids = append(ids, claim.OrderID)
+		}
+	}
+	return ids
 }

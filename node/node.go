@@ -20,6 +20,7 @@ import (
 	"flashsale/internal/loop"
 	"flashsale/internal/token"
 	"flashsale/node/batcher"
+	"flashsale/node/copies"
 	"flashsale/node/relay"
 	"flashsale/node/snapshot"
 	"flashsale/web"
@@ -34,6 +35,8 @@ type Config struct {
 	ZooKeeper *zk.Client
 	Tokens    *token.Verifier
 	Limits    gate.Limits
+	// AfterBroker makes a win's answer wait for the broker's confirm.
+	AfterBroker bool
 	// RefreshInterval is the age at which copies are read again. With 0, only
 	// ZooKeeper brings news.
 	RefreshInterval time.Duration
@@ -49,6 +52,7 @@ type Node struct {
 	snapshot  *snapshot.Snapshot
 	batcher   *batcher.Batcher
 	lookups   *lookups
+	copies    *copies.Copies
 	ids       *zk.IDSource
 	announcer *zk.Announcer
 	clock     clock
@@ -70,7 +74,6 @@ func New(config Config) (*Node, error) {
 	n := &Node{
 		Config:    config,
 		snapshot:  snapshot.New(config.Gates, config.RefreshInterval),
-		lookups:   newLookups(config.Gates),
 		ids:       config.ZooKeeper.NewIDSource(),
 		announcer: config.ZooKeeper.NewAnnouncer(),
 		stats:     newStats(),
@@ -78,13 +81,20 @@ func New(config Config) (*Node, error) {
 		drawing:   make(chan struct{}, maxDrawing()),
 		beatNow:   loop.NewSignal(), syncNow: loop.NewSignal(), flushNow: loop.NewSignal(),
 	}
+	counters := newCopyCounters(config.Metrics)
+	n.copies = copies.New(copies.Config{
+		Gates: config.Gates, Publisher: config.Publisher, AfterBroker: config.AfterBroker, MaxWins: config.Limits.MaxBacklog,
+		Resent: counters.resent, Log: config.Log,
+	})
+	n.lookups = newLookups(config.Gates, n.copies)
 	n.batcher = batcher.New(batcher.Config{
-		Node: config.Member.ID, Gates: config.Gates, IDs: n.ids, Publisher: config.Publisher, Limits: config.Limits,
-		RedisTime: n.clock.redisTime, Decided: n.decided, Log: config.Log,
+		Node: config.Member.ID, Gates: config.Gates, NextIDs: n.ids.Next, Copies: n.copies, Limits: config.Limits,
+		RedisTime: n.clock.redisTime, Decided: n.decided, Unwaited: counters.unwaited, Log: config.Log,
 	})
 	n.barrierSeen.Store(new(""))
 	n.barrierPassed.Store(new(""))
 	n.registerMetrics()
+	n.registerCopyGauges()
 	return n, n.route()
 }
 
@@ -146,9 +156,12 @@ func (n *Node) Run(ctx context.Context) {
 		Gates: n.Gates, Publisher: n.Publisher, Now: n.clock.now, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
 		Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
 	}
-	loop.All(ctx, n.Publisher.Run, n.ids.Run, n.announcer.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run)
+	loop.All(ctx, n.Publisher.Run, n.copies.Run, n.ids.Run, n.announcer.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run)
 }
 
-// Drain hands the last wins to the broker, after the last request. If that
-// fails, the other nodes' relays send them.
-func (n *Node) Drain(ctx context.Context) error { return n.batcher.Flush(ctx) }
+// Drain waits, after the last request, until the ledger has the node's wins. If
+// that fails, they are left to the outbox and the broker.
+func (n *Node) Drain(ctx context.Context) error {
+	// The publisher may also hold what the relay took from other nodes.
+	return errors.Join(n.batcher.AwaitInFlight(ctx), n.Publisher.Flush(ctx), n.copies.AwaitStored(ctx))
+}

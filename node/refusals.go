@@ -25,6 +25,7 @@ var (
 	refuseBacklog        = refusal(sale.CodeUnavailable, "too many orders are waiting to be stored; nothing was taken")
 	refuseRebuilding     = refusal(sale.CodeUnavailable, "the sale is being restored; try again in a moment")
 	refuseRedisDown      = refusal(sale.CodeUnavailable, "the stock cannot be reached; try again in a moment")
+	refuseUnsure         = refusal(sale.CodeUnavailable, "your claims cannot be told for sure right now; try again in a moment")
 	refuseOutcomeUnknown = refusal(sale.CodeUnavailable, "the outcome is unknown; claim again, or look at your claims")
 )
 

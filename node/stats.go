@@ -89,12 +89,12 @@ func (n *Node) registerMetrics() {
 			Name: "flashsale_unconfirmed_claims", Help: "Wins that the broker has not confirmed to this node.",
 		}, func() float64 { return float64(n.Publisher.Unconfirmed()) }),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "flashsale_breaker_open", Help: "1 while this node refuses claims because Redis does not answer.",
+			Name: "flashsale_breaker_open", Help: "1 while this node refuses claims, for any activity, because Redis does not answer.",
 		}, func() float64 {
-			if n.batcher.Reachable() {
-				return 0
+			if n.batcher.BreakerOpen() {
+				return 1
 			}
-			return 1
+			return 0
 		}),
 	)
 }

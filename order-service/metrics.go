@@ -12,7 +12,7 @@ import (
 
 type metrics struct {
 	orders, payments         *prometheus.CounterVec
-	duplicates               prometheus.Counter
+	duplicates, dropped      prometheus.Counter
 	webhookOK, webhookFailed prometheus.Counter
 	deadLetters, refundsDue  prometheus.Gauge
 }
@@ -36,6 +36,9 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		duplicates: register.NewCounter(prometheus.CounterOpts{
 			Name: "flashsale_duplicate_claims_total", Help: "Wins that arrived again after they were stored.",
 		}),
+		dropped: register.NewCounter(prometheus.CounterOpts{
+			Name: "flashsale_dropped_wins_total", Help: "Wins that nobody was told of, and that arrived after their gate was rebuilt.",
+		}),
 		webhookOK: deliveries.WithLabelValues("ok"), webhookFailed: deliveries.WithLabelValues("error"),
 		deadLetters: register.NewGauge(prometheus.GaugeOpts{
 			Name: "flashsale_dead_letters", Help: "Messages that could not be stored and are no longer tried.",
@@ -51,6 +54,7 @@ func (s *Service) stored(result ledger.Stored) {
 		s.metrics.orders.WithLabelValues(string(status)).Add(float64(count))
 	}
 	s.metrics.duplicates.Add(float64(result.Duplicates))
+	s.metrics.dropped.Add(float64(result.Dropped))
 	if rejected := result.Orders[sale.StatusRejected]; rejected > 0 {
 		s.Log.Error("the ledger rejected wins that Redis had granted; their gates will be rebuilt", "count", rejected)
 	}

@@ -47,6 +47,7 @@ type shopperFlags struct {
 }
 
 type nodeFlags struct {
+	AnswerAfter       string        `default:"redis" enum:"redis,broker" help:"Answer a win once redis has it, or once the broker has too, which keeps it through any two faults."`
 	ClaimRate         int           `default:"5" help:"Claims a second for one shopper and activity, over all nodes. 0 lifts the limit."`
 	MaxBacklog        int           `default:"200000" help:"Won claims that may wait to be stored, per activity and per node, before claims get 503."`
 	RefreshInterval   time.Duration `default:"500ms" help:"Age at which a node rereads its copies from Redis. 0 leaves all news to ZooKeeper."`

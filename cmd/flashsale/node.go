@@ -34,6 +34,7 @@ func (c *nodeCommand) Run(ctx context.Context) error {
 		return node.New(node.Config{
 			Member: p.member, Gates: p.gates, Publisher: publisher, ZooKeeper: p.zooKeeper, Tokens: tokens,
 			Limits:          gate.Limits{ClaimRate: c.ClaimRate, MaxBacklog: c.MaxBacklog, WaitReplicas: c.RedisWaitReplicas},
+			AfterBroker:     c.AnswerAfter == "broker",
 			RefreshInterval: c.RefreshInterval, CORSOrigins: c.CORSOrigins, Metrics: p.metrics, Log: p.log,
 		})
 	})

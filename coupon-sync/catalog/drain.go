@@ -26,6 +26,10 @@ const (
 // drain returns once the ledger has every win of these closed gates that still
 // exists anywhere: in a node's memory, in the queue or in an outbox.
 func (c *Catalog) drain(ctx context.Context, ids []string) error {
+	// A node that has just asked these gates counts on this time, also one that we know nothing of.
+	if err := loop.Sleep(ctx, gate.AnswerWindow); err != nil {
+		return err
+	}
 	if err := c.awaitNodes(ctx); err != nil {
 		return err
 	}
@@ -40,9 +44,10 @@ func (c *Catalog) drain(ctx context.Context, ids []string) error {
 }
 
 // awaitNodes raises the barrier, and waits until each node has passed it or has
-// left the membership. Another loader's later barrier serves as well as ours.
+// left the membership. A node passes once the ledger has its copies. Another
+// loader's later barrier serves as well as ours.
 func (c *Catalog) awaitNodes(ctx context.Context) error {
-	for began, raised := time.Now(), false; ; {
+	for lastHeard, raised := time.Now(), false; ; {
 		if !raised {
 			if err := c.Gates.RaiseBarrier(ctx); err != nil {
 				return err
@@ -60,18 +65,27 @@ func (c *Catalog) awaitNodes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if raised = catalog.Barrier != ""; raised && c.allPassed(ctx, catalog.Barrier, heartbeats, time.Since(began)) {
+		raised = catalog.Barrier != ""
+		if !raised || anyBehind(heartbeats, catalog.Barrier) {
+			// However long a node has been waited for, it gets the full time once it falls silent.
+			lastHeard = time.Now()
+		} else if c.noneMissing(ctx, heartbeats, time.Since(lastHeard)) {
 			return nil
 		}
 	}
 }
 
-func (c *Catalog) allPassed(ctx context.Context, barrier string, heartbeats map[string]gate.Heartbeat, waited time.Duration) bool {
+func anyBehind(heartbeats map[string]gate.Heartbeat, barrier string) bool {
 	for _, heartbeat := range heartbeats {
 		if heartbeat.Barrier != barrier {
-			return false
+			return true
 		}
 	}
+	return false
+}
+
+// noneMissing reports whether every node has a heartbeat, or has had its time to send one.
+func (c *Catalog) noneMissing(ctx context.Context, heartbeats map[string]gate.Heartbeat, waited time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	members, err := c.ZooKeeper.Members(ctx)
@@ -96,7 +110,7 @@ func (c *Catalog) awaitQueue(ctx context.Context) error {
 		if err := loop.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
-		if passed, err := c.Gates.MarkerPassed(ctx, marker.CorrelationID); err != nil || passed {
+		if passed, err := c.Gates.MarkersPassed(ctx, marker.CorrelationID); err != nil || passed[0] {
 			return err
 		}
 		if time.Since(sent) > markerPatience { // The broker may have lost it, or Redis its receipt.

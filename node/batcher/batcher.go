@@ -12,14 +12,16 @@ import (
 	"time"
 
 	"flashsale/internal/core/gate"
-	"flashsale/internal/core/queue"
-	"flashsale/zk"
+	"flashsale/internal/core/sale"
+	"flashsale/node/copies"
 )
 
 const (
-	// claimDeadline is how long after its arrival a claim can still take stock.
-	// It is well under the 5 s after which the claims lookup is final.
+	// claimDeadline is how long after its opening a batch can still take stock, and
+	// maxLateness how long a claim may have spent elsewhere before, as on its token.
+	// Their sum is under the 5 s after which the claims lookup is final.
 	claimDeadline = 3 * time.Second
+	maxLateness   = 1500 * time.Millisecond
 	// A lane sheds claims once this many batches wait, or one has waited this long.
 	maxWaitingBatches = 8
 	maxWait           = time.Second
@@ -29,25 +31,25 @@ const (
 var (
 	ErrOverloaded  = errors.New("too many claims are waiting")
 	ErrBreakerOpen = errors.New("the breaker is open")
-	ErrBacklogFull = errors.New("too many wins are waiting for the broker")
+	ErrBacklogFull = errors.New("too many wins are waiting to be stored")
 )
-
-// ErrUnreplicated says that a claim won, but too few replicas know it.
-var ErrUnreplicated = errors.New("the win has not reached enough replicas")
 
 // Config is what a batcher works with.
 type Config struct {
 	// Node is unique to this process.
-	Node      string
-	Gates     *gate.Gates
-	IDs       *zk.IDSource
-	Publisher *queue.Publisher
-	Limits    gate.Limits
+	Node  string
+	Gates *gate.Gates
+	// NextIDs fills a slice with rising order ids.
+	NextIDs func([]sale.OrderID) error
+	Copies  *copies.Copies
+	Limits  gate.Limits
 	// RedisTime converts a time of this host's clock.
 	RedisTime func(time.Time) time.Time
 	// Decided hears what each batch left of its items.
 	Decided func(activityID string, report gate.Report)
-	Log     *slog.Logger
+	// Unwaited hears of wins that were told at once because the broker was away.
+	Unwaited func(wins int)
+	Log      *slog.Logger
 }
 
 // Batcher is safe for concurrent use.
@@ -67,6 +69,9 @@ type batch struct {
 	done     chan struct{}
 	decision gate.Decision
 	err      error
+	// Answers that name an order pass one of these first: wins, and claims that
+	// met a live order. Other answers do not wait for them, nor does the lane.
+	won, named *copies.Clearance
 }
 
 // New returns a batcher. Its goroutines come and go with the claims.
@@ -78,13 +83,30 @@ func (b *Batcher) SetReachable(reachable bool) { b.unreachable.Store(!reachable)
 // Reachable reports whether the last heartbeat reached Redis.
 func (b *Batcher) Reachable() bool { return !b.unreachable.Load() }
 
+// BreakerOpen reports whether the breaker of all lanes, or of any one, is open.
+func (b *Batcher) BreakerOpen() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, l := range b.lanes {
+		if l.broken {
+			return true
+		}
+	}
+	return !b.Reachable()
+}
+
 // Claim waits for the script's answer, at most until just past the deadline.
-// By then a win has been handed to the publisher.
+// An order that it names has all the copies that the node's settings ask for.
 func (b *Batcher) Claim(activityID string, claim gate.Claim, arrived time.Time) (gate.Answer, error) {
 	if b.unreachable.Load() {
 		return gate.Answer{}, ErrBreakerOpen
 	}
-	joined, position, err := b.join(activityID, claim, arrived)
+	// A batch keeps its own time, so that a late claim makes no other late.
+	now := time.Now()
+	if now.Sub(arrived) > maxLateness {
+		return gate.Answer{}, gate.ErrTooLate
+	}
+	joined, position, err := b.join(activityID, claim, now)
 	if err != nil {
 		return gate.Answer{}, err
 	}
@@ -93,13 +115,22 @@ func (b *Batcher) Claim(activityID string, claim gate.Claim, arrived time.Time) 
 		return gate.Answer{}, joined.err
 	}
 	answer := joined.decision.Answers[position]
-	if joined.decision.Unreplicated && answer.OrderID != 0 {
-		return gate.Answer{}, ErrUnreplicated
+	switch {
+	case answer.OrderID == 0:
+	case joined.decision.Unreplicated:
+		err = copies.ErrTooFew
+	case answer.Verdict == gate.Won:
+		err = joined.won.Await()
+	default:
+		err = joined.named.Await()
+	}
+	if err != nil {
+		return gate.Answer{}, err
 	}
 	return answer, nil
 }
 
-func (b *Batcher) join(activityID string, claim gate.Claim, arrived time.Time) (*batch, int, error) {
+func (b *Batcher) join(activityID string, claim gate.Claim, now time.Time) (*batch, int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	l := b.lanes[activityID]
@@ -112,28 +143,24 @@ func (b *Batcher) join(activityID string, claim gate.Claim, arrived time.Time) (
 		return nil, 0, ErrBreakerOpen
 	}
 	last := len(l.waiting) - 1
-	if last >= 0 && arrived.Sub(l.waiting[0].opened) > maxWait {
+	if last >= 0 && now.Sub(l.waiting[0].opened) > maxWait {
 		return nil, 0, ErrOverloaded
 	}
 	if last < 0 || len(l.waiting[last].claims) == gate.MaxBatch {
 		if len(l.waiting) == maxWaitingBatches {
 			return nil, 0, ErrOverloaded
 		}
-		l.waiting = append(l.waiting, &batch{opened: arrived, claims: make([]gate.Claim, 0, l.lastSize), done: make(chan struct{})})
+		l.waiting = append(l.waiting, &batch{opened: now, claims: make([]gate.Claim, 0, l.lastSize), done: make(chan struct{})})
 		last++
 		l.wake.Send()
 	}
 	joined := l.waiting[last]
-	if arrived.Before(joined.opened) {
-		joined.opened = arrived
-	}
 	joined.claims = append(joined.claims, claim)
 	return joined, len(joined.claims) - 1, nil
 }
 
-// Flush waits for the script calls in flight, and then until the broker has
-// confirmed every win so far.
-func (b *Batcher) Flush(ctx context.Context) error {
+// AwaitInFlight waits for the script calls in flight, and so until their wins are among the copies.
+func (b *Batcher) AwaitInFlight(ctx context.Context) error {
 	var inFlight []*batch
 	b.mu.Lock()
 	for _, l := range b.lanes {
@@ -149,5 +176,5 @@ func (b *Batcher) Flush(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	return b.Publisher.Flush(ctx)
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"flashsale/internal/core/gate"
+	"flashsale/internal/core/message"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
 )
@@ -80,11 +81,12 @@ func (l *lane) retire() bool {
 }
 
 func (l *lane) send(b *batch) {
-	b.decision, b.err = l.decide(b)
+	// The message says whether its batch waits, so that is decided first.
+	waits, asked := l.Copies.Waits(), time.Now()
+	b.decision, b.err = l.decide(b, waits)
 	if b.err == nil {
-		if entry := b.decision.Entry; entry.Body != "" {
-			l.Publisher.Publish(entry.Message())
-		}
+		l.secureWins(b, waits, asked)
+		l.secureNamed(b)
 		l.Decided(l.activityID, b.decision.Report)
 	}
 	close(b.done)
@@ -93,15 +95,43 @@ func (l *lane) send(b *batch) {
 	}
 }
 
-func (l *lane) decide(b *batch) (gate.Decision, error) {
-	if l.Publisher.Unconfirmed() >= l.Limits.MaxBacklog {
+func (b *batch) answerBy() time.Time { return b.opened.Add(claimDeadline + replyGrace) }
+
+func (l *lane) secureWins(b *batch, waits bool, asked time.Time) {
+	entry := b.decision.Entry
+	if entry.Body == "" {
+		return
+	}
+	kept := l.Copies.Publish(l.activityID, b.decision.Epoch, entry)
+	if waits {
+		b.won = l.Copies.Confirm(kept, asked, b.answerBy())
+	} else if l.Copies.AfterBroker {
+		l.Unwaited(message.CountWins(entry.Body))
+	}
+}
+
+func (l *lane) secureNamed(b *batch) {
+	if b.decision.State == gate.StateOpen && b.decision.Backlog == 0 {
+		return // The ledger has every order.
+	}
+	var named []sale.OrderID
+	for _, answer := range b.decision.Answers {
+		if answer.OrderID != 0 && answer.Verdict != gate.Won {
+			named = append(named, answer.OrderID)
+		}
+	}
+	b.named = l.Copies.Cover(l.activityID, b.decision.Epoch, named, b.answerBy())
+}
+
+func (l *lane) decide(b *batch, waits bool) (gate.Decision, error) {
+	if l.Copies.Full() {
 		return gate.Decision{}, ErrBacklogFull
 	}
 	deadline := b.opened.Add(claimDeadline)
 	if time.Now().After(deadline) {
 		return gate.Decision{}, gate.ErrTooLate
 	}
-	ctx, cancel := context.WithDeadline(context.Background(), deadline.Add(replyGrace))
+	ctx, cancel := context.WithDeadline(context.Background(), b.answerBy())
 	defer cancel()
 	if now := time.Now(); now.Sub(l.markedBusy) > remarkAfter {
 		if err := l.Gates.MarkBusy(ctx, l.activityID); err != nil {
@@ -110,12 +140,12 @@ func (l *lane) decide(b *batch) (gate.Decision, error) {
 		l.markedBusy = now
 	}
 	ids := make([]sale.OrderID, len(b.claims))
-	if err := l.IDs.Next(ids); err != nil {
+	if err := l.NextIDs(ids); err != nil {
 		return gate.Decision{}, err
 	}
 	return l.Gates.Claim(ctx, gate.Batch{
 		ActivityID: l.activityID, Node: l.Node, Sequence: l.sequence.Add(1), Deadline: l.RedisTime(deadline),
-		Claims: b.claims, OrderIDs: ids, Limits: l.Limits,
+		Claims: b.claims, OrderIDs: ids, Limits: l.Limits, Waits: waits,
 	})
 }
 

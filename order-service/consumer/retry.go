@@ -45,6 +45,7 @@ func (c *Consumer) retryDue(ctx context.Context) error {
 func (c *Consumer) retry(ctx context.Context, parked ledger.Parked) error {
 	m, cause := message.Decode(parked.Body)
 	if cause == nil {
+		m.Waits = false // Every rebuild has kept the units of a parked win, so it is never too late.
 		stored, err := c.store(ctx, []message.Message{m})
 		if ledger.IsOutage(err) {
 			return err

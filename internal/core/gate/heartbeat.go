@@ -27,14 +27,14 @@ type Catalog struct {
 	// Generation is empty while the index is missing or incomplete.
 	Generation string `json:"generation"`
 	Version    int64  `json:"version"`
-	// Barrier changes when a rebuild wants the nodes to flush their wins.
+	// Barrier changes when a rebuild wants the nodes' copies.
 	Barrier string `json:"barrier"`
 }
 
 // Heartbeat is a node's report on itself.
 type Heartbeat struct {
 	sale.Member
-	// Barrier is the last one after which the node got all its wins confirmed.
+	// Barrier is the last one after which the node saw all its copies stored.
 	Barrier string `json:"barrier"`
 }
 
@@ -81,7 +81,7 @@ func (g *Gates) Heartbeats(ctx context.Context) (map[string]Heartbeat, error) {
 	return heartbeats, nil
 }
 
-// RaiseBarrier asks every node to flush its wins to the broker and say so.
+// RaiseBarrier asks every node to get its copies stored and say so.
 func (g *Gates) RaiseBarrier(ctx context.Context) error {
 	return g.redis.Set(ctx, keyBarrier, rand.Text(), 0).Err()
 }

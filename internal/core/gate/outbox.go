@@ -135,8 +135,19 @@ func (g *Gates) NoteMarker(ctx context.Context, marker string) error {
 	return g.redis.Set(ctx, keyMarker+marker, 1, time.Minute).Err()
 }
 
-// MarkerPassed reports whether NoteMarker has been called for the marker.
-func (g *Gates) MarkerPassed(ctx context.Context, marker string) (bool, error) {
-	n, err := g.redis.Exists(ctx, keyMarker+marker).Result()
-	return n > 0, err
+// MarkersPassed reports, for each of at least one marker, whether NoteMarker has been called.
+func (g *Gates) MarkersPassed(ctx context.Context, markers ...string) ([]bool, error) {
+	keys := make([]string, len(markers))
+	for n, marker := range markers {
+		keys[n] = keyMarker + marker
+	}
+	notes, err := g.redis.MGet(ctx, keys...).Result()
+	if err != nil {
+		return nil, fmt.Errorf("look for markers: %w", err)
+	}
+	passed := make([]bool, len(notes))
+	for n, note := range notes {
+		passed[n] = note != nil
+	}
+	return passed, nil
 }

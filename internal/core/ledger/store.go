@@ -23,6 +23,8 @@ type Stored struct {
 	// Orders counts the new orders by status.
 	Orders     map[sale.Status]int
 	Duplicates int
+	// Dropped counts the wins that came too late and that nobody was told of.
+	Dropped int
 	// Conflicts holds, by a message's position, the id that it shares with an
 	// order of other content. Its other wins are stored.
 	Conflicts map[int]error
@@ -145,6 +147,15 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 		} else {
 			in.Conflicts[position] = fmt.Errorf("%w: order %s exists with other content", errUnstorable, order.ID)
 		}
+		return nil
+	}
+	// A node tells of a win that waited only if the next rebuild stores it. So
+	// nobody knows of this one, and the new epoch may have granted its units.
+	if b := in.books[order.ActivityID]; b != nil && m.Waits && m.Epoch < b.epoch {
+		if in.known == nil {
+			return errLookFirst
+		}
+		in.Dropped++
 		return nil
 	}
 	s, err := in.stock(ctx, order.ActivityID, order.ItemID)

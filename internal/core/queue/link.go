@@ -54,6 +54,8 @@ type link struct {
 	heartbeat time.Duration
 	log       *slog.Logger
 	connected atomic.Bool
+	// failed is set from a lost connection or a failed dial until the next connection.
+	failed atomic.Bool
 }
 
 func newLink(config Config, job string, heartbeat time.Duration) *link {
@@ -76,6 +78,7 @@ func (l *link) keep(ctx context.Context, work func(context.Context, *connection)
 		if err == nil {
 			err = l.serve(ctx, conn, work)
 		}
+		l.failed.Store(true)
 		if ctx.Err() == nil && time.Since(reported) > 10*time.Second {
 			reported = time.Now()
 			l.log.Warn("reconnecting to RabbitMQ", "cause", err)
@@ -94,6 +97,7 @@ func (l *link) serve(ctx context.Context, conn *connection, work func(context.Co
 	defer cancel(nil)
 	closed := conn.channel.NotifyClose(make(chan *amqp.Error, 1))
 	l.connected.Store(true)
+	l.failed.Store(false)
 	defer l.connected.Store(false)
 	l.log.Info("connected to RabbitMQ", "server", conn.socket.RemoteAddr().String())
 

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	claimsHeader      = "claims"
 	// partsHeader lists the lengths of the bodies in a bundle.
 	partsHeader = "parts"
+	// markerHeader names the marker at the end of a parcel.
+	markerHeader = "marker"
 
 	maxBundleBytes = 128 << 10
 	maxBundleParts = 1000
@@ -35,7 +38,18 @@ type Message struct {
 	// Marker is a message without a body. Its arrival shows that all before it have arrived.
 	Marker bool
 
+	// carried is the messages of a parcel.
+	carried     bundle
 	publishedAt time.Time
+	confirmed   chan struct{}
+}
+
+// NewParcel returns a marker that carries as many of the leading messages as
+// fit a bundle, and how many those are. A plain marker can arrive although a
+// wiped broker has lost what went before it. This one arrives only behind them.
+func NewParcel(messages []Message) (parcel Message, count int) {
+	carried := slices.Clone(firstBundle(messages))
+	return Message{CorrelationID: rand.Text(), Marker: true, carried: carried}, len(carried)
 }
 
 // Delivery is a message as the consumer gets it.
@@ -72,8 +86,12 @@ func (b bundle) claims() (sum int) {
 	return sum
 }
 
-func (b bundle) publishing() amqp.Publishing {
-	at := b[0].publishedAt
+func (b bundle) publishing(at time.Time) amqp.Publishing {
+	if carried := b[0].carried; carried != nil {
+		publishing := carried.publishing(at)
+		publishing.Headers[markerHeader] = b[0].CorrelationID
+		return publishing
+	}
 	publishing := amqp.Publishing{
 		DeliveryMode:  amqp.Persistent,
 		CorrelationId: b[0].CorrelationID,
@@ -114,9 +132,15 @@ func unbundle(batch []Delivery, raw *amqp.Delivery, dead bool) []Delivery {
 		part.Body, rest.Body = rest.Body[:length], rest.Body[length:]
 		batch = append(batch, part)
 	}
-	return append(batch, rest)
+	batch = append(batch, rest)
+	if marker, _ := raw.Headers[markerHeader].(string); marker != "" {
+		batch = append(batch, Delivery{Marker: marker, PublishedAt: rest.PublishedAt, Dead: dead})
+	}
+	return batch
 }
 
-func restAfter(ctx context.Context, claims int) error {
-	return loop.Sleep(ctx, time.Duration(min(claims, int(longestRest/restPerClaim)))*restPerClaim)
+func restAfter(ctx context.Context, claims int) error { return loop.Sleep(ctx, restFor(claims)) }
+
+func restFor(claims int) time.Duration {
+	return time.Duration(min(claims, int(longestRest/restPerClaim))) * restPerClaim
 }

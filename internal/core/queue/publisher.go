@@ -23,6 +23,10 @@ const (
 	// stallTimeout gives up on a broker that still answers heartbeats, has raised
 	// no alarm and yet confirms nothing, after once to twice this long.
 	stallTimeout = 20 * time.Second
+	// awayAfter is how long a confirm may take before the broker counts as away.
+	awayAfter = 2 * time.Second
+	// gatherTime bounds how long a message that an answer waits for is held back.
+	gatherTime = 10 * time.Millisecond
 )
 
 // Publisher sends messages in order, mandatory and persistent, and keeps each
@@ -30,7 +34,7 @@ const (
 type Publisher struct {
 	link         *link
 	inspector    *inspector
-	wake         loop.Signal
+	wake, hurry  loop.Signal
 	stallTimeout time.Duration
 
 	mu   sync.Mutex
@@ -38,11 +42,8 @@ type Publisher struct {
 	sent int       // how many of kept went out on the current connection
 	// bundles has the size of each bundle that those went in.
 	bundles []int
-	ids     map[string]bool
+	ids     map[string]chan struct{} // the confirmed channel of each kept message
 	claims  int
-	// confirmed counts the messages that have left kept; progress is closed when it rises.
-	confirmed int
-	progress  chan struct{}
 }
 
 // NewPublisher returns a publisher that sends once it runs.
@@ -52,7 +53,7 @@ func NewPublisher(config Config) (*Publisher, error) {
 	}
 	return &Publisher{
 		link: newLink(config, "publisher", publisherHeartbeat), inspector: newInspector(config),
-		wake: loop.NewSignal(), stallTimeout: stallTimeout, ids: map[string]bool{},
+		wake: loop.NewSignal(), hurry: loop.NewSignal(), stallTimeout: stallTimeout, ids: map[string]chan struct{}{},
 	}, nil
 }
 
@@ -67,21 +68,34 @@ func (p *Publisher) Run(ctx context.Context) {
 // Connected reports whether a broker answers.
 func (p *Publisher) Connected() bool { return p.link.connected.Load() }
 
-// Publish never blocks, so callers must bound memory by Unconfirmed. It ignores
-// a message whose correlation id is still kept. The body must not change afterwards.
-func (p *Publisher) Publish(message Message) {
+// Away reports whether the broker cannot be reached, or is far behind with its
+// confirms. Until the first dial has failed, it is not.
+func (p *Publisher) Away() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if message.CorrelationID != "" && p.ids[message.CorrelationID] {
-		return
+	return p.link.failed.Load() || len(p.kept) > 0 && time.Since(p.kept[0].publishedAt) > awayAfter
+}
+
+// Publish returns a channel that the broker's confirm closes. It never blocks,
+// so callers must bound memory. A message whose correlation id is still kept is
+// not sent twice. The body must not change afterwards.
+func (p *Publisher) Publish(message Message) (confirmed <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if earlier := p.ids[message.CorrelationID]; earlier != nil && message.CorrelationID != "" {
+		return earlier
 	}
 	// Not the time of sending: after an outage, that would make the relays take the whole backlog for overtaken.
-	message.publishedAt = time.Now()
-	p.ids[message.CorrelationID] = true
+	message.publishedAt, message.confirmed = time.Now(), make(chan struct{})
+	p.ids[message.CorrelationID] = message.confirmed
 	p.kept = append(p.kept, message)
 	p.claims += message.Claims
 	p.wake.Send()
+	return message.confirmed
 }
+
+// Hurry says that an answer waits for a confirm.
+func (p *Publisher) Hurry() { p.hurry.Send() }
 
 // Unconfirmed returns the sum of Claims over the messages kept.
 func (p *Publisher) Unconfirmed() int {
@@ -93,20 +107,18 @@ func (p *Publisher) Unconfirmed() int {
 // Flush waits until all that was published before the call is confirmed.
 func (p *Publisher) Flush(ctx context.Context) error {
 	p.mu.Lock()
-	for goal := p.confirmed + len(p.kept); p.confirmed < goal; p.mu.Lock() {
-		if p.progress == nil {
-			p.progress = make(chan struct{})
-		}
-		progress := p.progress
+	if len(p.kept) == 0 {
 		p.mu.Unlock()
-		select {
-		case <-progress:
-		case <-ctx.Done():
-			return fmt.Errorf("wait for RabbitMQ to confirm: %w", ctx.Err())
-		}
+		return nil
 	}
+	last := p.kept[len(p.kept)-1].confirmed
 	p.mu.Unlock()
-	return nil
+	select {
+	case <-last:
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("wait for RabbitMQ to confirm: %w", ctx.Err())
+	}
 }
 
 // Ready returns how many messages wait in the queue, not counting those that a
@@ -153,11 +165,27 @@ func (p *Publisher) send(ctx context.Context, channel *amqp.Channel) error {
 				return ctx.Err()
 			}
 		}
-		if err := channel.PublishWithContext(ctx, Exchange, RoutingKey, true, false, next.publishing()); err != nil {
+		if err := channel.PublishWithContext(ctx, Exchange, RoutingKey, true, false, next.publishing(next[0].publishedAt)); err != nil {
 			return fmt.Errorf("publish: %w", err)
 		}
 		if !more {
-			_ = restAfter(ctx, next.claims()) // The next round notices the end of ctx.
+			p.rest(ctx, next)
+		}
+	}
+}
+
+// rest lets the next bundle grow. Once an answer waits, that lasts only until
+// this one is confirmed, or for gatherTime at most: the broker would make the
+// next wait for the same write to its disk anyway.
+func (p *Publisher) rest(ctx context.Context, sent bundle) {
+	began := time.Now()
+	select {
+	case <-ctx.Done():
+	case <-time.After(restFor(sent.claims())):
+	case <-p.hurry:
+		select {
+		case <-sent[0].confirmed:
+		case <-time.After(gatherTime - time.Since(began)):
 		}
 	}
 }
@@ -224,16 +252,12 @@ func (p *Publisher) forgetOldest() {
 	oldest := bundle(p.kept[:p.bundles[0]])
 	for _, message := range oldest {
 		delete(p.ids, message.CorrelationID)
+		close(message.confirmed)
 	}
 	p.claims -= oldest.claims()
 	clear(oldest)
 	p.kept, p.bundles = p.kept[len(oldest):], p.bundles[1:]
 	p.sent -= len(oldest)
-	p.confirmed += len(oldest)
-	if p.progress != nil {
-		close(p.progress)
-		p.progress = nil
-	}
 	if p.sent < len(p.kept) {
 		p.wake.Send()
 	}
