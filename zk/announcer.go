@@ -169,7 +169,7 @@ func (a *Announcer) send(s *session, batch news) error {
 		add(kindMissed)
 	}
 	for _, mark := range batch.marks {
-		if sale.CheckID("activity", mark.ActivityID) == nil && sale.CheckID("item", mark.ItemID) == nil {
+		if sale.CheckID("activity", mark.ActivityID) == nil && sale.CheckItemID("item", mark.ItemID) == nil {
 			add(formatMark(mark))
 		}
 	}

@@ -35,8 +35,12 @@ func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand)
 	var definitions []sale.Definition
 	format := activityfile.Detect(c.File, content)
 	if format != activityfile.Sheet {
-		if definitions, err = activityfile.Read(c.File, format, content, c.ID); err != nil {
+		activities, err := activityfile.Read(c.File, format, content, c.ID)
+		if err != nil {
 			return fmt.Errorf("%s: %w", c.File, err)
+		}
+		for _, activity := range activities {
+			definitions = append(definitions, activity.Definition)
 		}
 	} else if c.ID != "" {
 		return sale.Invalid("--id", "is for JSON and YAML; a sheet has the column activity_id")

@@ -48,7 +48,11 @@ func (v value) id() (string, error) {
 	if id == "" {
 		return "", v.refuse(errEmpty)
 	}
-	if invalid, ok := errors.AsType[*sale.FieldError](sale.CheckID(v.name, id)); ok {
+	check := sale.CheckID
+	if v.name == itemID {
+		check = sale.CheckItemID
+	}
+	if invalid, ok := errors.AsType[*sale.FieldError](check(v.name, id)); ok {
 		return "", v.refuse(errors.New(invalid.Cause))
 	}
 	return strings.Clone(id), nil

@@ -1,12 +1,9 @@
 package sale
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"time"
 	"unicode/utf8"
 )
 
@@ -25,7 +22,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 		return d, Invalid("body", "must be UTF-8")
 	}
 	var items []json.RawMessage
-	o := openObject("", document)
+	o := openObject("", bytes.TrimPrefix(document, []byte("\ufeff")))
 	optional(o, "id", &d.ID)
 	required(o, "title", &d.Title)
 	optional(o, "description", &d.Description)
@@ -47,7 +44,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 		return d, Invalid("id", "must be %q, as in the URL", id)
 	}
 	for n, raw := range items {
-		item, err := parseItem(fmt.Sprintf("items[%d].", n), raw)
+		item, err := parseItem(fmt.Sprintf("items[%d].", n), raw, d.Currency)
 		if err != nil {
 			return d, err
 		}
@@ -56,7 +53,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	return d.Normalize()
 }
 
-func parseItem(path string, document []byte) (Item, error) {
+func parseItem(path string, document []byte, currency string) (Item, error) {
 	item := DefaultItem()
 	var coupon json.RawMessage
 	o := openObject(path, document)
@@ -64,7 +61,7 @@ func parseItem(path string, document []byte) (Item, error) {
 	optional(o, "title", &item.Title)
 	optional(o, "description", &item.Description)
 	optional(o, "image_url", &item.ImageURL)
-	required(o, "price", &item.Price)
+	required(o, "price", &amount{&item.Price, currency})
 	required(o, "stock", &item.Stock)
 	optional(o, "max_quantity", &item.MaxQuantity)
 	optional(o, "overbook", &item.Overbook)
@@ -75,73 +72,7 @@ func parseItem(path string, document []byte) (Item, error) {
 	}
 	item.Coupon = &CouponTerms{}
 	o = openObject(path+"coupon.", coupon)
-	required(o, "value", &item.Coupon.Value)
+	required(o, "value", &amount{&item.Coupon.Value, currency})
 	optional(o, "expires_at", &item.Coupon.ExpiresAt)
 	return item, o.close(nil)
-}
-
-// object reads a JSON object field by field, because encoding/json does not
-// name the field for a bad time, a missing value or an element of a list.
-type object struct {
-	path   string
-	unread map[string]json.RawMessage
-	err    error
-}
-
-func openObject(path string, document []byte) *object {
-	o := &object{path: path}
-	err := json.Unmarshal(document, &o.unread)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		o.err = Invalid("body", "is not JSON: %v at byte %d", syntax, syntax.Offset)
-	} else if err != nil || o.unread == nil {
-		field := "body"
-		if path != "" {
-			field = path[:len(path)-1]
-		}
-		o.err = Invalid(field, "must be a JSON object")
-	}
-	return o
-}
-
-func optional[T any](o *object, name string, into *T) (found bool) {
-	raw, found := o.unread[name]
-	delete(o.unread, name)
-	if !found || string(raw) == "null" {
-		return false
-	}
-	if json.Unmarshal(raw, into) != nil && o.err == nil {
-		o.err = Invalid(o.path+name, "must be %s", describeType(into))
-	}
-	return true
-}
-
-func required[T any](o *object, name string, into *T) {
-	if !optional(o, name, into) && o.err == nil {
-		o.err = Invalid(o.path+name, "is required")
-	}
-}
-
-// close reports an unknown field first: a misspelt name explains a missing one.
-func (o *object) close(ignored []string) error {
-	for _, name := range slices.Sorted(maps.Keys(o.unread)) {
-		if !slices.Contains(ignored, name) {
-			return Invalid(o.path+name, "is not a known field")
-		}
-	}
-	return o.err
-}
-
-func describeType(target any) string {
-	switch target.(type) {
-	case *int64:
-		return "a whole number"
-	case *time.Time, **time.Time:
-		return "an RFC 3339 time with an offset, such as 2027-01-10T10:00:00+08:00"
-	case *Switch:
-		return "true or false"
-	case *[]json.RawMessage:
-		return "a list"
-	default:
-		return "a string"
-	}
 }

@@ -96,3 +96,60 @@ func TestOrderIDsHaveOneSpelling(t *testing.T) {
 	require.NoError(t, err)
 	require.JSONEq(t, `"9223372036854775807"`, string(encoded))
 }
+
+func parseWith(old, replacement string) (sale.Definition, error) {
+	return sale.ParseDefinition("winter", []byte(strings.Replace(document, old, replacement, 1)))
+}
+
+func TestSpellingsThatLeaveNoDoubtAreRead(t *testing.T) {
+	want, err := parseWith("", "")
+	require.NoError(t, err)
+	for old, spellings := range map[string][]string{
+		`T10:00:00+08:00`: {` 10:00:00+08:00`, `T10:00:00+0800`, ` 10:00:00.000 +0800`, ` 10:00:00+08`, `T10:00+08:00`, ` 02:00:00 UTC`, `t02:00:00z`, `T10:00:00\u002B08:00`},
+		`"stock": 5`:      {`"stock": 5.0`, `"stock": 0.5e1`, `"stock": 5, "stock": 5`},
+		`"price": 0`:      {`"price": 0.00`},
+		`{`:               {"\ufeff{", `{"warnings": [{"code": "already_over"}], `},
+	} {
+		for _, spelling := range spellings {
+			got, err := parseWith(old, spelling)
+			require.NoError(t, err, spelling)
+			require.Equal(t, want, got, spelling)
+		}
+	}
+}
+
+func TestParseDefinitionSaysHowToMend(t *testing.T) {
+	for _, c := range []struct{ old, replacement, message string }{
+		{`"price": 0`, `"price": 499.00`, "money is in minor units, with no decimal mark, so write 499.00 CNY as 49900"},
+		{`"price": 0`, `"price": "19.9"`, "write 19.9 CNY as 1990"},
+		{`"price": 0`, `"price": "19,90"`, "money is in minor units"},
+		{`"value": 1000`, `"value": 10.0`, "coupon.value: must be a whole number: money is in minor units"},
+		{`"stock": 5`, `"stock": "5"`, "with no quotes"},
+		{`"stock": 5`, `"stock": 1e99999`, "must be a whole number"},
+		{`"stock": 5`, `"stock": 5, "stock": 50`, "items[0].stock: is given twice"},
+		{`"title"`, `"titel"`, "titel: is not a known field; did you mean title?"},
+		{`"ends_at"`, `"endsAt"`, "did you mean ends_at?"},
+		{`"stock": 5`, "\"stock\":\u00a05", "not JSON: invalid character U+00A0 (a no-break space)"},
+		{`"title"`, `“title”`, "line 1: not JSON: invalid character U+201C '“'"},
+	} {
+		_, err := parseWith(c.old, c.replacement)
+		require.ErrorContains(t, err, c.message)
+	}
+}
+
+func TestAnItemsIDMayHoldAPointButNotFirst(t *testing.T) {
+	for id, valid := range map[string]bool{"TEA200.1": true, "a.": true, ".a": false, "..": false, "a/b": false, strings.Repeat("a.", 33): false} {
+		require.Equal(t, valid, sale.CheckItemID("id", id) == nil, id)
+	}
+	require.Error(t, sale.CheckID("id", "a.b"))
+}
+
+func TestOnlyReadOnlyFieldsThatAskForSomethingAreWarnedOf(t *testing.T) {
+	running := &sale.Spec{Definition: sale.Definition{Header: sale.Header{EndsAt: time.Now().Add(time.Hour)}}}
+	ended := &sale.Spec{Controls: sale.Controls{EndedAt: new(time.Now())}}
+	for _, sent := range []string{`{"ended_at": "2027-01-01T00:00:00Z"}`, `{"state": "ended"}`} {
+		require.Len(t, sale.IgnoredFields([]byte(sent), running), 1, sent)
+		require.Empty(t, sale.IgnoredFields([]byte(sent), ended), sent)
+	}
+	require.Empty(t, sale.IgnoredFields([]byte(`{"state": "upcoming", "revision": 3}`), running))
+}

@@ -1,9 +1,11 @@
 package sale
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -26,15 +28,22 @@ const (
 
 var (
 	idPattern       = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+	itemIDPattern   = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}$`)
 	currencyPattern = regexp.MustCompile(`^[A-Za-z]{3}$`)
 )
 
-// CheckID refuses what cannot be the id of an activity or an item.
+// CheckID refuses what cannot be the id of an activity.
 func CheckID(field, id string) error {
 	if !idPattern.MatchString(id) {
 		return Invalid(field, "must be 1 to 64 letters, digits, '_' or '-'")
 	}
 	return nil
+}
+
+// CheckItemID also allows points, as SKUs have them. One in front could make the
+// path segment "..", which clients and proxies resolve.
+func CheckItemID(field, id string) error {
+	return require(field, itemIDPattern.MatchString(id), "must be 1 to 64 letters, digits, '_', '-' or '.', and not start with '.'")
 }
 
 // ValidShopperID reports whether id is 1 to 128 bytes of UTF-8.
@@ -53,30 +62,41 @@ func NormalizeCurrency(code string) (string, error) {
 // Normalize checks the definition and returns it in canonical form, sharing no
 // memory with d. Its error is a *FieldError.
 func (d Definition) Normalize() (Definition, error) {
-	if err := CheckID("id", d.ID); err != nil {
-		return d, err
+	if faults := leaves(d.normalize()); len(faults) > 0 {
+		return d, faults[0]
 	}
-	if err := d.normalize(); err != nil {
-		return d, err
-	}
-	if len(d.Items) == 0 || len(d.Items) > MaxItems {
-		return d, Invalid("items", "must hold 1 to %d items", MaxItems)
-	}
-	items := make([]Item, len(d.Items))
-	seen := make(map[string]bool, len(items))
-	for n, item := range d.Items {
-		path := fmt.Sprintf("items[%d].", n)
-		if err := item.normalize(path); err != nil {
-			return d, err
+	return d, nil
+}
+
+// Faults lists all that Normalize would refuse, of which it reports the first.
+func (d Definition) Faults() []*FieldError { return leaves(d.normalize()) }
+
+func leaves(err error) (faults []*FieldError) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			faults = append(faults, leaves(each)...)
 		}
-		if seen[item.ID] {
-			return d, Invalid(path+"id", "%q is used twice", item.ID)
+	} else if fault, ok := errors.AsType[*FieldError](err); ok {
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+func (d *Definition) normalize() error {
+	errs := []error{CheckID("id", d.ID), d.Header.normalize()}
+	if len(d.Items) == 0 || len(d.Items) > MaxItems {
+		return errors.Join(append(errs, Invalid("items", "must hold 1 to %d items", MaxItems))...)
+	}
+	d.Items = slices.Clone(d.Items)
+	seen := make(map[string]bool, len(d.Items))
+	for n := range d.Items {
+		item, path := &d.Items[n], fmt.Sprintf("items[%d].", n)
+		if errs = append(errs, item.normalize(path)); seen[item.ID] {
+			errs = append(errs, Invalid(path+"id", "%q is used twice", item.ID))
 		}
 		seen[item.ID] = true
-		items[n] = item
 	}
-	d.Items = items
-	return d, nil
+	return errors.Join(errs...)
 }
 
 func (h *Header) normalize() error {
@@ -84,7 +104,7 @@ func (h *Header) normalize() error {
 	var currencyErr error
 	h.Currency, currencyErr = NormalizeCurrency(h.Currency)
 	h.StartsAt, h.EndsAt, h.VisibleFrom = h.StartsAt.UTC(), h.EndsAt.UTC(), inUTC(h.VisibleFrom)
-	return firstError(
+	return errors.Join(
 		require("title", strings.TrimSpace(h.Title) != "", "is required"),
 		checkTexts("", h.Title, h.Description, h.ImageURL),
 		checkTime("starts_at", &h.StartsAt),
@@ -104,8 +124,8 @@ func (i *Item) normalize(path string) error {
 	if i.Title == "" {
 		i.Title = i.ID
 	}
-	err := firstError(
-		CheckID(path+"id", i.ID),
+	err := errors.Join(
+		CheckItemID(path+"id", i.ID),
 		checkTexts(path, i.Title, i.Description, i.ImageURL),
 		checkRange(path+"stock", i.Stock, 0, MaxStock),
 		checkRange(path+"max_quantity", i.MaxQuantity, 1, MaxStock),
@@ -113,18 +133,18 @@ func (i *Item) normalize(path string) error {
 		checkRange(path+"overbook", i.Overbook, 0, MaxStock),
 		require(path+"overbook", i.Overbook == 0 || i.Price > 0, "must be 0 at price 0, where every win is sold at once"),
 	)
-	if err != nil || i.Coupon == nil {
+	if i.Coupon == nil {
 		return err
 	}
 	i.Coupon = &CouponTerms{Value: i.Coupon.Value, ExpiresAt: inUTC(i.Coupon.ExpiresAt)}
-	return firstError(
+	return errors.Join(err,
 		checkRange(path+"coupon.value", i.Coupon.Value, 1, MaxMoney),
 		checkTime(path+"coupon.expires_at", i.Coupon.ExpiresAt),
 	)
 }
 
 func checkTexts(path, title, description, imageURL string) error {
-	return firstError(
+	return errors.Join(
 		checkText(path+"title", title, maxTitleRunes),
 		checkText(path+"description", description, maxDescriptionRunes),
 		require(path+"image_url", imageURL == "" || IsWebURL(imageURL), "must be an http or https URL of at most 2048 bytes"),
@@ -173,15 +193,6 @@ func require(field string, holds bool, cause string) error {
 		return nil
 	}
 	return &FieldError{Field: field, Cause: cause}
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func inUTC(t *time.Time) *time.Time {

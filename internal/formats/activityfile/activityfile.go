@@ -3,8 +3,8 @@ package activityfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -28,7 +28,7 @@ const (
 
 // yamlStart matches a file whose first line, past comments, opens a document, a
 // list or one of an activity's fields.
-var yamlStart = regexp.MustCompile(`^(\s*#.*\n)*\s*(---|%YAML|-\s|(data|id|title|items|currency|starts_at|ends_at):\s)`)
+var yamlStart = regexp.MustCompile(`^(\s*#.*\n)*\s*(---|%YAML|\x60{3}(ya?ml|json)|-\s|(data|id|title|items|currency|starts_at|ends_at):[\s\x{a0}])`)
 
 // Detect tells the format by the file's extension, or else by its content.
 func Detect(name string, content []byte) Format {
@@ -50,12 +50,28 @@ func Detect(name string, content []byte) Format {
 	}
 }
 
+// Activity is one activity of a file.
+type Activity struct {
+	sale.Definition
+	// JSON is the activity as it was written, with the fields that a definition ignores.
+	JSON json.RawMessage
+}
+
 // Read returns the normalized activities of a JSON or YAML file, which holds
 // one, a list, or a page of the admin API. If id is set, the file must hold one
 // activity, which gets that id. A lone activity with no id is called after the
 // file's name. Every error is an invalid refusal.
-func Read(name string, format Format, content []byte, id string) ([]sale.Definition, error) {
-	entries, err := readEntries(format, withoutBOM(content))
+func Read(name string, format Format, content []byte, id string) ([]Activity, error) {
+	content = withoutBOM(content)
+	activities, err := read(name, format, content, id)
+	if err != nil {
+		return nil, explainPasted(format, content, err)
+	}
+	return activities, nil
+}
+
+func read(name string, format Format, content []byte, id string) ([]Activity, error) {
+	entries, err := readEntries(format, content)
 	switch {
 	case err != nil:
 		return nil, sale.Errorf(sale.CodeInvalid, "%v", err)
@@ -68,38 +84,37 @@ func Read(name string, format Format, content []byte, id string) ([]sale.Definit
 	if len(entries) > 1 || name == "-" || sale.CheckID("id", fallbackID) != nil {
 		fallbackID = ""
 	}
-	definitions, seen := make([]sale.Definition, len(entries)), map[string]bool{}
+	activities, seen := make([]Activity, len(entries)), map[string]bool{}
 	for n, entry := range entries {
-		definition, err := parseEntry(entry, id, fallbackID)
-		if err == nil && seen[definition.ID] {
-			err = sale.Invalid("id", "%q is used twice", definition.ID)
+		activity, err := parseEntry(entry, id, fallbackID)
+		if err == nil && seen[activity.ID] {
+			err = sale.Invalid("id", "%q is used twice", activity.ID)
 		}
 		if err != nil && len(entries) > 1 {
 			return nil, fmt.Errorf("activity %d: %w", n+1, err)
 		} else if err != nil {
 			return nil, err
 		}
-		definitions[n], seen[definition.ID] = definition, true
+		activities[n], seen[activity.ID] = activity, true
 	}
-	return definitions, nil
+	return activities, nil
 }
 
-func parseEntry(entry json.RawMessage, id, fallbackID string) (sale.Definition, error) {
+func parseEntry(entry json.RawMessage, id, fallbackID string) (Activity, error) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(entry, &fields) != nil || fields == nil {
-		return sale.Definition{}, sale.Errorf(sale.CodeInvalid, "an activity must be an object with id, title, items and so on")
+		return Activity{}, sale.Errorf(sale.CodeInvalid, "an activity must be an object with id, title, items and so on")
 	}
-	if id == "" && fields["id"] == nil {
-		id = fallbackID
+	if fields["id"] == nil {
+		if id = cmp.Or(id, fallbackID); id == "" {
+			return Activity{}, sale.Invalid("id", "is required, in the file or as --id")
+		}
+	} else if id != "" {
+		delete(fields, "id")
+		entry, _ = json.Marshal(fields) // They were just decoded.
 	}
-	if id != "" {
-		// None of this can fail: it is a string, and values that were just decoded.
-		fields["id"], _ = json.Marshal(id)
-		entry, _ = json.Marshal(fields)
-	} else if fields["id"] == nil {
-		return sale.Definition{}, sale.Invalid("id", "is required, in the file or as --id")
-	}
-	return sale.ParseDefinition("", entry)
+	definition, err := sale.ParseDefinition(id, entry)
+	return Activity{definition, entry}, err
 }
 
 func readEntries(format Format, content []byte) ([]json.RawMessage, error) {
@@ -122,14 +137,12 @@ func readEntries(format Format, content []byte) ([]json.RawMessage, error) {
 }
 
 func entriesOf(document []byte) ([]json.RawMessage, error) {
-	var entries []json.RawMessage
-	err := json.Unmarshal(document, &entries)
-	if err == nil {
-		return entries, nil
+	if err := sale.CheckJSON(document); err != nil {
+		return nil, err
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + bytes.Count(document[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return nil, fmt.Errorf("line %d: not JSON: %w", line, err)
+	var entries []json.RawMessage
+	if json.Unmarshal(document, &entries) == nil {
+		return entries, nil
 	}
 	var page sale.Page[json.RawMessage]
 	if json.Unmarshal(document, &page) == nil && page.Data != nil {

@@ -1,6 +1,7 @@
 package activityfile_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -29,7 +30,12 @@ items:
 )
 
 func read(content, id string) ([]sale.Definition, error) {
-	return activityfile.Read("-", activityfile.Detect("-", []byte(content)), []byte(content), id)
+	activities, err := activityfile.Read("-", activityfile.Detect("-", []byte(content)), []byte(content), id)
+	var definitions []sale.Definition
+	for _, activity := range activities {
+		definitions = append(definitions, activity.Definition)
+	}
+	return definitions, err
 }
 
 func TestALoneActivityWithNoIDIsCalledAfterItsFile(t *testing.T) {
@@ -61,16 +67,17 @@ func TestEverySpellingGivesTheSameActivity(t *testing.T) {
 	require.NoError(t, err)
 	indented := strings.ReplaceAll(oneYAML, "\n", "\n  ")
 	for name, content := range map[string]string{
-		"JSON":            oneJSON,
-		"JSON list":       "[" + oneJSON + "]",
-		"JSON page":       `{"data": [` + oneJSON + `], "next": null}`,
-		"JSON with a BOM": "\ufeff" + oneJSON,
-		"JSON in UTF-16":  utf16,
-		"YAML":            oneYAML,
-		"YAML list":       "- " + indented,
-		"YAML page":       "data:\n- " + indented,
-		"YAML on Windows": "\ufeff" + strings.ReplaceAll(oneYAML, "\n", "\r\n"),
-		"YAML documents":  "---\n" + oneYAML + "---\n",
+		"JSON":             oneJSON,
+		"JSON list":        "[" + oneJSON + "]",
+		"JSON page":        `{"data": [` + oneJSON + `], "next": null}`,
+		"JSON with a BOM":  "\ufeff" + oneJSON,
+		"JSON in UTF-16":   utf16,
+		"YAML":             oneYAML,
+		"YAML with floats": strings.Replace(oneYAML, "010", "10.0", 1),
+		"YAML list":        "- " + indented,
+		"YAML page":        "data:\n- " + indented,
+		"YAML on Windows":  "\ufeff" + strings.ReplaceAll(oneYAML, "\n", "\r\n"),
+		"YAML documents":   "---\n" + oneYAML + "---\n",
 	} {
 		got, err := read(content, "")
 		require.NoError(t, err, name)
@@ -82,6 +89,18 @@ func TestAnchorsAndMerges(t *testing.T) {
 	got, err := read(oneYAML+"  - &shoe {id: a, price: 1, stock: &n 017}\n  - {<<: *shoe, id: *n}\n", "")
 	require.NoError(t, err)
 	assert.Equal(t, sale.Item{ID: "017", Title: "017", Price: 1, Stock: 17, MaxQuantity: 1}, got[0].Items[2])
+}
+
+func TestAnchorsThatSwellAreRefused(t *testing.T) {
+	laughs := "id: &a0 [x, x]\n"
+	for n := 1; n < 9; n++ {
+		laughs += fmt.Sprintf("f%d: &a%[1]d [%s]\n", n, strings.Repeat(fmt.Sprintf("*a%d, ", n-1), 20))
+	}
+	long := oneYAML + "  - {id: a, description: &long " + strings.Repeat("x", 100_000) + "}\n" + strings.Repeat("  - {description: *long}\n", 3000)
+	for _, content := range []string{long, laughs} {
+		_, err := read(content, "")
+		assert.ErrorContains(t, err, "its anchors expand to over 32 MiB")
+	}
 }
 
 func TestTheIDFlagNamesOrRenamesOneActivity(t *testing.T) {
@@ -97,7 +116,12 @@ func TestTheIDFlagNamesOrRenamesOneActivity(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	edit := func(from, to string) string { return strings.Replace(oneYAML, from, to, 1) }
 	for content, want := range map[string]string{
-		edit("49_900", "499.00"):              "items[0].price: must be a whole number",
+		edit("49_900", "499.00"):              "money is in minor units, with no decimal mark, so write 499.00 CNY as 49900",
+		edit("title: ", "title:\u00a0"):       "line 3: YAML takes the character U+00A0 (a no-break space)",
+		edit("  - {", "\u00a0\u00a0- {"):      "line 9: YAML takes the character U+00A0",
+		edit("currency: ", "currency："):       "line 7: YAML takes the character U+FF1A",
+		"```yaml\n" + oneYAML + "```\n":       "line 1: ``` is a Markdown fence",
+		"```json\n" + oneJSON + "\n```\n":     "line 1: ``` is a Markdown fence",
 		edit("010", "0x10"):                   "items[0].stock: must be a whole number",
 		edit(" +08:00", ""):                   "ends_at: must be an RFC 3339 time with an offset",
 		edit(" 11:00:00 +08:00", ""):          "ends_at: must be an RFC 3339 time with an offset",

@@ -57,7 +57,7 @@ paths:
   /api/v1/activities/{id}/items/{item}/claims/{code}:
     parameters:
       - *activityParameter
-      - {name: item, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+      - {name: item, in: path, required: true, schema: {$ref: "#/components/schemas/ItemID"}}
       - {name: code, in: path, required: true, description: The random part of the item's `claim_url`., schema: {type: string}}
     post:
       operationId: claim
@@ -403,7 +403,7 @@ paths:
       tags: [catalog]
       summary: Pause an activity, or one item
       parameters: &oneItem
-        - {name: item, in: query, description: Only this item., schema: {$ref: "#/components/schemas/ID"}}
+        - {name: item, in: query, description: Only this item., schema: {$ref: "#/components/schemas/ItemID"}}
       responses: &controlResponses
         "200": *adminActivity
         "401": *unauthorized
@@ -794,6 +794,7 @@ components:
 
   schemas:
     ID: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
+    ItemID: {type: string, pattern: "^[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}$"}
     OrderID: {type: string, pattern: "^[1-9][0-9]*$", description: Too large for a JavaScript number.}
     ShopperID: {type: string, minLength: 1, maxLength: 128, description: 1 to 128 bytes of UTF-8.}
     Money: {type: integer, format: int64, minimum: 0, description: In the currency's minor unit.}
@@ -821,7 +822,7 @@ components:
       type: object
       required: [id, price, stock]
       properties: &itemFields
-        id: &id {$ref: "#/components/schemas/ID"}
+        id: &itemID {$ref: "#/components/schemas/ItemID"}
         title: &title {type: string, maxLength: 300}
         description: &description {type: string, maxLength: 5000}
         image_url: &imageURL {type: string, maxLength: 2048}
@@ -841,7 +842,7 @@ components:
       type: object
       required: [title, starts_at, ends_at, currency, items]
       properties: &activityFields
-        id: *id
+        id: &id {$ref: "#/components/schemas/ID"}
         title: *title
         description: *description
         image_url: *imageURL
@@ -949,7 +950,7 @@ components:
       type: object
       required: [item_id, order_id, quantity]
       properties:
-        item_id: *id
+        item_id: *itemID
         order_id: *orderIDValue
         quantity: *count
     Captcha:
@@ -966,7 +967,7 @@ components:
       properties:
         id: *orderIDValue
         activity_id: *id
-        item_id: *id
+        item_id: *itemID
         shopper_id: &shopperID {$ref: "#/components/schemas/ShopperID"}
         quantity: *count
         amount: *money

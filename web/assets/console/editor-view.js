@@ -10,6 +10,7 @@ import { explain, t } from "./text.js";
 /** @import { Draft, ItemDraft } from "./draft.js" */
 
 const identifier = { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", autocapitalize: "none", spellcheck: false };
+const itemIdentifier = { ...identifier, pattern: "[A-Za-z0-9_\\-][A-Za-z0-9_.\\-]{0,63}" };
 const time = { type: "datetime-local", step: 1, min: "1970-01-02T00:00", max: "9999-12-30T00:00" };
 const amount = { inputMode: "decimal" };
 const count = { type: "number", required: true, min: 0 };
@@ -140,7 +141,7 @@ function itemFields(draft, item, n) {
       div(
         "fields",
         input("title"),
-        input("id", { ...identifier, readOnly: Boolean(item.stored) }),
+        input("id", { ...itemIdentifier, readOnly: Boolean(item.stored) }),
         input("price", { ...amount, required: true }),
       ),
       div("fields", input("stock", count), input("max_quantity", { ...count, min: 1 }), input("overbook", count)),
