@@ -63,11 +63,3 @@ type entrance struct {
 }
 
 func (l *entrance) Close() error { return l.close() }
-
-func (l *entrance) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return &lazyConn{Conn: conn}, nil
-}

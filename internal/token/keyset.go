@@ -34,6 +34,10 @@ const (
 var errKeySetUnreachable = errors.New("the key set cannot be fetched")
 
 // keySet follows the public keys at a URL. While the URL fails, the last keys stay.
+//
+// keyfunc's own refreshing does not serve here. It drops a whole set over one odd key,
+// reads a reply of any size, cannot tell an outage from an unknown key, and lets each
+// request with a new key queue for a fetch of its own, so a rotation in a rush fails most.
 type keySet struct {
 	url    string
 	log    *slog.Logger
