@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/term"
 
 	"flashsale/internal/core/sale"
@@ -92,13 +93,13 @@ func writeWhole(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(file), file.Close())
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), ".flashsale-export-*")
+	partial, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
 	}
-	defer func() { _ = os.Remove(partial.Name()) }()
-	if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
+	defer func() { _ = partial.Cleanup() }()
+	if err := write(partial); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), path)
+	return partial.CloseAtomicallyReplace()
 }

@@ -26,8 +26,10 @@ func Clean(text string) string {
 	return clean.String()
 }
 
-// Table aligns cells by the columns that they take on screen, which
-// text/tabwriter does not do for Chinese or emoji. Its zero value is empty.
+// Table aligns cells by the columns that they take on screen. Its zero value is empty.
+//
+// text/tabwriter gets Chinese wrong. go-pretty measures code points, so it gets ❤️ and
+// other joined emoji wrong, and lets the long end of a short row widen its column.
 type Table struct {
 	rows   [][]string
 	widths []int

@@ -29,3 +29,11 @@ func TestOnlyTheLastCellStaysLong(t *testing.T) {
 	table.Row(id, long, long)
 	assert.Equal(t, id+"  "+strings.Repeat("长", 31)+"…  "+long+"\n", table.String())
 }
+
+func TestJoinedEmojiAndShortRowsKeepTheColumns(t *testing.T) {
+	var table terminal.Table
+	table.Row("a", "❤️", "x")
+	table.Row("b", "👩\u200d💻", "y")
+	table.Row("c", "a remark that runs on")
+	assert.Equal(t, "a  ❤️  x\nb  👩\u200d💻  y\nc  a remark that runs on\n", table.String())
+}

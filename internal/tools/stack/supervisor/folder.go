@@ -2,10 +2,11 @@ package supervisor
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 )
 
 // Folder is the absolute path under which a supervisor keeps everything. It is
@@ -33,20 +34,14 @@ func (f Folder) Hold(name string) string { return f.Path("hold", name) }
 // ErrBusy says that another supervisor has the folder.
 var ErrBusy = errors.New("the folder is in use")
 
-// lock takes the folder until the file is closed or this process dies.
-func (f Folder) lock() (*os.File, error) {
-	file, err := os.OpenFile(f.Path("lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
+// lock takes the folder until the lock is closed or this process dies.
+func (f Folder) lock() (*flock.Flock, error) {
+	lock := flock.New(f.Path("lock"))
+	taken, err := lock.TryLock()
+	if err == nil && !taken {
+		err = ErrBusy
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = file.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, ErrBusy
-		}
-		return nil, fmt.Errorf("lock %s: %w", f, err)
-	}
-	return file, nil
+	return lock, err
 }
 
 // WriteFile replaces a file atomically and durably. Only its owner can read it.
@@ -54,14 +49,5 @@ func WriteFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft := path + ".new"
-	file, err := os.OpenFile(draft, os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

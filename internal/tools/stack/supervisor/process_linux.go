@@ -1,14 +1,15 @@
 package supervisor
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -27,53 +28,35 @@ func startWithCoarseTimers(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
-// Positions in /proc/PID/stat, counted from the field after the name.
-const (
-	statState     = 0
-	statGroup     = 2
-	statThreads   = 17
-	statStartTime = 19
-)
-
-// stat returns nil for a process that is gone. A zombie is gone once its last
+// liveStat reports false for a process that is gone. A zombie is gone once its last
 // thread is, for only then are its sockets and locks released.
-func stat(pid int) []string {
-	raw, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	if err != nil {
-		return nil
-	}
-	line := string(raw)
-	fields := strings.Fields(line[strings.LastIndexByte(line, ')')+1:])
-	if len(fields) <= statStartTime || fields[statState] == "Z" && fields[statThreads] == "1" {
-		return nil
-	}
-	return fields
+func liveStat(process procfs.Proc) (procfs.ProcStat, bool) {
+	stat, err := process.Stat()
+	return stat, err == nil && (stat.State != "Z" || stat.NumThreads > 1)
 }
 
 // birthOf returns what tells a process from all others that ever have its pid.
 func birthOf(pid int) (birth string, alive bool) {
-	fields := stat(pid)
-	if fields == nil {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
 		return "", false
 	}
+	stat, alive := liveStat(process)
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return strings.TrimSpace(string(boot)) + "/" + fields[statStartTime], true
+	return fmt.Sprintf("%s/%d", bytes.TrimSpace(boot), stat.Starttime), alive
 }
 
-func groupMembers(group int) []int {
-	entries, _ := os.ReadDir("/proc")
-	var members []int
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if fields := stat(pid); fields != nil && fields[statGroup] == strconv.Itoa(group) {
-				members = append(members, pid)
-			}
+func groupMembers(group int) (members []int) {
+	processes, _ := procfs.AllProcs()
+	for _, process := range processes {
+		if stat, alive := liveStat(process); alive && stat.PGRP == group {
+			members = append(members, process.PID)
 		}
 	}
 	return members
 }
 
 func workingDir(pid int) string {
-	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
 	return dir
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -37,7 +38,7 @@ type Supervisor struct {
 	Started func(name string, pid int)
 
 	folder Folder
-	lock   *os.File
+	lock   *flock.Flock
 	report io.Writer
 	tiers  [][]*child
 }
