@@ -63,6 +63,21 @@ linters:
           deny:
             - { pkg: flashsale/node, desc: services do not import each other }
             - { pkg: flashsale/coupon-sync, desc: services do not import each other }
+        fiber:
+          files:
+            - $all
+            - "!$test"
+            - "!${base-path}/internal/httpapi/**"
+            - "!${base-path}/web/*.go"
+            - "!${base-path}/node/*.go"
+            - "!${base-path}/coupon-sync/*.go"
+            - "!${base-path}/order-service/*.go"
+            - "!${base-path}/order-service/crowd/route.go"
+            - "!${base-path}/cmd/flashsale/service.go"
+            - "!${base-path}/bench/servers.go"
+          list-mode: lax
+          deny:
+            - { pkg: github.com/gofiber/fiber, desc: "routes live in the services' top folders, and their conventions in httpapi" }
         product:
           files: ["$all", "!$test", "!${base-path}/e2e/**", "!${base-path}/internal/tools/stack/stacktest/**"]
           list-mode: lax

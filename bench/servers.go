@@ -14,6 +14,7 @@ import (
 
 	"flashsale/internal/connect"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/httpapi"
 	"flashsale/internal/token"
 )
 
@@ -77,7 +78,7 @@ func (b baselineCommand) Run(ctx context.Context) error {
 	db.SetMaxIdleConns(b.Connections)
 
 	return serveClaims(ctx, []string{b.Listen}, func(c *fiber.Ctx) error {
-		shopperID, err := verifier.Shopper(c)
+		shopperID, err := httpapi.Shopper(c, verifier)
 		if err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ type captchaReply struct {
 }
 
 func (n *Node) issueCaptcha(c *fiber.Ctx) error {
-	shopperID, err := n.Tokens.Shopper(c)
+	shopperID, err := httpapi.Shopper(c, n.Tokens)
 	if err != nil {
 		return err
 	}

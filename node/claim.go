@@ -56,7 +56,7 @@ func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Ren
 			return 0, refused
 		}
 	}
-	shopperID, err := n.Tokens.Shopper(c)
+	shopperID, err := httpapi.Shopper(c, n.Tokens)
 	if err != nil {
 		return 0, refusalOfError(err)
 	}

@@ -19,7 +19,7 @@ const lookupTimeout = 3 * time.Second
 
 // listClaims asks Redis, so it knows of a win whose answer never arrived.
 func (n *Node) listClaims(c *fiber.Ctx) error {
-	shopperID, err := n.Tokens.Shopper(c)
+	shopperID, err := httpapi.Shopper(c, n.Tokens)
 	if err != nil {
 		return err
 	}

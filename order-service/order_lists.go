@@ -33,7 +33,7 @@ func readOrderFilter(c *fiber.Ctx) (ledger.OrderFilter, error) {
 func (s *Service) listOrders(c *fiber.Ctx) error { return s.sendOrders(c, "") }
 
 func (s *Service) listOwnOrders(c *fiber.Ctx) error {
-	shopperID, err := s.Tokens.Shopper(c)
+	shopperID, err := httpapi.Shopper(c, s.Tokens)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (s *Service) exportOrders(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return export.Send(c, httpapi.Query(c, "format"), s.Log, func(ctx context.Context) iter.Seq2[sale.Order, error] {
+	file, err := export.Start(httpapi.Query(c, "format"), s.Log, func(ctx context.Context) iter.Seq2[sale.Order, error] {
 		return func(yield func(sale.Order, error) bool) {
 			for after, more := sale.OrderID(0), true; more; {
 				reading, cancel := context.WithTimeout(ctx, exportPageTimeout)
@@ -85,6 +85,10 @@ func (s *Service) exportOrders(c *fiber.Ctx) error {
 			}
 		}
 	})
+	if err != nil {
+		return err
+	}
+	return httpapi.Download(c, file.Name, file.ContentType, file.Body)
 }
 
 func (s *Service) audit(c *fiber.Ctx) error {

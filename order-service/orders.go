@@ -55,7 +55,7 @@ func (s *Service) anyOrder(c *fiber.Ctx) (sale.Order, error) {
 }
 
 func (s *Service) ownOrder(c *fiber.Ctx) (sale.Order, error) {
-	shopperID, err := s.Tokens.Shopper(c)
+	shopperID, err := httpapi.Shopper(c, s.Tokens)
 	if err != nil {
 		return sale.Order{}, err
 	}
@@ -124,7 +124,7 @@ func checkWhole(field string, given json.RawMessage, whole int64) error {
 }
 
 func (s *Service) me(c *fiber.Ctx) error {
-	shopperID, err := s.Tokens.Shopper(c)
+	shopperID, err := httpapi.Shopper(c, s.Tokens)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func readNotice(c *fiber.Ctx) (sale.Notice, error) {
 }
 
 func (s *Service) takeNotice(c *fiber.Ctx) error {
-	if err := s.Payments.Verify(c, c.Request().Body()); err != nil {
+	if err := s.Payments.Verify(c.GetReqHeaders(), c.Request().Body()); err != nil {
 		return err
 	}
 	notice, err := readNotice(c)

@@ -9,7 +9,6 @@ import (
 
 	"flashsale/internal/httpapi"
 	"flashsale/internal/token"
-	"flashsale/order-service/accounts"
 	"flashsale/order-service/crowd"
 	"flashsale/order-service/export"
 	"flashsale/order-service/webhook"
@@ -26,7 +25,7 @@ func (s *Service) route() error {
 		return err
 	}
 	if s.Shop.Accounts {
-		if err := accounts.Mount(s.app, accounts.Config{DB: s.DB, Tokens: s.Signer, Log: s.Log}); err != nil {
+		if err := s.routeAccounts(); err != nil {
 			return err
 		}
 	}

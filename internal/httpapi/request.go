@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/url"
 	"reflect"
 	"slices"
@@ -122,4 +123,14 @@ func QueryBool(c *fiber.Ctx, name string) (*bool, error) {
 func JSON[T any](c *fiber.Ctx, status int, reply T) error {
 	NoStore(c)
 	return c.Status(status).JSON(reply)
+}
+
+// Download streams a file, and closes body when the reply ends or the client leaves. If
+// reading fails, the connection closes without the last chunk, which the client notices.
+func Download(c *fiber.Ctx, name, contentType string, body io.ReadCloser) error {
+	NoStore(c)
+	c.Attachment(name)
+	c.Set(fiber.HeaderContentType, contentType)
+	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	return c.SendStream(body)
 }

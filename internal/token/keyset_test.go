@@ -90,7 +90,7 @@ func (k signingKey) sign(t *testing.T, overrides jwt.MapClaims) string {
 
 // codeFor returns "" for a token that passes.
 func codeFor(v *Verifier, token string) sale.Code {
-	_, err := v.verify(token, time.Now())
+	_, err := v.Verify(token, time.Now())
 	return sale.CodeOf(err)
 }
 

@@ -10,11 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gofiber/fiber/v2"
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/valyala/fasthttp"
 	"go.uber.org/goleak"
 
 	"flashsale/internal/core/sale"
@@ -41,16 +39,6 @@ func signText(key, header, claims string) string {
 	return signed + "." + encode(mac.Sum(nil))
 }
 
-func request(method string, headers map[string]string) *fiber.Ctx {
-	raw := &fasthttp.RequestCtx{}
-	raw.Request.Header.SetMethod(method)
-	raw.Request.Header.SetHost("shop.example")
-	for name, value := range headers {
-		raw.Request.Header.Set(name, value)
-	}
-	return fiber.New().AcquireCtx(raw)
-}
-
 func TestNewVerifierNamesTheMissingOrWeakKey(t *testing.T) {
 	for want, config := range map[string]Config{
 		"set --jwt-secret or --jwks-url": {},
@@ -69,7 +57,7 @@ func TestSignedTokensVerifyHereAndInTheLibrary(t *testing.T) {
 	v := newVerifier(t, config)
 	for _, id := range []string{"a", "local:1", "张三", `<"quoted">\`, "trailing ", "\uFFFD", strings.Repeat("x", 128)} {
 		token := config.Sign(id, time.Now().Add(time.Hour))
-		got, err := v.verify(token, time.Now())
+		got, err := v.Verify(token, time.Now())
 		require.NoError(t, err, id)
 		assert.Equal(t, id, got)
 		_, err = jwt.Parse(token, func(*jwt.Token) (any, error) { return []byte(secret), nil },
@@ -81,7 +69,7 @@ func TestSignedTokensVerifyHereAndInTheLibrary(t *testing.T) {
 func TestBadTokensAreUnauthorized(t *testing.T) {
 	const header, good = `{"alg":"HS256","typ":"JWT"}`, `{"sub":"a","exp":2000}`
 	v, now := newVerifier(t, Config{Secret: secret}), time.Unix(1000, 0)
-	_, err := v.verify(signText(secret, header, good), now)
+	_, err := v.Verify(signText(secret, header, good), now)
 	require.NoError(t, err)
 
 	hs512, err := jwt.NewWithClaims(jwt.SigningMethodHS512, jwt.MapClaims{"sub": "a", "exp": 2000}).SignedString([]byte(secret))
@@ -105,7 +93,7 @@ func TestBadTokensAreUnauthorized(t *testing.T) {
 		"sub not UTF-8":     signText(secret, header, "{\"sub\":\"a\xff\",\"exp\":2000}"),
 		"half a surrogate":  signText(secret, header, `{"sub":"\ud800","exp":2000}`),
 	} {
-		_, err := v.verify(token, now)
+		_, err := v.Verify(token, now)
 		assert.Equal(t, sale.CodeUnauthorized, sale.CodeOf(err), name)
 	}
 }
@@ -114,7 +102,7 @@ func TestIssuerAndAudienceBindSharedSecretTokens(t *testing.T) {
 	v, expires := newVerifier(t, Config{Secret: secret, Issuer: "login", Audience: "shop"}), time.Now().Add(time.Hour)
 	for _, signer := range []Config{{}, {Issuer: "login"}, {Issuer: "login", Audience: "blog"}, {Issuer: "other", Audience: "shop"}} {
 		signer.Secret = secret
-		_, err := v.verify(signer.Sign("a", expires), time.Now())
+		_, err := v.Verify(signer.Sign("a", expires), time.Now())
 		assert.Equal(t, sale.CodeUnauthorized, sale.CodeOf(err), "%+v", signer)
 	}
 }
@@ -122,56 +110,25 @@ func TestIssuerAndAudienceBindSharedSecretTokens(t *testing.T) {
 func TestACachedTokenStillExpires(t *testing.T) {
 	v := newVerifier(t, Config{Secret: secret})
 	token := signText(secret, `{"alg":"HS256","kid":"1"}`, `{"sub":"a","exp":2000}`)
-	_, err := v.verify(token, time.Unix(1000, 0))
+	_, err := v.Verify(token, time.Unix(1000, 0))
 	require.NoError(t, err)
 	v.cache.entries.Wait()
 	_, cached := v.cache.get(token)
 	require.True(t, cached)
 
-	_, err = v.verify(token, time.Unix(2000, 0))
+	_, err = v.Verify(token, time.Unix(2000, 0))
 	assert.ErrorContains(t, err, "expired")
 }
 
-func TestShopperTakesACookieOnlyFromTheShopsOwnPages(t *testing.T) {
-	v, token := newVerifier(t, Config{Secret: secret}), Sign(secret, "a", time.Now().Add(time.Hour))
-	cookie := CookieName + "=" + token
-	for _, test := range []struct {
-		method  string
-		headers map[string]string
-		passes  bool
-	}{
-		{"POST", nil, false},
-		{"POST", map[string]string{"Authorization": "Basic " + token}, false},
-		{"POST", map[string]string{"Authorization": "bearer " + token, "Sec-Fetch-Site": "cross-site"}, true},
-		{"POST", map[string]string{"Authorization": "Bearer wrong", "Cookie": cookie}, false},
-		{"POST", map[string]string{"Cookie": cookie}, true},
-		{"POST", map[string]string{"Cookie": cookie, "Sec-Fetch-Site": "same-origin"}, true},
-		{"POST", map[string]string{"Cookie": cookie, "Origin": "http://shop.example"}, true},
-		{"POST", map[string]string{"Cookie": cookie, "Sec-Fetch-Site": "same-site"}, false},
-		{"POST", map[string]string{"Cookie": cookie, "Origin": "http://other.example"}, false},
-		{"POST", map[string]string{"Cookie": cookie, "Origin": "null"}, false},
-		{"GET", map[string]string{"Cookie": cookie, "Sec-Fetch-Site": "cross-site"}, true},
-	} {
-		id, err := v.Shopper(request(test.method, test.headers))
-		if test.passes {
-			assert.Equal(t, "a", id, test)
-		} else {
-			assert.Equal(t, sale.CodeUnauthorized, sale.CodeOf(err), test)
-		}
-	}
-}
-
-func BenchmarkShopperWithANewTokenEachTime(b *testing.B) {
-	v, c := newVerifier(b, Config{Secret: secret}), request("POST", nil)
-	headers := make([]string, 1<<12)
-	for i := range headers {
-		headers[i] = "Bearer " + Sign(secret, fmt.Sprint("shopper-", i), time.Now().Add(time.Hour))
+func BenchmarkANewTokenEachTime(b *testing.B) {
+	v, tokens := newVerifier(b, Config{Secret: secret}), make([]string, 1<<12)
+	for i := range tokens {
+		tokens[i] = Sign(secret, fmt.Sprint("shopper-", i), time.Now().Add(time.Hour))
 	}
 	b.Run("shortcut", func(b *testing.B) {
 		b.ReportAllocs()
 		for i := 0; b.Loop(); i++ {
-			c.Request().Header.Set("Authorization", headers[i%len(headers)])
-			if _, err := v.Shopper(c); err != nil {
+			if _, err := v.Verify(tokens[i%len(tokens)], time.Now()); err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -179,7 +136,7 @@ func BenchmarkShopperWithANewTokenEachTime(b *testing.B) {
 	b.Run("library", func(b *testing.B) {
 		b.ReportAllocs()
 		for i := 0; b.Loop(); i++ {
-			if _, err := v.parse(headers[i%len(headers)][len("Bearer "):], time.Now()); err != nil {
+			if _, err := v.parse(tokens[i%len(tokens)], time.Now()); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -22,7 +22,7 @@ const notBeforeLeeway = 5 * time.Second
 
 var asymmetricMethods = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
 
-// Verifier tells which shopper a request comes from.
+// Verifier tells which shopper a token belongs to.
 type Verifier struct {
 	config  Config
 	methods []string
@@ -55,8 +55,10 @@ func NewVerifier(ctx context.Context, config Config) (*Verifier, error) {
 	return v, nil
 }
 
-// verify does not keep token, which may alias a request.
-func (v *Verifier) verify(token string, now time.Time) (string, error) {
+// Verify returns the token's shopper id. Neither that nor anything else keeps the
+// token's memory, which may be a request's. The error is unauthorized, or unavailable
+// if the token needs a key set that cannot be fetched.
+func (v *Verifier) Verify(token string, now time.Time) (string, error) {
 	if v.plain != nil {
 		if shopperID, ok := v.plain.verify(token, now); ok {
 			return shopperID, nil
@@ -103,7 +105,7 @@ func (v *Verifier) parse(text string, now time.Time) (verified, error) {
 		return verified{}, unauthorized("the token's sub must be 1 to 128 bytes of UTF-8")
 	}
 	if !shared && strings.HasPrefix(shopperID, LocalPrefix) {
-		return verified{}, unauthorized("a sub that starts with " + LocalPrefix + " belongs to built-in accounts")
+		return verified{}, unauthorized("a sub that starts with %s belongs to built-in accounts", LocalPrefix)
 	}
 	return verified{token: text, shopperID: shopperID, expires: expires.Time}, nil
 }
@@ -155,4 +157,8 @@ func refusal(err error) error {
 	default:
 		return unauthorized("the token is malformed, or not signed with a known key")
 	}
+}
+
+func unauthorized(format string, args ...any) error {
+	return sale.Errorf(sale.CodeUnauthorized, format, args...)
 }

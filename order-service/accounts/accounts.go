@@ -2,18 +2,16 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
-	"strconv"
 	"time"
 
-	"github.com/gofiber/fiber/v2"
-
 	"flashsale/internal/core/sale"
-	"flashsale/internal/httpapi"
 	"flashsale/internal/token"
 )
 
@@ -38,83 +36,82 @@ type Login struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
-type service struct {
+// ThrottledError refuses a login to a username that has had too many wrong passwords.
+type ThrottledError struct{ Seconds int }
+
+func (e *ThrottledError) Error() string {
+	return fmt.Sprintf("too many wrong passwords for this username; try again in %d s", e.Seconds)
+}
+
+// Accounts signs shoppers up and logs them in.
+type Accounts struct {
 	Config
 	store    store
 	hasher   *hasher
 	throttle *throttle
 }
 
-// Mount adds sign-up, login and logout.
-func Mount(app *fiber.App, config Config) error {
+// New refuses a configuration that cannot sign tokens.
+func New(config Config) (*Accounts, error) {
 	if config.Tokens.Secret == "" {
-		return errors.New("built-in accounts need --jwt-secret, to sign shoppers' tokens")
+		return nil, errors.New("built-in accounts need --jwt-secret, to sign shoppers' tokens")
 	}
-	s := &service{Config: config, store: store{config.DB}, hasher: newHasher(), throttle: newThrottle()}
-	app.Post("/api/v1/accounts", refuseStrangers, s.signUp)
-	app.Post("/api/v1/login", refuseStrangers, s.logIn)
-	app.Post("/api/v1/logout", refuseStrangers, logOut)
-	return nil
+	return &Accounts{Config: config, store: store{config.DB}, hasher: newHasher(), throttle: newThrottle()}, nil
 }
 
-func (s *service) signUp(c *fiber.Ctx) error {
-	given, err := readCredentials(c)
-	if err != nil {
-		return err
+// SignUp creates an account, and logs in to it.
+func (a *Accounts) SignUp(given Credentials) (Login, error) {
+	if err := cmp.Or(given.normalize(), given.checkNew()); err != nil {
+		return Login{}, err
 	}
-	if err := given.checkNew(); err != nil {
-		return err
-	}
-	hash, err := s.hasher.hash(given.Password)
+	hash, err := a.hasher.hash(given.Password)
 	if err != nil {
-		return err
+		return Login{}, err
 	}
 	created := account{shopperID: shopperIDOf(given.Username), passwordHash: hash}
 	ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
-	if err := s.store.create(ctx, given.Username, created); err != nil {
-		return err
+	if err := a.store.create(ctx, given.Username, created); err != nil {
+		return Login{}, err
 	}
-	return s.admit(c, created.shopperID)
+	return a.admit(created.shopperID), nil
 }
 
-func (s *service) logIn(c *fiber.Ctx) error {
-	given, err := readCredentials(c)
-	if err != nil {
-		return err
+// LogIn checks a password.
+func (a *Accounts) LogIn(given Credentials) (Login, error) {
+	if err := given.normalize(); err != nil {
+		return Login{}, err
 	}
 	if checkUsername(given.Username) != nil {
-		return errWrongLogin
+		return Login{}, errWrongLogin
 	}
-	if wait := s.throttle.take(given.Username, time.Now()); wait > 0 {
-		seconds := int(math.Ceil(wait.Seconds()))
-		c.Set(fiber.HeaderRetryAfter, strconv.Itoa(seconds))
-		return sale.Errorf(sale.CodeRateLimited, "too many wrong passwords for this username; try again in %d s", seconds)
+	if wait := a.throttle.take(given.Username, time.Now()); wait > 0 {
+		return Login{}, &ThrottledError{Seconds: int(math.Ceil(wait.Seconds()))}
 	}
-	shopperID, err := s.authenticate(given)
+	shopperID, err := a.authenticate(given)
 	if !errors.Is(err, errWrongLogin) {
-		s.throttle.giveBack(given.Username, time.Now())
+		a.throttle.giveBack(given.Username, time.Now())
 	}
 	if err != nil {
-		return err
+		return Login{}, err
 	}
-	return s.admit(c, shopperID)
+	return a.admit(shopperID), nil
 }
 
 // authenticate takes as long for an unknown name as for a wrong password.
-func (s *service) authenticate(given credentials) (shopperID string, err error) {
+func (a *Accounts) authenticate(given Credentials) (shopperID string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
-	stored, found, err := s.store.find(ctx, given.Username)
+	stored, found, err := a.store.find(ctx, given.Username)
 	if err != nil {
 		return "", err
 	}
 	if !found {
 		stored.passwordHash = decoyHash
 	}
-	right, err := s.hasher.verify(given.Password, stored.passwordHash)
+	right, err := a.hasher.verify(given.Password, stored.passwordHash)
 	if errors.Is(err, errDamagedHash) {
-		s.Log.Error("an account cannot log in", "shopper_id", stored.shopperID, "error", err)
+		a.Log.Error("an account cannot log in", "shopper_id", stored.shopperID, "error", err)
 		return "", errWrongLogin
 	}
 	if err != nil {
@@ -126,14 +123,7 @@ func (s *service) authenticate(given credentials) (shopperID string, err error) 
 	return stored.shopperID, nil
 }
 
-func (s *service) admit(c *fiber.Ctx, shopperID string) error {
+func (a *Accounts) admit(shopperID string) Login {
 	expires := time.Now().Add(loginLifetime).UTC().Truncate(time.Second)
-	login := Login{Token: s.Tokens.Sign(shopperID, expires), ShopperID: shopperID, ExpiresAt: expires}
-	setCookie(c, login.Token, expires)
-	return httpapi.JSON(c, fiber.StatusOK, login)
-}
-
-func logOut(c *fiber.Ctx) error {
-	setCookie(c, "", time.Unix(0, 0))
-	return httpapi.JSON(c, fiber.StatusOK, struct{}{})
+	return Login{Token: a.Tokens.Sign(shopperID, expires), ShopperID: shopperID, ExpiresAt: expires}
 }

@@ -7,11 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gofiber/fiber/v2"
 	"golang.org/x/text/unicode/norm"
 
 	"flashsale/internal/core/sale"
-	"flashsale/internal/httpapi"
 	"flashsale/internal/token"
 )
 
@@ -20,26 +18,25 @@ const (
 	minPassword, maxPassword = 8, 256
 )
 
-type credentials struct {
+// Credentials are what a shopper types.
+type Credentials struct {
 	Username string `json:"username"`
 	Password string `json:"password"`
 }
 
-// readCredentials composes accents, which keyboards spell in different ways.
-func readCredentials(c *fiber.Ctx) (credentials, error) {
-	var given credentials
-	switch err := httpapi.ReadJSON(c, httpapi.ShopperBodyLimit, &given); {
-	case err != nil:
-		return given, err
-	case given.Username == "":
-		return given, sale.Invalid("username", "is required")
-	case given.Password == "":
-		return given, sale.Invalid("password", "is required")
+// normalize composes accents, which keyboards spell in different ways.
+func (c *Credentials) normalize() error {
+	switch {
+	case c.Username == "":
+		return sale.Invalid("username", "is required")
+	case c.Password == "":
+		return sale.Invalid("password", "is required")
 	}
-	return credentials{Username: norm.NFC.String(given.Username), Password: norm.NFC.String(given.Password)}, nil
+	c.Username, c.Password = norm.NFC.String(c.Username), norm.NFC.String(c.Password)
+	return nil
 }
 
-func (c credentials) checkNew() error {
+func (c *Credentials) checkNew() error {
 	if err := checkUsername(c.Username); err != nil {
 		return err
 	}

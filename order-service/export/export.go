@@ -12,10 +12,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/gofiber/fiber/v2"
-
 	"flashsale/internal/core/sale"
-	"flashsale/internal/httpapi"
 )
 
 const (
@@ -26,15 +23,20 @@ const (
 	bufferBytes  = 64 << 10
 )
 
-// Send makes the orders the reply, in the format jsonl (the default), csv or xlsx.
-// It returns once the transfer has started, so orders must not touch c. A failure
-// before then is returned. A later one closes the connection without the last
-// chunk, so that no client takes part of the orders for all of them.
-func Send(c *fiber.Ctx, format string, log *slog.Logger, orders func(context.Context) iter.Seq2[sale.Order, error]) error {
+// File is an export under way. Closing Body stops it.
+type File struct {
+	Name, ContentType string
+	Body              io.ReadCloser
+}
+
+// Start begins an export in the format jsonl (the default), csv or xlsx. It returns once
+// the first bytes are there, or with the failure before them. A later failure is an
+// error of Body, so that nobody takes part of the orders for all of them.
+func Start(format string, log *slog.Logger, orders func(context.Context) iter.Seq2[sale.Order, error]) (File, error) {
 	format = cmp.Or(format, "jsonl")
 	chosen, known := formats[format]
 	if !known {
-		return sale.Invalid("format", "must be jsonl, csv or xlsx")
+		return File{}, sale.Invalid("format", "must be jsonl, csv or xlsx")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	reader, writer := io.Pipe()
@@ -48,14 +50,9 @@ func Send(c *fiber.Ctx, format string, log *slog.Logger, orders func(context.Con
 	}()
 	body := &transfer{Reader: bufio.NewReaderSize(reader, bufferBytes), pipe: reader, cancel: cancel}
 	if err := body.awaitStart(writer); err != nil {
-		return errors.Join(err, body.Close())
+		return File{}, errors.Join(err, body.Close())
 	}
-	httpapi.NoStore(c)
-	c.Set(fiber.HeaderContentType, chosen.contentType)
-	c.Set(fiber.HeaderContentDisposition, `attachment; filename="orders.`+format+`"`)
-	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
-	c.Response().SetBodyStream(body, -1)
-	return nil
+	return File{Name: "orders." + format, ContentType: chosen.contentType, Body: body}, nil
 }
 
 // produce runs outside the handler, where no middleware would catch a panic.
@@ -73,8 +70,7 @@ func produce(ctx context.Context, out io.Writer, write writeFunc, orders func(co
 	return buffered.Flush()
 }
 
-// transfer is the reply's body. The server closes it when the reply ends or the
-// client leaves, which stops the producer.
+// transfer is a File's body. Closing it stops the producer.
 type transfer struct {
 	*bufio.Reader
 	pipe   io.Closer

@@ -61,7 +61,13 @@ func request(t *testing.T, format string, orders source) *http.Response {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	app := httpapi.NewApp(httpapi.Options{Log: log, WriteTimeout: Timeout})
-	app.Get("/", func(c *fiber.Ctx) error { return Send(c, format, log, orders) })
+	app.Get("/", func(c *fiber.Ctx) error {
+		file, err := Start(format, log, orders)
+		if err != nil {
+			return err
+		}
+		return httpapi.Download(c, file.Name, file.ContentType, file.Body)
+	})
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	stopped := make(chan error)

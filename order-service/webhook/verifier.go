@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gofiber/fiber/v2"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"flashsale/internal/core/sale"
@@ -26,13 +25,7 @@ func NewVerifier(secret string) (*Verifier, error) {
 
 // Verify accepts a body that was signed with the secret within five minutes of
 // now. Its error is an unauthorized refusal.
-func (v *Verifier) Verify(c *fiber.Ctx, body []byte) error {
-	headers := http.Header{}
-	for _, name := range []string{
-		standardwebhooks.HeaderWebhookID, standardwebhooks.HeaderWebhookTimestamp, standardwebhooks.HeaderWebhookSignature,
-	} {
-		headers.Set(name, c.Get(name))
-	}
+func (v *Verifier) Verify(headers http.Header, body []byte) error {
 	var detail string
 	switch err := v.key.Verify(body, headers); {
 	case err == nil:

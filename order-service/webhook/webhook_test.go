@@ -5,20 +5,16 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/gofiber/fiber/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"flashsale/internal/core/sale"
-	"flashsale/internal/httpapi"
 	"flashsale/order-service/webhook"
 )
 
@@ -113,34 +109,26 @@ func TestBadSettingsAreRefused(t *testing.T) {
 func TestVerify(t *testing.T) {
 	verifier, err := webhook.NewVerifier(secret)
 	require.NoError(t, err)
-	app := httpapi.NewApp(httpapi.Options{Log: slog.New(slog.DiscardHandler)})
-	app.Post("/", func(c *fiber.Ctx) error { return verifier.Verify(c, c.Body()) })
 
 	const body = `{"amount":100}`
 	at := func(offset time.Duration) string { return strconv.FormatInt(time.Now().Add(offset).Unix(), 10) }
 	now, recent, old, early := at(0), at(-4*time.Minute), at(-6*time.Minute), at(6*time.Minute)
 	for name, test := range map[string]struct {
 		timestamp, signature string
-		status               int
+		code                 sale.Code
 	}{
-		"right":            {now, signature(key, "n1", now, body), 200},
-		"four minutes old": {recent, signature(key, "n1", recent, body), 200},
-		"one of two keys":  {now, signature("older", "n1", now, body) + " " + signature(key, "n1", now, body), 200},
-		"other key":        {now, signature("other", "n1", now, body), 401},
-		"other body":       {now, signature(key, "n1", now, `{"amount":1}`), 401},
-		"other id":         {now, signature(key, "n2", now, body), 401},
-		"six minutes old":  {old, signature(key, "n1", old, body), 401},
-		"six minutes on":   {early, signature(key, "n1", early, body), 401},
-		"no number":        {"today", signature(key, "n1", "today", body), 401},
-		"unsigned":         {now, "", 401},
+		"right":            {now, signature(key, "n1", now, body), ""},
+		"four minutes old": {recent, signature(key, "n1", recent, body), ""},
+		"one of two keys":  {now, signature("older", "n1", now, body) + " " + signature(key, "n1", now, body), ""},
+		"other key":        {now, signature("other", "n1", now, body), sale.CodeUnauthorized},
+		"other body":       {now, signature(key, "n1", now, `{"amount":1}`), sale.CodeUnauthorized},
+		"other id":         {now, signature(key, "n2", now, body), sale.CodeUnauthorized},
+		"six minutes old":  {old, signature(key, "n1", old, body), sale.CodeUnauthorized},
+		"six minutes on":   {early, signature(key, "n1", early, body), sale.CodeUnauthorized},
+		"no number":        {"today", signature(key, "n1", "today", body), sale.CodeUnauthorized},
+		"unsigned":         {now, "", sale.CodeUnauthorized},
 	} {
-		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body))
-		request.Header.Set("Webhook-Id", "n1")
-		request.Header.Set("Webhook-Timestamp", test.timestamp)
-		request.Header.Set("Webhook-Signature", test.signature)
-		reply, err := app.Test(request, -1)
-		require.NoError(t, err)
-		require.NoError(t, reply.Body.Close())
-		assert.Equal(t, test.status, reply.StatusCode, name)
+		headers := http.Header{"Webhook-Id": {"n1"}, "Webhook-Timestamp": {test.timestamp}, "Webhook-Signature": {test.signature}}
+		assert.Equal(t, test.code, sale.CodeOf(verifier.Verify(headers, []byte(body))), name)
 	}
 }
