@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"strings"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -85,12 +86,13 @@ func (a *Accounts) LogIn(given Credentials) (Login, error) {
 	if checkUsername(given.Username) != nil {
 		return Login{}, errWrongLogin
 	}
-	if wait := a.throttle.take(given.Username, time.Now()); wait > 0 {
+	anyCase := strings.ToLower(strings.ToUpper(given.Username))
+	if wait := a.throttle.take(anyCase, time.Now()); wait > 0 {
 		return Login{}, &ThrottledError{Seconds: int(math.Ceil(wait.Seconds()))}
 	}
 	shopperID, err := a.authenticate(given)
 	if !errors.Is(err, errWrongLogin) {
-		a.throttle.giveBack(given.Username, time.Now())
+		a.throttle.giveBack(anyCase, time.Now())
 	}
 	if err != nil {
 		return Login{}, err

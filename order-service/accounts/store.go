@@ -11,7 +11,11 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-const duplicateKey = 1062
+const (
+	duplicateKey = 1062
+	// folded is a name without its case. It is SQL so as to match the migration of older accounts.
+	folded = `CAST(LOWER(UPPER(CONVERT(? USING utf8mb4) COLLATE utf8mb4_unicode_520_ci)) AS BINARY)`
+)
 
 type account struct{ shopperID, passwordHash string }
 
@@ -19,8 +23,8 @@ type store struct{ db *sql.DB }
 
 func (s store) create(ctx context.Context, username string, a account) error {
 	_, err := s.db.ExecContext(ctx,
-		`INSERT INTO accounts (username, shopper_id, password_hash, created_at) VALUES (?, ?, ?, UTC_TIMESTAMP(3))`,
-		username, a.shopperID, a.passwordHash)
+		`INSERT INTO accounts (username, folded_name, shopper_id, password_hash, created_at) VALUES (?, `+folded+`, ?, ?, UTC_TIMESTAMP(3))`,
+		username, username, a.shopperID, a.passwordHash)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && refusal.Number == duplicateKey {
 		return sale.Errorf(sale.CodeConflict, "username: is taken")
 	}
@@ -30,8 +34,10 @@ func (s store) create(ctx context.Context, username string, a account) error {
 	return nil
 }
 
+// find overlooks case, unless an account has exactly that name.
 func (s store) find(ctx context.Context, username string) (a account, found bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT shopper_id, password_hash FROM accounts WHERE username = ?`, username).
+	err = s.db.QueryRowContext(ctx, `SELECT shopper_id, password_hash FROM accounts WHERE username = ? OR folded_name = `+folded+`
+		ORDER BY username = ? DESC LIMIT 1`, username, username, username).
 		Scan(&a.shopperID, &a.passwordHash)
 	if errors.Is(err, sql.ErrNoRows) {
 		return a, false, nil
