@@ -145,7 +145,7 @@ func (n *Node) Ready(context.Context) error {
 	case !n.snapshot.Loaded():
 		return errors.New("no catalog in Redis yet; is coupon-sync running?")
 	default:
-		return nil
+		return n.Tokens.Ready()
 	}
 }
 

@@ -2,6 +2,7 @@ package token
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,6 +48,8 @@ type keySet struct {
 	generation atomic.Uint64
 	keys       atomic.Pointer[keyfunc.Keyfunc]
 	document   []byte
+	// unusable says why there is no key, and is nil if there is one.
+	unusable atomic.Pointer[error]
 
 	mu   sync.Mutex
 	next *fetch // The one that has not started yet.
@@ -58,13 +61,15 @@ type fetch struct {
 }
 
 func newKeySet(address string, log *slog.Logger) *keySet {
-	return &keySet{
+	k := &keySet{
 		url:    address,
 		log:    log,
 		client: resty.New().SetTimeout(fetchTimeout).SetResponseBodyLimit(maxKeySetBytes).SetCloseConnection(true),
 		wanted: loop.NewSignal(),
 		next:   &fetch{done: make(chan struct{})},
 	}
+	k.unusable.Store(new(errors.New("it has not answered yet")))
+	return k
 }
 
 // find returns the token's key. For an unknown one it waits for a fetch that
@@ -102,6 +107,9 @@ func (k *keySet) run(ctx context.Context) {
 		k.mu.Unlock()
 
 		current.err = k.load(ctx)
+		if current.err != nil && k.unusable.Load() != nil {
+			k.unusable.Store(&current.err)
+		}
 		close(current.done)
 		if current.err != nil && !failing && ctx.Err() == nil {
 			k.log.Warn("cannot fetch the key set at --jwks-url", "error", current.err)
@@ -113,7 +121,7 @@ func (k *keySet) run(ctx context.Context) {
 			return
 		case <-time.After(fetchSpacing):
 		}
-		if k.keys.Load() == nil {
+		if k.unusable.Load() != nil {
 			continue
 		}
 		select {
@@ -139,37 +147,61 @@ func (k *keySet) load(ctx context.Context) error {
 	if k.document != nil && bytes.Equal(reply.Body(), k.document) {
 		return nil
 	}
-	keys, err := k.parse(ctx, reply.Body())
+	usable, err := k.parse(reply.Body())
 	if err != nil {
 		return err
+	}
+	storage := jwkset.NewMemoryStorage()
+	keys, err := keyfunc.New(keyfunc.Options{Storage: storage})
+	if err := cmp.Or(err, storage.KeyReplaceAll(ctx, usable)); err != nil {
+		return fmt.Errorf("store the keys: %w", err)
 	}
 	k.document = reply.Body()
 	k.keys.Store(&keys)
 	k.generation.Add(1)
+	if len(usable) == 0 {
+		k.unusable.Store(new(errors.New("the set has no public signing key")))
+	} else {
+		k.unusable.Store(nil)
+	}
 	return nil
 }
 
+// bareKey leaves a key's certificate fields unread. No signature depends on them, and
+// jwkset refuses a key over one that is miswritten, as x5t is in older Auth0 keys.
+type bareKey struct {
+	jwkset.JWKMarshal
+	Chain  json.RawMessage `json:"x5c"`
+	SHA1   json.RawMessage `json:"x5t"`
+	SHA256 json.RawMessage `json:"x5t#S256"`
+	URL    json.RawMessage `json:"x5u"`
+}
+
 // parse keeps the public signing keys. One odd key does not spoil the others.
-func (k *keySet) parse(ctx context.Context, document []byte) (keyfunc.Keyfunc, error) {
-	var set jwkset.JWKSMarshal
-	if err := json.Unmarshal(document, &set); err != nil || set.Keys == nil {
+func (k *keySet) parse(document []byte) (usable []jwkset.JWK, err error) {
+	var set struct {
+		Keys    []json.RawMessage `json:"keys"`
+		JWKSURI string            `json:"jwks_uri"`
+	}
+	err = json.Unmarshal(document, &set)
+	switch {
+	case set.Keys == nil && set.JWKSURI != "":
+		return nil, errors.New("the reply is a discovery document; give its jwks_uri instead")
+	case set.Keys == nil || err != nil:
 		return nil, errors.New("the reply is not a JSON Web Key Set")
 	}
-	var usable []jwkset.JWK
-	for _, entry := range set.Keys {
+	for _, text := range set.Keys {
+		var entry bareKey
+		unreadable := json.Unmarshal(text, &entry)
 		if entry.USE == jwkset.UseEnc {
 			continue
 		}
-		key, err := jwkset.NewJWKFromMarshal(entry, jwkset.JWKMarshalOptions{}, jwkset.JWKValidateOptions{})
-		if err != nil {
+		key, err := jwkset.NewJWKFromMarshal(entry.JWKMarshal, jwkset.JWKMarshalOptions{}, jwkset.JWKValidateOptions{})
+		if err := cmp.Or(unreadable, err); err != nil {
 			k.log.Warn("skipping a key of the key set", "kid", entry.KID, "error", err)
 			continue
 		}
 		usable = append(usable, key)
 	}
-	storage := jwkset.NewMemoryStorage()
-	if err := storage.KeyReplaceAll(ctx, usable); err != nil {
-		return nil, fmt.Errorf("store the keys: %w", err)
-	}
-	return keyfunc.New(keyfunc.Options{Storage: storage})
+	return usable, nil
 }

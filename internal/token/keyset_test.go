@@ -7,9 +7,13 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha1"
+	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/big"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -170,4 +174,69 @@ func TestAnUnreachableKeySetIsUnavailableAndKnownKeysStay(t *testing.T) {
 	l.document.Store(new([]byte("<html>maintenance</html>")))
 	assert.Equal(t, sale.CodeUnavailable, codeFor(v, newKey(t, "2").sign(t, nil)))
 	assert.Empty(t, codeFor(v, key.sign(t, jwt.MapClaims{"sub": "b"})))
+	assert.NoError(t, v.Ready())
+}
+
+func TestCertificateFieldsAreIgnored(t *testing.T) {
+	t.Parallel()
+	private, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
+	require.NoError(t, err)
+	encode := base64.RawURLEncoding.EncodeToString
+	chain := fmt.Sprintf(`"x5c":[%q]`, base64.StdEncoding.EncodeToString(certificate))
+	for _, fields := range []string{
+		chain + fmt.Sprintf(`,"x5t":%q`, encode(fmt.Appendf(nil, "%X", sha1.Sum(certificate)))),
+		chain + `,"x5t#S256":"AA=="`, `"x5c":"not a list"`, `"x5u":"certificates.pem"`,
+	} {
+		l := startLogin(t)
+		l.document.Store(new(fmt.Appendf(nil, `{"keys":[{"kid":7},{"kty":"RSA","kid":"1","e":"AQAB","n":%q,%s}]}`, encode(private.N.Bytes()), fields)))
+		assert.Empty(t, codeFor(newVerifier(t, l.config), signingKey{"1", jwt.SigningMethodRS256, private}.sign(t, nil)), fields)
+	}
+}
+
+func TestReadySaysWhyThereIsNoKey(t *testing.T) {
+	t.Parallel()
+	assert.NoError(t, newVerifier(t, Config{Secret: secret}).Ready())
+	for cause, document := range map[string]string{
+		"502 Bad Gateway":        "",
+		"not a JSON Web Key Set": "<html>Sign in</html>",
+		"give its jwks_uri":      `{"issuer":"login","jwks_uri":"/keys"}`,
+		"no public signing key":  `{"keys":[{"kty":"oct","k":"AAAA"}]}`,
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			l := startLogin(t)
+			if document != "" {
+				l.document.Store(new([]byte(document)))
+			}
+			v := newVerifier(t, l.config)
+			require.Error(t, v.Ready())
+			require.EventuallyWithT(t, func(t *assert.CollectT) { assert.ErrorContains(t, v.Ready(), cause) }, time.Minute, time.Millisecond)
+			l.publish(t, newKey(t, "1"))
+			require.Eventually(t, func() bool { return v.Ready() == nil }, time.Minute, time.Millisecond)
+		})
+	}
+}
+
+func TestARefusalNamesTheClaim(t *testing.T) {
+	t.Parallel()
+	key, l := newKey(t, "1"), startLogin(t)
+	l.publish(t, key)
+	v := newVerifier(t, l.config)
+	for detail, claims := range map[string]jwt.MapClaims{
+		`the token has no aud, and --jwt-audience is "shop"`:         {"aud": nil},
+		`the token's aud is "account", but --jwt-audience is "shop"`: {"aud": "account"},
+		`the token's aud is ["a","b"], but --jwt-audience is "shop"`: {"aud": []string{"a", "b"}},
+		`the token has no iss, and --jwt-issuer is "login"`:          {"iss": nil},
+		`the token's iss is "login/", but --jwt-issuer is "login"`:   {"iss": "login/"},
+		`the token's iss is ["login"], but --jwt-issuer is "login"`:  {"iss": []string{"login"}},
+		`the token's sub must be a string: "42", not 42`:             {"sub": 42},
+		`the token has no sub, which must be the shopper's id`:       {"sub": nil},
+		`the token's exp and nbf must be numbers, in Unix seconds`:   {"exp": "2040-01-01"},
+	} {
+		_, err := v.Verify(key.sign(t, claims), time.Now())
+		assert.EqualError(t, err, detail)
+	}
 }

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -55,6 +57,18 @@ func NewVerifier(ctx context.Context, config Config) (*Verifier, error) {
 	return v, nil
 }
 
+// Ready says why no token of the shop's login could pass now. A URL that fails
+// is no reason while keys from an earlier fetch are at hand.
+func (v *Verifier) Ready() error {
+	if v.keys == nil {
+		return nil
+	}
+	if cause := v.keys.unusable.Load(); cause != nil {
+		return fmt.Errorf("no usable key at --jwks-url: %w", *cause)
+	}
+	return nil
+}
+
 // Verify returns the token's shopper id. Neither that nor anything else keeps the
 // token's memory, which may be a request's. The error is unauthorized, or unavailable
 // if the token needs a key set that cannot be fetched.
@@ -97,11 +111,16 @@ func (v *Verifier) parse(text string, now time.Time) (verified, error) {
 		return verified{}, refusal(jwt.ErrTokenExpired)
 	}
 	shared := token.Method == jwt.SigningMethodHS256
-	if !v.addressedHere(claims, shared && v.keys != nil) {
-		return verified{}, unauthorized("the token's iss or aud is not this shop's")
+	if err := v.checkAddress(claims, shared && v.keys != nil); err != nil {
+		return verified{}, err
 	}
-	shopperID, err := claims.GetSubject()
-	if err != nil || !sale.ValidShopperID(shopperID) || mended(shopperID, text) {
+	shopperID, isString := claims["sub"].(string)
+	switch {
+	case claims["sub"] == nil:
+		return verified{}, unauthorized("the token has no sub, which must be the shopper's id")
+	case !isString:
+		return verified{}, unauthorized(`the token's sub must be a string: "42", not 42`)
+	case !sale.ValidShopperID(shopperID) || mended(shopperID, text):
 		return verified{}, unauthorized("the token's sub must be 1 to 128 bytes of UTF-8")
 	}
 	if !shared && strings.HasPrefix(shopperID, LocalPrefix) {
@@ -119,17 +138,24 @@ func (v *Verifier) key(token *jwt.Token) (any, error) {
 	return v.keys.find(token)
 }
 
-func (v *Verifier) addressedHere(claims jwt.MapClaims, optional bool) bool {
-	if _, present := claims["iss"]; v.config.Issuer != "" && (present || !optional) {
-		if issuer, err := claims.GetIssuer(); err != nil || issuer != v.config.Issuer {
-			return false
+// checkAddress runs after the signature's check, so it quotes only what the shop's login wrote.
+func (v *Verifier) checkAddress(claims jwt.MapClaims, optional bool) error {
+	issuer, _ := claims.GetIssuer() // A claim of the wrong type matches nothing.
+	audiences, _ := claims.GetAudience()
+	for _, claim := range []struct {
+		name, flag, wanted string
+		given              []string
+	}{{"iss", "--jwt-issuer", v.config.Issuer, []string{issuer}}, {"aud", "--jwt-audience", v.config.Audience, audiences}} {
+		switch value, present := claims[claim.name]; {
+		case claim.wanted == "", slices.Contains(claim.given, claim.wanted), !present && optional:
+		case !present:
+			return unauthorized("the token has no %s, and %s is %q", claim.name, claim.flag, claim.wanted)
+		default:
+			written, _ := json.Marshal(value) // It came as JSON.
+			return unauthorized("the token's %s is %s, but %s is %q", claim.name, written, claim.flag, claim.wanted)
 		}
 	}
-	if _, present := claims["aud"]; v.config.Audience != "" && (present || !optional) {
-		audiences, err := claims.GetAudience()
-		return err == nil && slices.Contains(audiences, v.config.Audience)
-	}
-	return true
+	return nil
 }
 
 // mended reports whether decoding put U+FFFD into the id in place of broken
@@ -154,8 +180,12 @@ func refusal(err error) error {
 		return unauthorized("the token is not valid yet")
 	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
 		return unauthorized("the token has no exp")
+	case errors.Is(err, jwt.ErrInvalidType):
+		return unauthorized("the token's exp and nbf must be numbers, in Unix seconds")
+	case errors.Is(err, jwt.ErrTokenMalformed):
+		return unauthorized("the token is malformed: it must be a signed JSON Web Token")
 	default:
-		return unauthorized("the token is malformed, or not signed with a known key")
+		return unauthorized("the token is not signed with a known key")
 	}
 }
 
