@@ -100,9 +100,6 @@ func New(config Config) (*Node, error) {
 
 func (n *Node) route() error {
 	n.app = httpapi.NewApp(httpapi.Options{Log: n.Log, BodyLimit: httpapi.ShopperBodyLimit})
-	if err := httpapi.AllowOrigins(n.app, n.CORSOrigins); err != nil {
-		return err
-	}
 	n.app.Post("/api/v1/activities/:activity/items/:item/claims/:code", n.claim)
 	n.app.Get("/api/v1/activities", n.listActivities)
 	n.app.Get("/api/v1/activities/:activity", n.getActivity)
@@ -110,10 +107,8 @@ func (n *Node) route() error {
 	n.app.Post("/api/v1/activities/:activity/captchas", n.issueCaptcha)
 	openapi.Mount(n.app)
 	web.Mount(n.app)
-	if server := n.app.Server(); len(n.CORSOrigins) == 0 {
-		server.Handler = n.refuseSoldOutBefore(server.Handler)
-	}
-	return nil
+	n.app.Server().Handler = n.refuseSoldOutBefore(n.app.Server().Handler)
+	return httpapi.AllowOrigins(n.app, n.CORSOrigins)
 }
 
 // Routes lists what a node serves, besides the probes.

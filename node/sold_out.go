@@ -12,7 +12,7 @@ import (
 
 // refuseSoldOutBefore answers claims on sold-out items ahead of the router.
 // They are most of a sale's requests, and routing one costs more than refusing
-// it. The route gives the same answer, with CORS headers if there are any.
+// it. The route gives the same answer.
 func (n *Node) refuseSoldOutBefore(route fasthttp.RequestHandler) fasthttp.RequestHandler {
 	return func(request *fasthttp.RequestCtx) {
 		refused := n.soldOut(request)

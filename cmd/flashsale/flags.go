@@ -43,7 +43,7 @@ type shopperFlags struct {
 	JWKSURL     string   `name:"jwks-url" placeholder:"URL" help:"Key set of the shop's own login. Needs --jwt-issuer and --jwt-audience."`
 	JWTIssuer   string   `name:"jwt-issuer" help:"The iss that tokens must carry."`
 	JWTAudience string   `name:"jwt-audience" help:"The aud that tokens must carry."`
-	CORSOrigins []string `name:"cors-origins" placeholder:"ORIGIN" help:"Storefront origins that may call the shopper routes."`
+	CORSOrigins []string `name:"cors-origins" placeholder:"ORIGIN" help:"Storefront origins that may call the shopper routes, such as https://*.shop.example or capacitor://localhost."`
 }
 
 type nodeFlags struct {

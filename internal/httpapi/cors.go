@@ -1,36 +1,106 @@
 package httpapi
 
 import (
+	"bytes"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
-	"github.com/gofiber/fiber/v2/middleware/cors"
-
-	"flashsale/internal/core/sale"
+	"github.com/gofiber/fiber/v2/utils"
+	"github.com/valyala/fasthttp"
+	"golang.org/x/net/idna"
 )
 
 // AllowOrigins lets storefronts on those origins call the shopper routes with
 // bearer tokens. Cookies are never allowed across origins.
+//
+// It wraps the server's handler as it is now, which Fiber's middleware cannot, so that
+// it also covers answers that are given ahead of the router.
 func AllowOrigins(app *fiber.App, origins []string) error {
 	if len(origins) == 0 {
 		return nil
 	}
+	policy := corsPolicy{anyOrigin: slices.Equal(origins, []string{"*"})}
 	for _, origin := range origins {
-		if origin == "*" && len(origins) == 1 {
-			continue
+		pattern, ok := parseOrigin(origin)
+		if !ok && !policy.anyOrigin {
+			return fmt.Errorf("--cors-origins: %q is not an origin such as https://shop.example, https://*.shop.example or capacitor://localhost", origin)
 		}
-		u, ok := sale.ParseWebURL(origin)
-		if !ok || strings.Contains(u.Host, "*") || strings.TrimSuffix(origin, "/") != u.Scheme+"://"+u.Host {
-			return fmt.Errorf("--cors-origins: %q is not an origin such as https://shop.example", origin)
+		policy.patterns = append(policy.patterns, pattern)
+	}
+	server, next := app.Server(), app.Server().Handler
+	server.Handler = func(request *fasthttp.RequestCtx) {
+		if !bytes.HasPrefix(request.URI().PathOriginal(), []byte("/api/v1")) || !policy.answer(request) {
+			next(request)
 		}
 	}
-	app.Use("/api/v1", cors.New(cors.Config{
-		AllowOrigins:  strings.Join(origins, ","),
-		AllowMethods:  "GET,HEAD,POST",
-		AllowHeaders:  "Authorization,Content-Type",
-		ExposeHeaders: "Retry-After",
-		MaxAge:        3600,
-	}))
 	return nil
+}
+
+type corsPolicy struct {
+	anyOrigin bool
+	patterns  []originPattern
+}
+
+// answer sets the reply's headers, and reports whether that is the whole reply.
+func (p corsPolicy) answer(request *fasthttp.RequestCtx) (preflight bool) {
+	asked, reply := &request.Request.Header, &request.Response.Header
+	origin := utils.UnsafeString(asked.Peek(fiber.HeaderOrigin))
+	allowed := p.anyOrigin || slices.ContainsFunc(p.patterns, func(pattern originPattern) bool { return pattern.matches(origin) })
+	if p.anyOrigin {
+		origin = "*"
+	} else {
+		reply.Set(fiber.HeaderVary, fiber.HeaderOrigin)
+	}
+	if allowed {
+		reply.Set(fiber.HeaderAccessControlAllowOrigin, origin)
+		reply.Set(fiber.HeaderAccessControlExposeHeaders, "Retry-After,ETag")
+	}
+	if !request.IsOptions() || len(asked.Peek(fiber.HeaderAccessControlRequestMethod)) == 0 {
+		return false
+	}
+	reply.SetStatusCode(fiber.StatusNoContent)
+	reply.Set(fiber.HeaderVary, "Origin, Access-Control-Request-Headers")
+	if allowed {
+		headers := slices.Insert(asked.PeekAll(fiber.HeaderAccessControlRequestHeaders), 0, []byte("Authorization,Content-Type"))
+		reply.SetBytesV(fiber.HeaderAccessControlAllowHeaders, bytes.Join(headers, []byte(",")))
+		reply.Set(fiber.HeaderAccessControlAllowMethods, "GET,HEAD,POST")
+		reply.Set(fiber.HeaderAccessControlMaxAge, "3600")
+	}
+	return true
+}
+
+// originPattern is an origin as browsers write it, cut at its star if it has one.
+type originPattern struct {
+	prefix, suffix string
+	subdomains     bool
+}
+
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
+// parseOrigin does what a browser does to an address: lower case, Punycode, no default port.
+func parseOrigin(text string) (pattern originPattern, ok bool) {
+	text = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "/")
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || text != u.Scheme+"://"+u.Host {
+		return pattern, false
+	}
+	host, err := idna.ToASCII(u.Hostname())
+	if err != nil || strings.Contains(strings.TrimPrefix(host, "*."), "*") || host == "*." {
+		return pattern, false
+	}
+	origin := u.Scheme + "://" + strings.TrimSuffix(strings.Replace(u.Host, u.Hostname(), host, 1), defaultPorts[u.Scheme])
+	pattern.prefix, pattern.suffix, pattern.subdomains = strings.Cut(origin, "*")
+	return pattern, true
+}
+
+func (p originPattern) matches(origin string) bool {
+	if !p.subdomains {
+		return strings.EqualFold(origin, p.prefix)
+	}
+	rest, schemeMatches := strings.CutPrefix(strings.ToLower(origin), p.prefix)
+	subdomain, domainMatches := strings.CutSuffix(rest, p.suffix)
+	return schemeMatches && domainMatches && subdomain != "" && !strings.ContainsAny(subdomain, `/\:@?#, `)
 }
