@@ -5,14 +5,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-	mathrand "math/rand/v2"
-	"net"
 	"path/filepath"
-	"slices"
-	"syscall"
 
 	"flashsale/internal/tools/stack/servers"
 	"flashsale/internal/tools/stack/supervisor"
@@ -65,49 +60,18 @@ func (s *state) password(name string) string {
 
 // port returns the port kept under that name, or picks one.
 func (s *state) port(name string) int {
-	for s.Ports[name] == 0 {
-		if port := FreePort(); !slices.Contains(slices.Collect(maps.Values(s.Ports)), port) {
-			s.Ports[name] = port
-		}
+	if s.Ports[name] == 0 {
+		s.Ports[name] = FreePort()
 	}
 	return s.Ports[name]
 }
 
-// forgetTakenPorts drops the ports that others took since the last run, and the reserved one.
-func (s *state) forgetTakenPorts(reserved int) {
-	maps.DeleteFunc(s.Ports, func(_ string, port int) bool { return port == reserved || checkPort(port) != nil })
-}
-
-// FreePort returns a loopback port that nothing listens on. It is below the
-// range of outgoing connections, one of which could otherwise take it while
-// its server restarts.
-func FreePort() int {
-	const first, end = 10000, 32768
-	for {
-		port := first + mathrand.IntN(end-first)
-		if !errors.Is(checkPort(port), syscall.EADDRINUSE) {
-			return port
-		}
-	}
-}
-
-func checkPort(port int) error {
-	listener, err := net.Listen("tcp", servers.Addr(port))
-	if err != nil {
-		return err
-	}
-	return listener.Close()
-}
-
-func checkFrontPort(port int) error {
-	err := checkPort(port)
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return fmt.Errorf("port %d is already in use; choose another with --port", port)
-	case err != nil:
-		return fmt.Errorf("port %d cannot be used: %w", port, err)
-	}
-	return nil
+// forgetTakenPorts drops the ports that others took since the last run, and nginx's if that is given.
+func (s *state) forgetTakenPorts(front int) {
+	maps.DeleteFunc(s.Ports, func(_ string, port int) bool {
+		_ = reserve(port) // Whoever called Address may have it reserved for us.
+		return port == front || checkPort(port) != nil
+	})
 }
 
 // Address returns where the named process of the cluster in dir listens, or
