@@ -7,8 +7,9 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(CACHE)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 LATEST_SERVERS := $(CACHE)/latest-servers
 
-# One package at a time, so that one cluster runs at a time.
-GO_TEST := go test -p 1 -count=1 -timeout 40m
+# The tests mostly wait, so more packages run at once than a small machine has cores.
+GO_TEST := go test -p 4 -count=1 -timeout 40m
+RACE := $(if $(filter true,$(CI))$(filter 1,$(FLASHSALE_RACE)),-race)
 CHAOS := $(GO_TEST) -tags chaos -v ./e2e/chaos -faults '.*'
 
 help: ## List the targets
@@ -23,9 +24,10 @@ build: ## Build bin/flashsale
 	@scripts/install build
 	go build -o bin/flashsale ./cmd/flashsale
 
-test: ## Run all tests but the long fault, topology and benchmark ones
+test: ## Run all tests but the long fault, topology and benchmark ones; FLASHSALE_RACE=1 adds the race detector
 	@scripts/install test
-	$(GO_TEST) $(ARGS) ./...
+	go build $(RACE) -o bin/test/flashsale ./cmd/flashsale
+	FLASHSALE_E2E_BINARY="$(CURDIR)/bin/test/flashsale" $(GO_TEST) $(RACE) $(ARGS) ./...
 
 lint: ## Check the Go, Lua, shell and browser code, and the deployment files
 	@scripts/install lint

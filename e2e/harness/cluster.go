@@ -50,7 +50,7 @@ type Cluster struct {
 
 type processes = stacktest.Processes
 
-// Start runs a cluster of the test's own, in place of the shared one.
+// Start runs a cluster of the test's own.
 func Start(t testing.TB, options Options) *Cluster {
 	t.Helper()
 	c := New(t, options)
@@ -96,12 +96,10 @@ func (c *Cluster) readInfo() error {
 	return err
 }
 
-// Up starts `up` and waits for its stack.json. Any shared cluster is stopped
-// first, as the machine has room for one.
+// Up starts `up` and waits for its stack.json.
 func (c *Cluster) Up(t testing.TB) {
 	t.Helper()
 	require.False(t, c.borrowed, "the harness cannot start a cluster that it borrowed")
-	require.NoError(t, stopShared())
 	require.NoError(t, c.launch())
 }
 

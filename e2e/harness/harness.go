@@ -1,16 +1,18 @@
 // Package harness runs `flashsale up` for end-to-end tests, and talks to it.
 //
-// A package's TestMain calls Main. Its tests share one cluster, each with an
+// A package's TestMain calls Main. Its tests share a cluster, each with an
 // activity of its own:
 //
+//	t.Parallel()
 //	c := harness.Shared(t)
 //	shop := c.Open(t, harness.Activity(t, harness.Coupon("c10", 5)))
 //	id := c.Win(t, shop.Items[0].ClaimURL, "alice")
 //	order := c.Stored(t, id)
 //	c.RequireCleanAudit(t, shop.ID)
 //
-// A test that disturbs a process must not be parallel; what it did is undone
-// when it ends. A parallel test calls t.Parallel before Shared.
+// A test that disturbs a process begins with harness.Alone(t) in place of
+// t.Parallel; what it did is undone when it ends. Start, which costs ten
+// seconds of CPU, is only for a cluster of another shape.
 //
 // The environment can change how a run goes:
 //
@@ -22,6 +24,7 @@ package harness
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -40,28 +43,29 @@ const (
 	Tick     = stacktest.Tick
 )
 
+// testsAtOnce replaces the default of -parallel, the number of cores: these
+// tests mostly wait, and each may need a cluster.
+const testsAtOnce = "4"
+
 // run is the state of one test binary.
 var run struct {
 	// dir holds the binary and the clusters' folders. A failed run keeps it.
 	dir     string
 	options Options
-
-	mu     sync.Mutex
-	shared *Cluster
-	broken error // why the shared cluster did not start
 }
 
-// Main runs a package's tests and exits. The options are the shared cluster's.
+// Main runs a package's tests and exits. The options are those of the shared clusters.
 func Main(m interface{ Run() int }, options Options) {
 	dir, err := os.MkdirTemp("", "flashsale-e2e-")
 	// A program with the race detector would otherwise sleep for a second at each exit.
-	if err := errors.Join(err, os.Setenv("GORACE", "atexit_sleep_ms=0")); err != nil {
+	err = errors.Join(err, os.Setenv("GORACE", "atexit_sleep_ms=0"), flag.Set("test.parallel", testsAtOnce))
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	run.dir, run.options = dir, options
 	code := m.Run()
-	if err := errors.Join(stopShared(), findRaces(dir), findLeaks(dir)); err != nil {
+	if err := errors.Join(stopLanes(), findRaces(dir), findLeaks(dir)); err != nil {
 		fmt.Fprintln(os.Stderr, "FAIL:", err)
 		code = 1
 	}
@@ -79,35 +83,6 @@ func discardAllButLogs(dir string) {
 	for _, path := range append(data, filepath.Join(dir, "flashsale")) {
 		_ = os.RemoveAll(path)
 	}
-}
-
-// Shared returns the package's cluster, with every process ready.
-func Shared(t testing.TB) *Cluster {
-	t.Helper()
-	run.mu.Lock()
-	defer run.mu.Unlock()
-	if run.shared == nil {
-		run.shared = newCluster(t, run.options, os.Getenv("FLASHSALE_E2E_DIR"))
-	}
-	c := run.shared
-	if !c.borrowed && c.up == nil && run.broken == nil {
-		run.broken = c.launch()
-	}
-	require.NoError(t, run.broken)
-	for _, process := range c.Processes(t) {
-		c.WaitReady(t, process.Name)
-	}
-	return c
-}
-
-// stopShared frees the machine for another cluster. Shared starts it again.
-func stopShared() error {
-	run.mu.Lock()
-	defer run.mu.Unlock()
-	if run.shared == nil {
-		return nil
-	}
-	return run.shared.stop()
 }
 
 // Binary returns the path of the flashsale program, which is built once.
