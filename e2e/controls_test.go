@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
+	"flashsale/internal/core/gate"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // control pauses, resumes or ends an activity, and requires success.
@@ -103,18 +105,39 @@ func TestADeletedActivityLeavesNothingAndItsIDIsFree(t *testing.T) {
 }
 
 func TestADeleteAndAClaimNeverBothSucceed(t *testing.T) {
-	t.Parallel()
+	harness.Alone(t)
 	c := harness.Shared(t)
-	for range 5 {
-		shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
-		replies := c.AtOnce(t,
-			harness.Request{Method: http.MethodDelete, Path: c.At(t, sale.RoleCouponSync) + activityPath(shop.ID), Token: c.AdminToken},
-			c.ClaimRequest(shop.Items[0].ClaimURL, "alice"))
-		if replies[1].Status == http.StatusAccepted {
-			replies[0].RequireProblem(t, http.StatusConflict, sale.CodeConflict)
-			requireUnits(t, c, shop.ID, sale.Counts{Available: 4, Sold: 1})
-		} else {
-			replies[0].Require(t, http.StatusOK)
-		}
+	// The deletion has found no order in the ledger, and waits to be recorded.
+	beginDeletion := func(t *testing.T) (shop sale.ShopActivity, goOn func(), deletion func() *harness.Reply) {
+		shop = c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
+		held, letGo := c.HoldActivity(t, shop.ID)
+		held()
+		deletion = c.Begin(t, harness.Request{Method: http.MethodDelete, Path: activityPath(shop.ID), Token: c.AdminToken})
+		c.AwaitWaiters(t, shop.ID, 1)
+		return shop, letGo, deletion
 	}
+
+	t.Run("the claim reaches the gate first", func(t *testing.T) {
+		shop, goOn, deletion := beginDeletion(t)
+		c.Win(t, shop.Items[0].ClaimURL, "alice")
+		goOn()
+		deletion().RequireProblem(t, http.StatusConflict, sale.CodeConflict)
+		requireUnits(t, c, shop.ID, sale.Counts{Available: 4, Sold: 1})
+	})
+	t.Run("the deletion does", func(t *testing.T) {
+		shop, goOn, deletion := beginDeletion(t)
+		// Next in line, this lock stops the deletion between the gate and the nodes.
+		_, finish := c.HoldActivity(t, shop.ID)
+		c.AwaitWaiters(t, shop.ID, 2)
+		goOn()
+		gates := gate.New(c.Redis(t))
+		stacktest.Eventually(t, "the gate to take the deletion", func() bool { return gates.Inspect(t.Context(), shop.ID)[0].Revision == 2 })
+
+		node := c.At(t, "node-1")
+		c.Claim(t, node+shop.Items[0].ClaimURL, "alice").RequireProblem(t, http.StatusConflict, sale.CodeEnded)
+		c.Get(t, node+"/api/v1/activities/"+shop.ID).Require(t, http.StatusOK) // So it was the gate that refused.
+		finish()
+		deletion().Require(t, http.StatusOK)
+		assert.Empty(t, c.Orders(t, shop.ID))
+	})
 }

@@ -136,7 +136,7 @@ func TestALostRedisReplyIsReplayedAsTheSameWin(t *testing.T) {
 	c := harness.Shared(t)
 	drop, server := c.Open(t, harness.Activity(t, harness.Coupon("c", 2))), c.Process(t, stack.Redis)
 	const unlucky = "shopper-whose-reply-is-lost"
-	addr, lost := loseOneReply(t, server.Addr, unlucky)
+	addr, lost := loseOneReply(t, server.Addr, unlucky, func() {})
 	node := nodeThrough(t, c, "--redis-url", server, addr, drop.ID)
 	first := c.Win(t, node.URL+drop.Items[0].ClaimURL, "a") // Now Redis knows the script.
 
@@ -148,8 +148,8 @@ func TestALostRedisReplyIsReplayedAsTheSameWin(t *testing.T) {
 }
 
 // loseOneReply forwards connections to a server. Once, when a request holds the
-// word, it waits for the reply and hangs up instead of passing it on.
-func loseOneReply(t *testing.T, upstream, word string) (addr string, lost *atomic.Bool) {
+// word, it waits for the reply, calls meanwhile, and hangs up instead of passing it on.
+func loseOneReply(t *testing.T, upstream, word string, meanwhile func()) (addr string, lost *atomic.Bool) {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -176,7 +176,13 @@ func loseOneReply(t *testing.T, upstream, word string) (addr string, lost *atomi
 				continue
 			}
 			var doomed atomic.Bool
-			go forward(client, server, func([]byte) bool { return !doomed.Load() })
+			go forward(client, server, func([]byte) bool {
+				if doomed.Load() {
+					meanwhile()
+					return false
+				}
+				return true
+			})
 			go forward(server, client, func(request []byte) bool {
 				if bytes.Contains(request, []byte(word)) && !lost.Swap(true) {
 					doomed.Store(true)

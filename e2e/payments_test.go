@@ -225,7 +225,7 @@ func TestPaymentsRacingExpiryAreConfirmedOrDueBack(t *testing.T) {
 }
 
 func TestOneNoticeTwiceAtOnceBuysOneCoupon(t *testing.T) {
-	t.Parallel()
+	harness.Alone(t)
 	c := harness.Shared(t)
 	feed := followFeed(t, c)
 	item := harness.Coupon("c10", 2)
@@ -235,8 +235,16 @@ func TestOneNoticeTwiceAtOnceBuysOneCoupon(t *testing.T) {
 	assert.Nil(t, order.CouponCode)
 
 	request := c.NoticeRequest(t, harness.Payment(order), time.Now())
+	elsewhere := request
+	elsewhere.Path = c.StartService(t, sale.RoleOrderService).URL + request.Path
+	held, letGo := c.HoldActivity(t, shop.ID)
+	held()
+	first, second := c.Begin(t, request), c.Begin(t, elsewhere)
+	c.AwaitWaiters(t, shop.ID, 2) // Both have found the payment new.
+	letGo()
+
 	var replayed []bool
-	for _, reply := range c.AtOnce(t, request, request) {
+	for _, reply := range []*harness.Reply{first(), second()} {
 		answer := harness.Decode[sale.Payment](t, reply)
 		assert.Equal(t, sale.OutcomeConfirmed, answer.Outcome)
 		replayed = append(replayed, answer.Replayed)

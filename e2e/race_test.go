@@ -4,15 +4,18 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"sync"
+	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
 )
 
 // crowdFor returns a claim for each of that many shoppers, at the base URLs in turn.
@@ -82,34 +85,38 @@ func TestTwoClaimsForTheWholeStockGiveOneWin(t *testing.T) {
 
 func TestANodeKilledMidSaleLosesAndDoublesNothing(t *testing.T) {
 	c := harness.Shared(t)
+	// The node dies when Redis has granted this shopper's batch, and nobody else knows.
+	const unlucky = "shopper-whose-node-dies"
+	var pid atomic.Int64
+	server := c.Process(t, stack.Redis)
+	addr, lost := loseOneReply(t, server.Addr, unlucky, func() { _ = syscall.Kill(int(pid.Load()), syscall.SIGKILL) })
+	node := c.Replace(t, "node-2", "--redis-url", strings.Replace(server.URL, server.Addr, addr, 1))
+	pid.Store(int64(node.PID()))
 	const shoppers = 1200
-	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", shoppers+1))) // Never sold out, so a second try always gets a final answer.
+	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", shoppers+2))) // Never sold out, so a second try always gets a final answer.
+	claimURL := drop.Items[0].ClaimURL
 
-	var answered atomic.Int64
-	midSale := make(chan struct{})
-	var replies []*harness.Reply
-	var err error
-	var racing sync.WaitGroup
-	reachMidSale := sync.OnceFunc(func() { close(midSale) })
-	racing.Go(func() {
-		defer reachMidSale()
-		replies, err = harness.Crowd(crowdFor(c, shoppers, drop.Items[0].ClaimURL, c.URL), func(ctx context.Context, request harness.Request) (*harness.Reply, error) {
-			if answered.Add(1) == shoppers/4 {
-				reachMidSale()
+	var sent atomic.Int64
+	replies, err := harness.Crowd(crowdFor(c, shoppers, claimURL, c.URL), func(ctx context.Context, request harness.Request) (*harness.Reply, error) {
+		if sent.Add(1) == shoppers/4 {
+			for patient := time.Now().Add(harness.Patience); !lost.Load() && time.Now().Before(patient); {
+				_, _ = c.Try(ctx, c.ClaimRequest(node.URL+claimURL, unlucky)) // An overloaded node turns it away unasked.
 			}
-			return c.TryInsist(ctx, request)
-		})
+		}
+		return c.TryInsist(ctx, request)
 	})
-	<-midSale
-	c.Kill(t, "node-2")
-	racing.Wait()
-
 	require.NoError(t, err)
-	var told []sale.OrderID
+	require.True(t, lost.Load())
+	node.Kill()
+	node.Start(t)
+
+	untold := c.Insist(t, c.ClaimRequest(claimURL, unlucky))
+	untold.RequireProblem(t, http.StatusConflict, sale.CodeAlreadyClaimed)
+	told := []sale.OrderID{untold.OrderID()}
 	for _, reply := range replies {
 		require.True(t, reply.Status == http.StatusAccepted || reply.Code() == sale.CodeAlreadyClaimed, "%s", reply)
 		told = append(told, reply.OrderID())
 	}
 	c.RequireOrders(t, drop.ID, told...)
-	assert.Equal(t, sale.Counts{Available: 1, Sold: shoppers}, c.Activity(t, drop.ID).Items[0].Counts)
+	assert.Equal(t, sale.Counts{Available: 1, Sold: shoppers + 1}, c.Activity(t, drop.ID).Items[0].Counts)
 }

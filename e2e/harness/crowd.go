@@ -27,6 +27,21 @@ func (c *Cluster) AtOnce(t testing.TB, requests ...Request) []*Reply {
 	return replies
 }
 
+// Begin sends a request, and returns the function that waits for its reply.
+func (c *Cluster) Begin(t testing.TB, request Request) (reply func() *Reply) {
+	var sending errgroup.Group
+	var got *Reply
+	sending.Go(func() (err error) {
+		got, err = c.Try(t.Context(), request)
+		return err
+	})
+	return func() *Reply {
+		t.Helper()
+		require.NoError(t, sending.Wait())
+		return got
+	}
+}
+
 // Crowd is AtOnce for any goroutine. Send is Try or TryInsist.
 func Crowd(requests []Request, send func(context.Context, Request) (*Reply, error)) ([]*Reply, error) {
 	replies := make([]*Reply, len(requests))
