@@ -78,6 +78,7 @@ func awaitNoTrace(t testing.TB, c *harness.Cluster, id string) {
 }
 
 func TestAnArchivedActivityLeavesOnlyItsOrders(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	c.Replace(t, sale.RoleCouponSync, "--archive-after", "100ms")
 	definition := harness.Activity(t, harness.Coupon("c", 2), harness.Item("shoe", 499, 1))

@@ -15,6 +15,7 @@ import (
 )
 
 func TestTheAuditCatchesEachBrokenPromise(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	db := c.SQL(t)
 	shop := c.Open(t, harness.Activity(t, harness.Item("shoe", 499, 3)))

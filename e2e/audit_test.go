@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheAuditFindsACorruptRowOrCount(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	db, redis := c.SQL(t), c.Redis(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("sound", 3), harness.Coupon("c", 3)))

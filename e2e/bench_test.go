@@ -13,6 +13,7 @@ import (
 )
 
 func TestBenchReportsWhatTheLedgerHolds(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	var result struct {
 		ActivityID    string         `json:"activity_id"`
@@ -43,6 +44,7 @@ func TestBenchReportsWhatTheLedgerHolds(t *testing.T) {
 }
 
 func TestBenchAtAFixedRatePrintsASummary(t *testing.T) {
+	harness.Alone(t)
 	output := harness.Shared(t).CLI(t, "bench", "--shoppers=20", "--rate=200").Output(t)
 	for _, part := range []string{"20 won", "wins/s", "p50", "p99", "20 orders", "the five promises hold"} {
 		assert.Contains(t, output, part)
@@ -50,6 +52,7 @@ func TestBenchAtAFixedRatePrintsASummary(t *testing.T) {
 }
 
 func TestBenchNamesWhatIsWrongWithItsFlags(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	for flag, value := range map[string]string{
 		"--shoppers": "0", "--stock": "100000001", "--connections": "0", "--rate": "-1", "--limit": "0s",

@@ -51,6 +51,7 @@ func (g guardedSale) claim(t *testing.T, shopper string, with solvedCaptcha) *ha
 }
 
 func TestAClaimNeedsItsShoppersFreshCaptcha(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop, other := openGuardedSale(t, c), openGuardedSale(t, c)
 	for name, unusable := range map[string]func(t *testing.T, shopper string) solvedCaptcha{
@@ -94,6 +95,7 @@ func TestAClaimNeedsItsShoppersFreshCaptcha(t *testing.T) {
 }
 
 func TestOneCaptchaOnThreeNodesAtOnceWinsOnce(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop := openGuardedSale(t, c)
 	solved := drop.solve(t, "a")

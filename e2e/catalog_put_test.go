@@ -18,6 +18,7 @@ const leastActivity = `{"title": "Drop", "starts_at": "2020-01-10T10:00:00+08:00
  "currency": "CNY", "items": [{"id": "c", "title": "10 off", "price": 0, "stock": 5}]}`
 
 func TestPutCreatesThenReplacesAndFillsInDefaults(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	path := "/admin/v1/activities/" + harness.NewID(t)
 	c.Admin(t, http.MethodGet, path, nil).RequireProblem(t, http.StatusNotFound, sale.CodeNotFound)
@@ -36,6 +37,7 @@ func TestPutCreatesThenReplacesAndFillsInDefaults(t *testing.T) {
 }
 
 func TestConcurrentPutsCreateOnce(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	id := harness.NewID(t)
 	put := harness.Request{Method: http.MethodPut, Path: "/admin/v1/activities/" + id, Token: c.AdminToken, Body: leastActivity}
@@ -48,6 +50,7 @@ func TestConcurrentPutsCreateOnce(t *testing.T) {
 }
 
 func TestSendingBackAnOldReadKeepsTheWinAndTheURL(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 2)))
 	path := "/admin/v1/activities/" + drop.ID
@@ -69,6 +72,7 @@ func TestSendingBackAnOldReadKeepsTheWinAndTheURL(t *testing.T) {
 }
 
 func TestBadPutsNameTheFieldAndChangeNothing(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	existing, absent := "/admin/v1/activities/"+harness.NewID(t), "/admin/v1/activities/"+harness.NewID(t)
 	before := c.Admin(t, http.MethodPut, existing, leastActivity).Require(t, http.StatusCreated)
@@ -133,6 +137,7 @@ func TestBadPutsNameTheFieldAndChangeNothing(t *testing.T) {
 }
 
 func TestTheLargestActivitySells(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	definition := harness.Activity(t)
 	definition.ID += strings.Repeat("x", 64-len(definition.ID))

@@ -15,6 +15,7 @@ import (
 )
 
 func TestBadClaimsGetAProblemAndTakeNoStock(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	shoe := harness.Item("shoe", 499, 10)
 	shoe.MaxQuantity = 2
@@ -87,6 +88,7 @@ func TestBadClaimsGetAProblemAndTakeNoStock(t *testing.T) {
 }
 
 func TestTheCookieClaimsOnlyFromTheShopsOwnPages(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
 	from := func(origin string) *harness.Reply {

@@ -13,6 +13,7 @@ import (
 )
 
 func TestRepeatedClaimsTakeNoMoreStock(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 2)))
 	claimURL := drop.Items[0].ClaimURL
@@ -27,6 +28,7 @@ func TestRepeatedClaimsTakeNoMoreStock(t *testing.T) {
 }
 
 func TestLimitScopes(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Coupon("first", 5), harness.Coupon("second", 5))
 	t.Run("item", func(t *testing.T) {
@@ -44,6 +46,7 @@ func TestLimitScopes(t *testing.T) {
 }
 
 func TestQuantitiesAreWonWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	shoe := harness.Item("shoe", 49900, 5)
 	shoe.MaxQuantity = 3
@@ -64,6 +67,7 @@ func TestQuantitiesAreWonWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestTheClaimsLookupShowsOnlyTheCallersEvenWhenSoldOut(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	shoe := harness.Item("shoe", 499, 2)
 	shoe.MaxQuantity = 2
@@ -86,6 +90,7 @@ func TestTheClaimsLookupShowsOnlyTheCallersEvenWhenSoldOut(t *testing.T) {
 }
 
 func TestIDsCompareByteForByte(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	shoppers := []string{
 		"ann", "Ann", "ann ", " ann", " ", "ann\x00", "a\nn", "a\r\nn", "a:n", "a n", `a'"\n`, "%s", "\u00e9", "e\u0301", "🎁", "007", "7",

@@ -17,6 +17,7 @@ func awaitClusterView(t testing.TB, c *harness.Cluster, check func(sale.Cluster)
 }
 
 func TestTheClusterViewFollowsMembersAndTheCatalog(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	awaitMembers := func(want ...string) sale.Cluster {
 		return awaitClusterView(t, c, func(view sale.Cluster) bool {

@@ -99,6 +99,7 @@ func TestApplyChecksTheWholeFileAndNamesWhatItApplied(t *testing.T) {
 }
 
 func TestCommandsRunASaleFromStartToEnd(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Item("shoe", 49900, 3), harness.Coupon("c10", 5))
 	definition.Items[0].Title, definition.Items[1].Title = "跑鞋", "a\x1b[2J"

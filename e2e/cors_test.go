@@ -11,6 +11,7 @@ import (
 )
 
 func TestAStorefrontOnAnotherOriginCallsTheShopperRoutes(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	const storefront, allowOrigin = "https://shop.example", "Access-Control-Allow-Origin"
 	from := func(origin, method, path, bearer string) *harness.Reply {

@@ -13,6 +13,7 @@ import (
 )
 
 func TestDemoCrowdClaimsPaysAndCancels(t *testing.T) {
+	harness.Alone(t)
 	const route = "/admin/v1/demo/crowd"
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Item("shoe", 499, 100)))

@@ -61,6 +61,7 @@ func awaitQueueLength(t *testing.T, channel *amqp.Channel, least int) {
 }
 
 func TestBadMessagesAmidGoodOnesBecomeDeadLetters(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c10", 3)))
 	claimURL, unlucky, junk := shop.Items[0].ClaimURL, harness.NewID(t), "junk "+harness.NewID(t)
@@ -119,6 +120,7 @@ func TestBadMessagesAmidGoodOnesBecomeDeadLetters(t *testing.T) {
 }
 
 func TestARetryStoresAMessageWhoseCauseHasPassed(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c10", 1)))
 	db, unlucky := c.SQL(t), harness.NewID(t)
@@ -136,6 +138,7 @@ func TestARetryStoresAMessageWhoseCauseHasPassed(t *testing.T) {
 }
 
 func TestASQLOutageSpendsNoRetries(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c10", 1)))
 	ledger := c.Process(t, stack.MySQL)

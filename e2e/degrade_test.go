@@ -36,6 +36,7 @@ func takeOut(t *testing.T, c *harness.Cluster, name string) (bringBack func()) {
 }
 
 func TestSellingGoesOnUntilTheTableIsFull(t *testing.T) {
+	harness.Alone(t)
 	const bound = 5
 	for name, stopsStoring := range map[string]bool{
 		stack.RabbitMQ: true, stack.MySQL: true, sale.RoleOrderService: true,
@@ -70,6 +71,7 @@ func TestSellingGoesOnUntilTheTableIsFull(t *testing.T) {
 }
 
 func TestBreakerOpensWithoutRedis(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Coupon("c10", 3))
 	gone := s.Open(t, harness.Activity(t, harness.Coupon("last", 1)))
 	stored := s.Stored(t, s.Win(t, gone.Items[0].ClaimURL, "alice"))
@@ -109,6 +111,7 @@ func linkedNode(t *testing.T, c *harness.Cluster, server, flag string) (*harness
 }
 
 func TestOverloadIsShedBeforeStockIsTaken(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Coupon("c10", 1_000_000))
 	node, redis := linkedNode(t, s.Cluster, stack.Redis, "--redis-url")
 	// Redis still answers, but a wave of four batches takes longer than a claim may wait.
@@ -158,6 +161,7 @@ func TestOverloadIsShedBeforeStockIsTaken(t *testing.T) {
 }
 
 func TestLateConfirmsCauseNoSecondOrderAndNoFlood(t *testing.T) {
+	harness.Alone(t)
 	const wins = 20
 	s := openGatedSale(t, harness.Coupon("c10", wins+1))
 	node, broker := linkedNode(t, s.Cluster, stack.RabbitMQ, "--amqp-url")
@@ -180,6 +184,7 @@ func TestLateConfirmsCauseNoSecondOrderAndNoFlood(t *testing.T) {
 }
 
 func TestServicesRejoinAfterTheirSessionsExpire(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Coupon("c10", 2))
 	// This node hears news from ZooKeeper alone.
 	node := s.StartService(t, sale.RoleNode, "--refresh-interval", "0")

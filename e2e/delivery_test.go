@@ -42,6 +42,7 @@ func awaitDuplicatesOver(t *testing.T, c *harness.Cluster, count float64) {
 }
 
 func TestAWinCountsBeforeItIsStored(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop, nodes := c.Open(t, harness.Activity(t, harness.Coupon("c", 5))), c.Nodes(t)
 	c.Down(t, "order-service", syscall.SIGTERM)
@@ -57,6 +58,7 @@ func TestAWinCountsBeforeItIsStored(t *testing.T) {
 }
 
 func TestAWinOutlivesItsNodeAndAFrozenBroker(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
 	// A frozen broker would still read the message from its socket afterwards.
@@ -85,6 +87,7 @@ func TestAWinOutlivesItsNodeAndAFrozenBroker(t *testing.T) {
 }
 
 func TestALostConfirmDoublesNothing(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop, broker, orders := c.Open(t, harness.Activity(t, harness.Coupon("c", 5))), c.Process(t, stack.RabbitMQ), c.At(t, "order-service")
 	wire := link.New(t, broker.Addr)
@@ -105,6 +108,7 @@ func TestALostConfirmDoublesNothing(t *testing.T) {
 }
 
 func TestAMessageDeliveredTwiceIsStoredOnce(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop, channel := c.Open(t, harness.Activity(t, harness.Coupon("c", 5))), c.AMQP(t)
 	c.Down(t, "order-service", syscall.SIGTERM)
@@ -133,6 +137,7 @@ func TestAMessageDeliveredTwiceIsStoredOnce(t *testing.T) {
 }
 
 func TestALostRedisReplyIsReplayedAsTheSameWin(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop, server := c.Open(t, harness.Activity(t, harness.Coupon("c", 2))), c.Process(t, stack.Redis)
 	const unlucky = "shopper-whose-reply-is-lost"

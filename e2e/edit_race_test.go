@@ -53,6 +53,7 @@ func raceUntilStopped(t *testing.T, c *harness.Cluster, claimURL string) (stop f
 }
 
 func TestStockRaisedAndLoweredAgainAndAgainDuringARace(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Coupon("c", 10))
 	shop := c.Open(t, definition)
@@ -96,6 +97,7 @@ func awaitGateRevision(t *testing.T, c *harness.Cluster, id string, want int64) 
 }
 
 func TestAnEditOutlivesTheCouponSyncThatTookIt(t *testing.T) {
+	harness.Alone(t)
 	for name, inRedis := range map[string]bool{"before Redis has it": false, "after Redis has it": true} {
 		t.Run(name, func(t *testing.T) {
 			c := harness.Shared(t)

@@ -122,6 +122,7 @@ func TestScopeAndCurrencyChangeWhileThereAreNoOrders(t *testing.T) {
 }
 
 func TestEditsThatWouldBreakQueuedStoredOrEndedOrdersConflict(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Item("shoe", 499, 5), harness.Coupon("c", 5))
 	shop := c.Open(t, definition)

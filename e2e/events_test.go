@@ -45,6 +45,7 @@ func TestAnEventShowsItsOrderAsItWasThen(t *testing.T) {
 }
 
 func TestTheFeedMissesNothingDuringConcurrentCommits(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	const activities, ordersEach = 4, 30
 	feed := followFeed(t, c)

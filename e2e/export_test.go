@@ -75,6 +75,7 @@ func TestExportsKeepIDsAndTextAsWritten(t *testing.T) {
 }
 
 func TestAnExportThatLosesTheLedgerBreaksOffBehindNginx(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	const overOnePage = 2001
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", overOnePage)))

@@ -55,6 +55,7 @@ func publicKeySet(t *testing.T, keys ...loginKey) *string {
 }
 
 func TestAShopsOwnLoginRotatesItsKeys(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	rsaKey, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)

@@ -20,6 +20,7 @@ import (
 )
 
 func TestTheCodeShowsNowhereBeforeTheStart(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Coupon("c", 5))
 	start := definition.StartsAt
@@ -55,6 +56,7 @@ func TestTheCodeShowsNowhereBeforeTheStart(t *testing.T) {
 var sharedMaxAge = regexp.MustCompile(`max-?age=([1-9]\d*)`)
 
 func TestTheWindowOpensAndClosesOnTimeAndNoCacheSpansItsStart(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Coupon("c", 5))
 	definition.StartsAt = time.Now().Add(2500 * time.Millisecond).Truncate(time.Millisecond)
@@ -82,6 +84,7 @@ func TestTheWindowOpensAndClosesOnTimeAndNoCacheSpansItsStart(t *testing.T) {
 }
 
 func TestOnlyListingsMayBeCached(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
 	shop := "/api/v1/activities/" + drop.ID
@@ -101,6 +104,7 @@ func TestOnlyListingsMayBeCached(t *testing.T) {
 }
 
 func TestAnActivityIsHiddenUntilItIsVisible(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	hidden := harness.Activity(t, harness.Coupon("c", 5))
 	claimURL := c.Open(t, hidden).Items[0].ClaimURL
@@ -135,6 +139,7 @@ func idsByPage(t *testing.T, c *harness.Cluster, list, bearer string) (pages [][
 }
 
 func TestActivitiesArePagedByAscendingID(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Coupon("c", 1))
 	prefix := definition.ID
@@ -153,6 +158,7 @@ func TestActivitiesArePagedByAscendingID(t *testing.T) {
 }
 
 func TestBadPagingIsInvalid(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	for list, bearer := range map[string]string{
 		"/api/v1/activities": "", "/api/v1/orders": c.Token("a"), "/admin/v1/activities": c.AdminToken, "/admin/v1/orders": c.AdminToken,

@@ -250,6 +250,7 @@ func (r *modelRun) compare(*rapid.T) {
 
 // Explore further with, for example, -rapid.seed=7 -rapid.checks=100.
 func TestRandomSequencesMatchTheModel(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })

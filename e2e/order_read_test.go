@@ -14,6 +14,7 @@ import (
 )
 
 func TestShoppersReadTheirOwnOrdersAndNoOthers(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5), harness.Item("shoe", 49900, 5)))
 	owner, stranger := harness.NewID(t), harness.NewID(t)
@@ -48,6 +49,7 @@ func TestShoppersReadTheirOwnOrdersAndNoOthers(t *testing.T) {
 }
 
 func TestAdminsPageAndFilterOrders(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 200), harness.Item("shoe", 499, 5)))
 	wins := harness.Wins(c.AtOnce(t, crowdFor(c, 119, drop.Items[0].ClaimURL, c.URL)...))

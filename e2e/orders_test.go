@@ -90,6 +90,7 @@ func TestAdminsFilterAndPageOrders(t *testing.T) {
 }
 
 func TestAQueuedOrderCannotBePaidOrEndedYet(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Item("shoe", 499, 1)))
 	alice := harness.NewID(t)

@@ -303,6 +303,7 @@ func TestAWrongAmountLeavesTheOrderPayable(t *testing.T) {
 
 // Not parallel: while another test's gate is closed, an unknown id gets 503.
 func TestMoneyForAnUnknownOrderIsDueBack(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	feed := followFeed(t, c)
 	for _, id := range []string{"1234567890123456789", "cart-1041"} {
@@ -318,6 +319,7 @@ func TestMoneyForAnUnknownOrderIsDueBack(t *testing.T) {
 }
 
 func TestOnlyADemoPaysWithoutMoney(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Item("shoe", 499, 1)))
 	order := storedWin(t, c, shop.Items[0], "alice")

@@ -69,6 +69,7 @@ func (u *mockUpstream) serve(t *testing.T, reply http.HandlerFunc) sale.Poll {
 }
 
 func TestPollingAppliesWhatItCanAndOnlyWhatChanged(t *testing.T) {
+	harness.Alone(t)
 	u := newMockUpstream(t)
 	c := u.cluster
 	newActivity := func() sale.Definition { return harness.Activity(t, harness.Coupon("c", 2)) }
@@ -114,6 +115,7 @@ func TestPollingAppliesWhatItCanAndOnlyWhatChanged(t *testing.T) {
 }
 
 func TestABadUpstreamReplyLeavesTheCatalogAsItWas(t *testing.T) {
+	harness.Alone(t)
 	u := newMockUpstream(t)
 	c := u.cluster
 	definition := harness.Activity(t, harness.Coupon("c", 2))

@@ -15,6 +15,7 @@ import (
 )
 
 func TestEveryServiceHasProbesAndNginxHidesMetrics(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	for _, service := range append(c.Nodes(t), c.At(t, "coupon-sync"), c.At(t, "order-service")) {
 		c.Get(t, service+"/healthz").Require(t, http.StatusOK)
@@ -27,6 +28,7 @@ func TestEveryServiceHasProbesAndNginxHidesMetrics(t *testing.T) {
 }
 
 func TestAServiceWithoutItsServersIsHealthyButNotReady(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	nowhere := link.New(t, c.Process(t, stack.Redis).Addr)
 	mend := nowhere.Cut(t)
@@ -45,6 +47,7 @@ func TestAServiceWithoutItsServersIsHealthyButNotReady(t *testing.T) {
 }
 
 func TestMetricsCountClaimsAndOrders(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop, node, orders := c.Open(t, harness.Activity(t, harness.Coupon("c", 2))), c.At(t, "node-1"), c.At(t, "order-service")
 	const stored = `flashsale_orders_stored_total{status="confirmed"}`

@@ -28,6 +28,7 @@ func crowdFor(c *harness.Cluster, shoppers int, claimURL string, bases ...string
 }
 
 func TestTwoThousandShoppersWinExactlyTheStock(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 200)))
 
@@ -50,6 +51,7 @@ func TestTwoThousandShoppersWinExactlyTheStock(t *testing.T) {
 }
 
 func TestOneShopperOnThreeNodesAtOnceWinsOnce(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 100)))
 	var wins []sale.OrderID
@@ -69,6 +71,7 @@ func TestOneShopperOnThreeNodesAtOnceWinsOnce(t *testing.T) {
 }
 
 func TestTwoClaimsForTheWholeStockGiveOneWin(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shoe := harness.Item("shoe", 499, 2)
 	shoe.MaxQuantity = 2
@@ -84,6 +87,7 @@ func TestTwoClaimsForTheWholeStockGiveOneWin(t *testing.T) {
 }
 
 func TestANodeKilledMidSaleLosesAndDoublesNothing(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	// The node dies when Redis has granted this shopper's batch, and nobody else knows.
 	const unlucky = "shopper-whose-node-dies"

@@ -16,6 +16,7 @@ import (
 const defaultClaimRate = 5
 
 func TestTheRateLimitHoldsOverAllNodesAndForOneShopperOnly(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	drop, other := c.Open(t, harness.Activity(t, harness.Coupon("c", 500))), c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
 	claimURL := drop.Items[0].ClaimURL
@@ -48,6 +49,7 @@ func TestTheRateLimitHoldsOverAllNodesAndForOneShopperOnly(t *testing.T) {
 }
 
 func TestRefusalsThatAreTheSameForEverybodyDoNotCount(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("gone", 0), harness.Coupon("c", 5)))
 

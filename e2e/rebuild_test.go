@@ -93,6 +93,7 @@ func requireRetryLater(t *testing.T, reply *harness.Reply) {
 }
 
 func TestRebuildKeepsCodeCountsAndHolders(t *testing.T) {
+	harness.Alone(t)
 	for name, trigger := range map[string]func(*testing.T, gatedSale){
 		"on request": func(t *testing.T, s gatedSale) {
 			s.Admin(t, http.MethodPost, "/admin/v1/activities/"+s.id+"/rebuild", nil).Require(t, http.StatusOK)
@@ -147,6 +148,7 @@ func TestRebuildKeepsCodeCountsAndHolders(t *testing.T) {
 }
 
 func TestRejectedOrderRebuildsTheGate(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Item("shoe", 499, 3))
 	held := s.Win(t, s.claimURL, "alice")
 	s.RequireCleanAudit(t, s.id)
@@ -170,6 +172,7 @@ func TestRejectedOrderRebuildsTheGate(t *testing.T) {
 // A node that pauses through the loss of Redis and the rebuild after it still
 // has a win that the new gate never counted.
 func TestOrderOfAnOldEpochRebuildsTheGate(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Coupon("c10", 3))
 	old := s.gate(t.Context())
 	s.Admin(t, http.MethodPost, "/admin/v1/activities/"+s.id+"/rebuild", nil).Require(t, http.StatusOK)
@@ -187,6 +190,7 @@ func TestOrderOfAnOldEpochRebuildsTheGate(t *testing.T) {
 }
 
 func TestWipeWithWinsStillQueuedLeavesExactlyTheRest(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Coupon("c10", 10))
 	var wins []sale.OrderID
 	win := func() { wins = append(wins, s.Win(t, s.claimURL, fmt.Sprint("early-", len(wins)))) }
@@ -218,6 +222,7 @@ func TestWipeWithWinsStillQueuedLeavesExactlyTheRest(t *testing.T) {
 }
 
 func TestAuditNamesAWrongCountAndRebuildRepairsIt(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Item("shoe", 499, 4))
 	s.Win(t, s.claimURL, "alice")
 	s.RequireCleanAudit(t, s.id)

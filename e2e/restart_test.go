@@ -33,6 +33,7 @@ func startFront(t *testing.T, front servers.Nginx) string {
 }
 
 func TestRollingRestartFailsNoRequest(t *testing.T) {
+	harness.Alone(t)
 	s := openGatedSale(t, harness.Coupon("c10", 1_000_000))
 	spareOrders, spareSync := s.StartService(t, sale.RoleOrderService), s.StartService(t, sale.RoleCouponSync)
 	addr := func(name string) string { return s.Process(t, name).Addr }

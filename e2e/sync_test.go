@@ -14,6 +14,7 @@ import (
 )
 
 func TestZooKeeperAloneSpreadsASellOutAndARestock(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	var nodes []string
 	for range 3 {
@@ -48,6 +49,7 @@ func TestZooKeeperAloneSpreadsASellOutAndARestock(t *testing.T) {
 }
 
 func TestOneMoreUnitReopensEveryNodeForOneMoreWin(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Coupon("c", 1))
 	claimURL, nodes := c.Open(t, definition).Items[0].ClaimURL, c.Nodes(t)

@@ -38,6 +38,7 @@ func workingIn(t *testing.T, dir string) map[int]string {
 }
 
 func TestUpNamesWhyItCannotStart(t *testing.T) {
+	t.Parallel()
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer taken.Close()
@@ -63,6 +64,7 @@ func TestUpNamesWhyItCannotStart(t *testing.T) {
 }
 
 func TestUpRefusesAFolderInUse(t *testing.T) {
+	t.Parallel()
 	c := harness.Shared(t)
 	before := c.Processes(t)
 	result := harness.Run(t, harness.Command{Args: []string{"up", "--dir", c.Dir, "--port", "0"}})
@@ -72,6 +74,7 @@ func TestUpRefusesAFolderInUse(t *testing.T) {
 }
 
 func TestUpDescribesItsProcesses(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	file, err := os.Stat(filepath.Join(c.Dir, "stack.json"))
 	require.NoError(t, err)
@@ -98,6 +101,7 @@ func TestUpDescribesItsProcesses(t *testing.T) {
 }
 
 func TestUpRestartsADeadChildAndLeavesAStoppedOne(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	frozen := c.Process(t, "node-3")
 	c.Freeze(t, frozen.Name)
@@ -114,6 +118,7 @@ func TestUpRestartsADeadChildAndLeavesAStoppedOne(t *testing.T) {
 }
 
 func TestUpAnswersForAServiceThatIsDown(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	c.Down(t, "order-service", syscall.SIGTERM)
 	reply := c.As(t, "alice", http.MethodGet, "/api/v1/orders", nil)
@@ -140,6 +145,7 @@ func claimAsPrinted(t *testing.T, c *harness.Cluster, runs int) (claimURL string
 
 // One cluster goes through all its lives in one test, since each start is slow.
 func TestUpResumesAfterAStopAndAfterAKill(t *testing.T) {
+	t.Parallel()
 	c := harness.Start(t, harness.Options{Flags: []string{"--demo", "--nodes", "1"}})
 	secrets := c.Secrets
 	demoURL, demoOrder := claimAsPrinted(t, c, 1)

@@ -116,6 +116,7 @@ func pushEventsTo(t *testing.T, c *harness.Cluster, url string) (*harness.Servic
 }
 
 func TestWebhooksArriveInOrderOverFailuresAndARestart(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	receiver := newWebhookReceiver(t)
 	service, feed := pushEventsTo(t, c, receiver.url)
@@ -146,6 +147,7 @@ func TestWebhooksArriveInOrderOverFailuresAndARestart(t *testing.T) {
 }
 
 func TestTheExampleShopGoesFromTokenToWebhook(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	program := filepath.Join(t.TempDir(), "shop")
 	output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", program, "flashsale/examples/shop").CombinedOutput()
