@@ -43,6 +43,8 @@ type Cluster struct {
 	HTTP *http.Client
 	// Options apply from the next Up on.
 	Options Options
+	// Outdated says that an older release is running, whose replies need not fit the OpenAPI document.
+	Outdated bool
 
 	up       *program
 	borrowed bool

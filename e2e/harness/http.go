@@ -76,6 +76,9 @@ func (c *Cluster) Try(ctx context.Context, r Request) (*Reply, error) {
 	if reply.Body, err = io.ReadAll(response.Body); err != nil {
 		return nil, err
 	}
+	if c.Outdated {
+		return reply, nil
+	}
 	return reply, checkReply(request, reply)
 }
 
