@@ -7,9 +7,8 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(CACHE)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 LATEST_SERVERS := $(CACHE)/latest-servers
 
-# The tests mostly wait, so more packages run at once than a small machine has cores.
-GO_TEST := go test -p 4 -count=1 -timeout 40m
-RACE := $(if $(filter true,$(CI))$(filter 1,$(FLASHSALE_RACE)),-race)
+# The tests mostly wait, so more packages run at once than a small machine has cores. The linter runs vet.
+GO_TEST := go test -p 4 -vet=off -count=1 -timeout 40m
 CHAOS := $(GO_TEST) -tags chaos -v ./e2e/chaos -faults '.*'
 
 help: ## List the targets
@@ -24,15 +23,14 @@ build: ## Build bin/flashsale
 	@scripts/install build
 	go build -o bin/flashsale ./cmd/flashsale
 
-test: ## Run all tests but the long fault, topology and benchmark ones; FLASHSALE_RACE=1 adds the race detector
+test: ## Run all tests but the long fault, topology and benchmark ones; GOFLAGS=-race adds the race detector
 	@scripts/install test
-	go build $(RACE) -o bin/test/flashsale ./cmd/flashsale
-	FLASHSALE_E2E_BINARY="$(CURDIR)/bin/test/flashsale" $(GO_TEST) $(RACE) $(ARGS) ./...
+	go build -o bin/test/flashsale ./cmd/flashsale
+	FLASHSALE_E2E_BINARY="$(CURDIR)/bin/test/flashsale" $(GO_TEST) $(ARGS) ./...
 
 lint: ## Check the Go, Lua, shell and browser code, and the deployment files
 	@scripts/install lint
 	@$(MAKE) --no-print-directory "$(GOLANGCI_LINT)"
-	go vet -tags chaos,topology,install ./...
 	"$(GOLANGCI_LINT)" run
 	luacheck --quiet .
 	git grep -lE --untracked '^#!.*\b(ba)?sh$$' -- ':!*.go' ':!*.md' | xargs shellcheck
@@ -80,7 +78,7 @@ clean: ## Remove what was built; the data in .flashsale stays
 	rm -rf bin dist
 
 $(GOLANGCI_LINT):
-	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	GOBIN="$(@D)" go install -race=false github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 $(LATEST_SERVERS)/bin/mysqld:
 	@command -v micromamba >/dev/null || { echo "This target needs micromamba on the PATH." >&2; exit 1; }

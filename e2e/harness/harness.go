@@ -16,7 +16,7 @@
 //
 // The environment can change how a run goes:
 //
-//	FLASHSALE_RACE=1      build with the race detector, as CI=true does
+//	GOFLAGS=-race         give the binary the race detector too, as CI does
 //	FLASHSALE_E2E_BINARY  use this binary instead of building one
 //	FLASHSALE_E2E_DIR     share the cluster that already runs from this folder
 //	FLASHSALE_PREFIX      prefer the servers of this installation
@@ -101,11 +101,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(run.dir, "flashsale")
 	// Unlike go build, go run keeps what it links in the build cache, so all
 	// packages and runs share one binary until the source changes.
-	args := []string{"run", "-buildvcs=false", "-exec", "cp"}
-	if os.Getenv("CI") == "true" || os.Getenv("FLASHSALE_RACE") == "1" {
-		args = append(args, "-race")
-	}
-	output, err := exec.Command("go", append(args, "flashsale/cmd/flashsale", path)...).CombinedOutput()
+	output, err := exec.Command("go", "run", "-exec", "cp", "flashsale/cmd/flashsale", path).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("build flashsale: %w\n%s", err, output)
 	}
