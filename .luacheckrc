@@ -10,4 +10,4 @@ for line in io.lines("lua/prelude.lua") do
 end
 files["lua"] = {read_globals = in_scope}
 
-files["bench"] = {std = "luajit", read_globals = {"wrk"}, globals = {"setup", "init", "request", "done", "position"}}
+files["bench"] = {std = "luajit", read_globals = {"wrk"}, globals = {"setup", "init", "request", "done", "position", "worked"}}

@@ -101,7 +101,7 @@ func (s *suite) rebuild(ctx context.Context, d drop) error {
 // them over seconds, so one statement moves them all to the same moment.
 func (s *suite) expiry(ctx context.Context) error {
 	count := s.scaled(expiringOrders)
-	activityID, _, err := s.unpaidOrders(ctx, count)
+	activityID, _, err := s.unpaidOrders(ctx, load.NewItem(hotItem, itemPrice, count))
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/prometheus/procfs"
 	"github.com/redis/go-redis/v9"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"flashsale/internal/connect"
 	"flashsale/internal/core/gate"
@@ -40,6 +41,8 @@ type cluster struct {
 	db    *sql.DB
 	redis *redis.Client
 	gates *gate.Gates
+	// notices signs as the shop does.
+	notices *standardwebhooks.Webhook
 
 	closers []func()
 }
@@ -91,6 +94,9 @@ func (c *cluster) connect(ctx context.Context) (err error) {
 	}
 	if c.admin, err = client.New(c.info.URL, c.info.AdminToken); err != nil {
 		return err
+	}
+	if c.notices, err = standardwebhooks.NewWebhook(c.info.PaymentSecret); err != nil {
+		return fmt.Errorf("read the payment secret: %w", err)
 	}
 	if c.shop, err = c.newClient(c.info.URL); err != nil {
 		return err
@@ -167,6 +173,10 @@ func (c *cluster) processes(role string) []stack.Process {
 
 // nodeURL is the node that gets the load which does not go through nginx.
 func (c *cluster) nodeURL() string { return "http://" + c.processes(sale.RoleNode)[0].Addr }
+
+func (c *cluster) orderServiceURL() string {
+	return "http://" + c.processes(sale.RoleOrderService)[0].Addr
+}
 
 func (c *cluster) sign(shopperID string) string {
 	return token.Sign(c.info.JWTSecret, shopperID, c.expires)

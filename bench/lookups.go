@@ -29,26 +29,26 @@ type lookups struct{ reads, notices []float64 }
 
 // timeLookups times reads of the drop's orders, and payments of new ones.
 func (s *suite) timeLookups(ctx context.Context, d drop) (timed lookups, err error) {
-	service, err := load.NewClient("http://"+s.processes(sale.RoleOrderService)[0].Addr, lookupWorkers)
+	service, err := load.NewClient(s.orderServiceURL(), lookupWorkers)
 	if err != nil {
 		return timed, err
 	}
 	defer service.Close()
 	each := s.scaled(noticesPerRound)
-	activityID, unpaid, err := s.unpaidOrders(ctx, each*s.Rounds)
+	activityID, unpaid, err := s.unpaidOrders(ctx, load.NewItem(hotItem, itemPrice, each*s.Rounds))
 	if err != nil {
 		return timed, err
 	}
 	for round := range s.Rounds {
-		read, err := medianLatency(ctx, service, d.randomReads(s.scaled(readsPerRound)), `"status":"confirmed"`)
+		read, err := medianLatency(ctx, service, lookupWorkers, d.randomReads(s.scaled(readsPerRound)), `"status":"confirmed"`)
 		if err != nil {
 			return timed, fmt.Errorf("read orders: %w", err)
 		}
-		notices, err := s.paymentNotices(unpaid[round*each : (round+1)*each])
-		if err != nil {
-			return timed, err
+		var notices []load.Request
+		for _, order := range unpaid[round*each : (round+1)*each] {
+			notices = append(notices, s.paymentNotice(order))
 		}
-		notice, err := medianLatency(ctx, service, notices, `"outcome":"confirmed"`)
+		notice, err := medianLatency(ctx, service, lookupWorkers, notices, `"outcome":"confirmed"`)
 		if err != nil {
 			return timed, fmt.Errorf("pay orders: %w", err)
 		}
@@ -74,13 +74,13 @@ func (s *suite) compareLookups(ctx context.Context, before lookups, large drop) 
 }
 
 // unpaidOrders sells out a new priced item, and waits until the orders are stored.
-func (c *cluster) unpaidOrders(ctx context.Context, count int) (activityID string, orders []sale.OrderID, err error) {
-	targets, err := c.openSale(ctx, load.NewItem(hotItem, itemPrice, count))
+func (c *cluster) unpaidOrders(ctx context.Context, item sale.Item) (activityID string, orders []sale.OrderID, err error) {
+	targets, err := c.openSale(ctx, item)
 	if err != nil {
 		return "", nil, err
 	}
-	orders = make([]sale.OrderID, count)
-	if _, err := c.winAll(ctx, c.nodes[0], targets[0], load.Plan{Count: count, Workers: connections}, orders); err != nil {
+	orders = make([]sale.OrderID, item.Stock)
+	if _, err := c.winAll(ctx, c.nodes[0], targets[0], load.Plan{Count: len(orders), Workers: connections}, orders); err != nil {
 		return "", nil, err
 	}
 	return targets[0].ActivityID, orders, c.awaitStored(ctx, targets[0].ActivityID)
@@ -103,35 +103,24 @@ func (d drop) randomReads(count int) (reads []load.Request) {
 	return reads
 }
 
-func (c *cluster) paymentNotices(orders []sale.OrderID) (notices []load.Request, err error) {
-	signer, err := standardwebhooks.NewWebhook(c.info.PaymentSecret)
-	if err != nil {
-		return nil, fmt.Errorf("read the payment secret: %w", err)
-	}
-	now := time.Now()
-	for _, order := range orders {
-		id := "bench-" + order.String()
-		body, err := json.Marshal(sale.Notice{OrderID: order.String(), PaymentID: id, Status: sale.PaymentSucceeded, Amount: itemPrice, Currency: "USD"})
-		if err != nil {
-			return nil, err
-		}
-		signature, err := signer.Sign(id, now, body)
-		if err != nil {
-			return nil, fmt.Errorf("sign a notice: %w", err)
-		}
-		notices = append(notices, load.Request{Method: http.MethodPost, Path: "/api/v1/payments", JSON: body, Header: map[string]string{
-			standardwebhooks.HeaderWebhookID:        id,
-			standardwebhooks.HeaderWebhookTimestamp: strconv.FormatInt(now.Unix(), 10),
-			standardwebhooks.HeaderWebhookSignature: signature,
-		}})
-	}
-	return notices, nil
+// paymentNotice is signed now. Its payment id is random, as a provider's is: ids
+// in order would flatter the ledger's index.
+func (c *cluster) paymentNotice(order sale.OrderID) load.Request {
+	id, now := fmt.Sprintf("pay_%016x", rand.Uint64()), time.Now()
+	// Neither can fail: the notice is plain data, and the signer writes to a hash.
+	body, _ := json.Marshal(sale.Notice{OrderID: order.String(), PaymentID: id, Status: sale.PaymentSucceeded, Amount: itemPrice, Currency: "USD"})
+	signature, _ := c.notices.Sign(id, now, body)
+	return load.Request{Method: http.MethodPost, Path: "/api/v1/payments", JSON: body, Header: map[string]string{
+		standardwebhooks.HeaderWebhookID:        id,
+		standardwebhooks.HeaderWebhookTimestamp: strconv.FormatInt(now.Unix(), 10),
+		standardwebhooks.HeaderWebhookSignature: signature,
+	}}
 }
 
 // medianLatency sends the requests, whose replies must all hold the text.
-func medianLatency(ctx context.Context, server *load.Client, requests []load.Request, text string) (float64, error) {
+func medianLatency(ctx context.Context, server *load.Client, workers int, requests []load.Request, text string) (float64, error) {
 	const right load.Outcome = "right"
-	run := load.Run(ctx, load.Plan{Count: len(requests), Workers: lookupWorkers}, func(_ context.Context, n int) load.Outcome {
+	run := load.Run(ctx, load.Plan{Count: len(requests), Workers: workers}, func(_ context.Context, n int) load.Outcome {
 		reply, err := server.Do(requests[n])
 		switch {
 		case err != nil:

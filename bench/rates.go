@@ -54,6 +54,7 @@ func (s *suite) measureRates(ctx context.Context) {
 	r.runRounds(ctx)
 	s.measure(ctx, "latency", r.latency)
 	s.measure(ctx, "marks", s.markSpread)
+	s.measure(ctx, "orders", r.orders)
 	s.measure(ctx, "import", s.importItems)
 	s.measure(ctx, "listed", r.listed)
 }

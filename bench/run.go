@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	rateMeasures   = []string{"wins", "nginx", "sold-out", "sql", "latency", "marks", "import", "listed"}
+	rateMeasures   = []string{"wins", "nginx", "sold-out", "sql", "latency", "marks", "orders", "import", "listed"}
 	ledgerMeasures = []string{"drop", "tenfold", "reads", "export", "rebuild", "expiry"}
 	measureNames   = slices.Concat(rateMeasures, ledgerMeasures)
 )
@@ -29,7 +29,7 @@ type runCommand struct {
 	Scale        float64  `default:"1" help:"Factor on the numbers of coupons, orders, rows and activities. Only 1 is recorded."`
 	Dir          string   `placeholder:"DIR" help:"Use the cluster that 'flashsale up' runs in this folder, and leave the test sales in it."`
 	Binary       string   `default:"bin/flashsale" help:"The program to start clusters with."`
-	Profiles     string   `placeholder:"DIR" help:"Save CPU profiles of a node and order-service here, from one more run of wins and nginx."`
+	Profiles     string   `placeholder:"DIR" help:"Save CPU profiles of a node and order-service here, from one more run of wins, nginx and orders."`
 	Record       bool     `default:"true" negatable:"" help:"Merge the figures into ${results} and redraw docs/."`
 }
 

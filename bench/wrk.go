@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -28,12 +29,15 @@ const (
 //go:embed claim.lua
 var claimScript []byte
 
+//go:embed requests.lua
+var requestsScript []byte
+
 // wrk sends the same requests to the product and to what it is compared with.
 type wrk struct {
-	script  string
-	threads int
-	sign    func(shopperID string) string
-	// tokens is a file in memory: on disk, it would compete with the servers' syncs.
+	// dir holds the scripts.
+	dir          string
+	threads      int
+	sign         func(shopperID string) string
 	tokens       *os.File
 	count, width int
 	// spent counts the leading tokens that a server may have seen and cached.
@@ -44,16 +48,26 @@ func newWrk(dir string, threads int, longest time.Duration, sign func(string) st
 	if _, err := exec.LookPath("wrk"); err != nil {
 		return nil, errors.New("wrk is not installed; 'make bench' installs it")
 	}
-	script := filepath.Join(dir, "claim.lua")
-	if err := os.WriteFile(script, claimScript, 0o600); err != nil {
-		return nil, fmt.Errorf("write wrk's script: %w", err)
+	for name, script := range map[string][]byte{"claim.lua": claimScript, "requests.lua": requestsScript} {
+		if err := os.WriteFile(filepath.Join(dir, name), script, 0o600); err != nil {
+			return nil, fmt.Errorf("write wrk's script: %w", err)
+		}
 	}
-	fd, err := unix.MemfdCreate("tokens", unix.MFD_CLOEXEC)
+	tokens, err := memoryFile("tokens")
 	if err != nil {
-		return nil, fmt.Errorf("make a file for tokens: %w", err)
+		return nil, err
 	}
 	count := min(int(longest.Seconds())*runtime.NumCPU()*tokensPerCoreSecond, maxTokens)
-	return &wrk{script: script, threads: threads, sign: sign, tokens: os.NewFile(uintptr(fd), "tokens"), count: count, spent: count}, nil
+	return &wrk{dir: dir, threads: threads, sign: sign, tokens: tokens, count: count, spent: count}, nil
+}
+
+// memoryFile holds wrk's input. On disk, it would compete with the servers' syncs.
+func memoryFile(name string) (*os.File, error) {
+	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("make a file for %s: %w", name, err)
+	}
+	return os.NewFile(uintptr(fd), name), nil
 }
 
 func (w *wrk) close() { _ = w.tokens.Close() }
@@ -84,11 +98,46 @@ func (b burst) perSecond(count int) float64 { return float64(count) / b.elapsed.
 // run sends claims with the tokens as they are, and leaves them unspent. It is
 // for servers that never read them.
 func (w *wrk) run(ctx context.Context, url string, duration time.Duration) (b burst, used int, err error) {
+	return w.execute(ctx, "claim.lua", w.tokens, w.width, w.count, url, duration)
+}
+
+// sendOnce sends each of the requests at most once. They must be equally long.
+func (w *wrk) sendOnce(ctx context.Context, url string, requests []load.Request, duration time.Duration) (burst, error) {
+	var all []byte
+	var width int
+	for n, r := range requests {
+		all = fmt.Appendf(all, "%s %s HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n", r.Method, r.Path, len(r.JSON))
+		if r.Token != "" {
+			all = fmt.Appendf(all, "Authorization: Bearer %s\r\n", r.Token)
+		}
+		for name, value := range r.Header {
+			all = fmt.Appendf(all, "%s: %s\r\n", name, value)
+		}
+		all = append(append(all, "\r\n"...), r.JSON...)
+		if width = cmp.Or(width, len(all)); len(all) != (n+1)*width {
+			return burst{}, errors.New("the requests differ in length")
+		}
+	}
+	file, err := memoryFile("requests")
+	if err != nil {
+		return burst{}, err
+	}
+	defer func() { _ = file.Close() }()
+	if _, err := file.Write(all); err != nil {
+		return burst{}, fmt.Errorf("write requests: %w", err)
+	}
+	runtime.GC() // Now, and not during the run.
+	b, _, err := w.execute(ctx, "requests.lua", file, width, len(requests), url, duration)
+	return b, err
+}
+
+// execute runs a script on an input of count records of one width.
+func (w *wrk) execute(ctx context.Context, script string, input *os.File, width, count int, url string, duration time.Duration) (b burst, used int, err error) {
 	threads := strconv.Itoa(w.threads)
 	command := exec.CommandContext(ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(connections),
-		"--duration", fmt.Sprintf("%.0fs", duration.Seconds()), "--script", w.script, url,
-		"--", strconv.Itoa(w.width), strconv.Itoa(w.count), threads)
-	command.ExtraFiles = []*os.File{w.tokens}
+		"--duration", fmt.Sprintf("%.0fs", duration.Seconds()), "--script", filepath.Join(w.dir, script), url,
+		"--", strconv.Itoa(width), strconv.Itoa(count), threads)
+	command.ExtraFiles = []*os.File{input}
 	output, err := command.CombinedOutput()
 	if err != nil {
 		return b, 0, fmt.Errorf("wrk: %w: %s", err, output)

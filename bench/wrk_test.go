@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -9,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"flashsale/internal/tools/load"
 )
 
 // A repeated token would be answered from a cache, and flatter the product.
@@ -42,5 +46,36 @@ func TestWrkNeverRepeatsAShopper(t *testing.T) {
 	for token, count := range seen {
 		require.Equal(t, 1, count, token)
 		require.Len(t, token, len("Bearer ")+load.width)
+	}
+}
+
+// A repeated payment would be a cheap replay, and flatter the product.
+func TestPreparedRequestsGoOnce(t *testing.T) {
+	var mu sync.Mutex
+	seen := map[string]int{}
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		mu.Lock()
+		defer mu.Unlock()
+		seen[r.Header.Get("Webhook-Id")+string(body)]++
+	}))
+	defer server.Close()
+	var requests []load.Request
+	for n := range 2 * connections {
+		requests = append(requests, load.Request{Method: http.MethodPost, Path: "/", JSON: fmt.Append(nil, 1000+n), Header: map[string]string{"webhook-id": "#"}})
+	}
+
+	w, err := newWrk(t.TempDir(), 2, time.Second, nil)
+	require.NoError(t, err)
+	defer w.close()
+	b, err := w.sendOnce(t.Context(), server.URL, requests, time.Second)
+	require.NoError(t, err)
+	server.Close()
+
+	assert.Zero(t, b.refusals)
+	assert.GreaterOrEqual(t, len(seen), b.answers)
+	for request, count := range seen {
+		require.Regexp(t, `^#1\d{3}$`, request)
+		require.Equal(t, 1, count, request)
 	}
 }

@@ -29,6 +29,17 @@ const (
 	P99Ratio    ID = "p99-ratio"
 	MarkSpread  ID = "mark-spread"
 
+	OrdersCeiling      ID = "orders-ceiling"
+	Payments           ID = "payments"
+	Cancellations      ID = "cancellations"
+	Redemptions        ID = "redemptions"
+	Reads              ID = "reads"
+	PaymentsRatio      ID = "payments-ratio"
+	CancellationsRatio ID = "cancellations-ratio"
+	RedemptionsRatio   ID = "redemptions-ratio"
+	ReadsRatio         ID = "reads-ratio"
+	LonePayment        ID = "lone-payment"
+
 	DropTime           ID = "drop-time"
 	DropLag            ID = "drop-lag"
 	DropMemory         ID = "drop-memory"
@@ -131,6 +142,18 @@ var tables = []table{
 		{BaselineP99, "p99 of the baseline at half its peak", "ms", none},
 		{P99Ratio, "p99 against the baseline's", "×", below(1)},
 		{MarkSpread, "From the last win until every node refuses", "ms", atMost(250).always()},
+	}},
+	{"orders", []figure{
+		{OrdersCeiling, "Ceiling in the same rounds", "/s", none},
+		{Payments, "Payment notices that confirm an order", "/s", none},
+		{PaymentsRatio, "Payment notices against the ceiling", "×", atLeast(0.1)},
+		{Cancellations, "Cancellations", "/s", none},
+		{CancellationsRatio, "Cancellations against the ceiling", "×", atLeast(0.1)},
+		{Redemptions, "Redemptions", "/s", none},
+		{RedemptionsRatio, "Redemptions against the ceiling", "×", atLeast(0.1)},
+		{Reads, "Reads of an order by its shopper", "/s", none},
+		{ReadsRatio, "Reads against the ceiling", "×", atLeast(0.3)},
+		{LonePayment, "p50 of a lone payment notice", "ms", none},
 	}},
 	{"drop", []figure{
 		{DropTime, "100,000 coupons won and stored", "s", none},
