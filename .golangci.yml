@@ -79,7 +79,7 @@ linters:
           deny:
             - { pkg: github.com/gofiber/fiber, desc: "routes live in the services' top folders, and their conventions in httpapi" }
         product:
-          files: ["$all", "!$test", "!${base-path}/e2e/**", "!${base-path}/internal/tools/stack/stacktest/**"]
+          files: ["$all", "!$test", "!${base-path}/e2e/**", "!${base-path}/internal/tools/stack/stacktest/**", "!${base-path}/internal/core/ledger/ledgertest/**"]
           list-mode: lax
           deny:
             - { pkg: flashsale/e2e, desc: test code stays out of the product }

@@ -90,7 +90,7 @@ func (s *Service) Run(ctx context.Context) {
 	jobs := []loop.Job{
 		announcer.Run, storer.Run,
 		(&expirer.Expirer{Ledger: s.Ledger, Log: s.Log}).Run,
-		courier.Courier{Ledger: s.Ledger, Gates: s.Gates, Announcer: announcer, Log: s.Log}.Run,
+		courier.Courier{Ledger: s.Ledger, Gates: s.Gates, Announce: announcer.AnnounceMark, Log: s.Log}.Run,
 		loop.Loop{Name: "count what needs attention", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.measure),
 	}
 	if s.Webhook != nil {

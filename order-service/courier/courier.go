@@ -14,7 +14,6 @@ import (
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
-	"flashsale/zk"
 )
 
 const (
@@ -27,10 +26,11 @@ const (
 
 // Courier may run in several processes at once: a change acts only once.
 type Courier struct {
-	Ledger    *ledger.Ledger
-	Gates     *gate.Gates
-	Announcer *zk.Announcer
-	Log       *slog.Logger
+	Ledger *ledger.Ledger
+	Gates  *gate.Gates
+	// Announce tells the nodes that an item sold out or reopened.
+	Announce func(sale.Mark)
+	Log      *slog.Logger
 }
 
 // Run works until ctx ends.
@@ -92,7 +92,7 @@ func (c Courier) apply(ctx context.Context, activityID string, changes []ledger.
 			return err
 		}
 		for _, mark := range report.News(activityID) {
-			c.Announcer.AnnounceMark(mark)
+			c.Announce(mark)
 		}
 		tallies, returns = nil, returns[n:]
 	}
