@@ -150,7 +150,7 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	paid, unpaid := c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "a&b=c")), c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "bob"))
 	c.Pay(t, harness.Payment(paid))
 	twice := harness.Payment(paid)
-	twice.PaymentID += "/2?"
+	twice.PaymentID = ".." // A browser would resolve it in a path.
 	c.Pay(t, twice)
 
 	p := openConsole(t, c)

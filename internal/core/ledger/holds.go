@@ -79,7 +79,7 @@ func overbookedItems(ctx context.Context, q querier, where string) ([]Overbooked
 	items, err := collect(ctx, q, func(rows *sql.Rows) (item OverbookedItem, err error) {
 		err = rows.Scan(&item.ActivityID, &item.ItemID, &item.Unsold, &item.Orders)
 		return item, err
-	}, "SELECT activity_id, id, stock - sold, orders FROM items WHERE held + sold > stock AND "+where)
+	}, "SELECT activity_id, id, stock - sold, orders FROM items WHERE held > 0 AND held + sold > stock AND "+where)
 	if err != nil {
 		return nil, fmt.Errorf("read overbooked items: %w", err)
 	}

@@ -82,7 +82,12 @@ func TestCouponCodes(t *testing.T) {
 		_, err := strconv.ParseFloat(code, 64)
 		require.Error(t, err)
 	}
-	require.Equal(t, "G0111AB", sale.NormalizeCouponCode(" go-il 1–ab\n"))
+	for _, typed := range []string{
+		" go-il 1–ab\n", "ＧＯ－ＩＬ\u3000１ａｂ", "G0ー111ーAB", "\u200bG01\u00ad11AB\ufeff", "\u202aG0111AB\u202c", "G0111\u00a0AB",
+		"`G0111AB`", "**G0111AB**", "_G0111AB_", "“G0111AB”.", "优惠码：【G0111AB】。", "🎉 G0111AB\ufe0f", "𝐆𝟎𝟏𝟏𝟏𝐀𝐁",
+	} {
+		require.Equal(t, "G0111AB", sale.NormalizeCouponCode(typed), typed)
+	}
 }
 
 func TestOrderIDsHaveOneSpelling(t *testing.T) {
