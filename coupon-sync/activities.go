@@ -2,7 +2,6 @@ package couponsync
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -36,22 +35,6 @@ func (s *Service) getActivity(c *fiber.Ctx) error {
 	return s.send(c, catalog.Result{Activity: activity, Err: err})
 }
 
-func (s *Service) putActivity(c *fiber.Ctx) error {
-	id := activityID(c)
-	if err := sale.CheckID("id", id); err != nil {
-		return err
-	}
-	body, err := httpapi.Body(c, httpapi.AdminBodyLimit)
-	if err != nil {
-		return err
-	}
-	definition, err := sale.ParseDefinition(id, body)
-	if err != nil {
-		return err
-	}
-	return s.apply(c, catalog.Define(id, sale.SourcePush, func(*sale.Definition) (sale.Definition, error) { return definition, nil }))
-}
-
 func (s *Service) setPaused(paused bool) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		return s.apply(c, catalog.SetPaused(activityID(c), httpapi.Query(c, "item"), paused))
@@ -83,36 +66,23 @@ func (s *Service) apply(c *fiber.Ctx, edit catalog.Edit) error {
 	return s.send(c, s.catalog.Apply(c.UserContext(), ifMatch(c, edit))[0])
 }
 
-// ifMatch makes an edit depend on the request's If-Match, under the activity's lock.
-func ifMatch(c *fiber.Ctx, edit catalog.Edit) catalog.Edit {
-	tags, change := c.Get(fiber.HeaderIfMatch), edit.Change
-	if tags == "" {
-		return edit
-	}
-	edit.Change = func(current *ledger.Activity) (sale.Spec, error) {
-		for tag := range strings.SplitSeq(tags, ",") {
-			// A compressing proxy weakens the tag, but the definition is the same.
-			if tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/"); current != nil && (tag == "*" || tag == current.Spec.ETag()) {
-				return change(current)
-			}
-		}
-		return sale.Spec{}, sale.Errorf(sale.CodePreconditionFailed, "the activity has changed since it was read; read it again")
-	}
-	return edit
-}
-
 func (s *Service) send(c *fiber.Ctx, result catalog.Result) error {
-	if result.Err != nil {
-		return result.Err
-	}
-	views, err := s.catalog.Views(c.UserContext(), result.Activity)
+	view, err := s.view(c, result)
 	if err != nil {
 		return err
 	}
-	c.Set(fiber.HeaderETag, result.Activity.Spec.ETag())
-	if result.Action == sale.ActionCreate {
-		c.Location("/admin/v1/activities/" + result.Activity.ID)
-		return httpapi.JSON(c, fiber.StatusCreated, views[0])
+	return httpapi.JSON(c, fiber.StatusOK, view)
+}
+
+// view returns the activity as an admin reads it, and gives the reply its ETag.
+func (s *Service) view(c *fiber.Ctx, result catalog.Result) (sale.AdminActivity, error) {
+	if result.Err != nil {
+		return sale.AdminActivity{}, result.Err
 	}
-	return httpapi.JSON(c, fiber.StatusOK, views[0])
+	views, err := s.catalog.Views(c.UserContext(), result.Activity)
+	if err != nil {
+		return sale.AdminActivity{}, err
+	}
+	c.Set(fiber.HeaderETag, result.Activity.Spec.ETag())
+	return views[0], nil
 }

@@ -75,7 +75,7 @@ func TestApplyTakesEveryFormatAndADryRunChangesNothing(t *testing.T) {
 	}
 }
 
-func TestApplyChecksTheWholeFileAndNamesWhatItApplied(t *testing.T) {
+func TestApplyChecksTheWholeFileFirst(t *testing.T) {
 	t.Parallel()
 	c := harness.Shared(t)
 	fresh, selling := harness.Activity(t, harness.Item("shoe", 499, 1)), harness.Activity(t, harness.Item("shoe", 499, 1))
@@ -89,7 +89,8 @@ func TestApplyChecksTheWholeFileAndNamesWhatItApplied(t *testing.T) {
 
 	requireExit(t, applyWithStock(-1), 2, "activity 2: items[0].stock")
 	c.Admin(t, http.MethodGet, "/admin/v1/activities/"+fresh.ID, nil).Require(t, http.StatusNotFound)
-	requireExit(t, applyWithStock(0), 4, "(stock_below_taken); already applied: "+fresh.ID)
+	requireExit(t, applyWithStock(0), 4, "(stock_below_taken)")
+	c.Admin(t, http.MethodGet, "/admin/v1/activities/"+fresh.ID, nil).Require(t, http.StatusNotFound)
 	requireExit(t, c.CLI(t, "activity", "apply", filepath.Join(t.TempDir(), "missing.json")), 2, "missing.json")
 
 	shown := fileToApply(t, "shown", c.CLI(t, "activity", "show", selling.ID, "--json").Output(t))

@@ -131,18 +131,69 @@ func TestImportChangesOnlyTheItemThatItNames(t *testing.T) {
 	assert.Equal(t, sale.ActionUnchanged, imported(t, c, inShanghai, file).Changes[0].Action)
 }
 
-func TestAnImportThatConflictsNamesWhatItApplied(t *testing.T) {
+func TestAnImportThatConflictsNamesTheRowAndAppliesNothing(t *testing.T) {
 	t.Parallel()
 	c, fresh := harness.Shared(t), harness.NewID(t)
-	selling := harness.Activity(t, harness.Coupon("c", 5))
-	c.Win(t, c.Open(t, selling).Items[0].ClaimURL, "alice")
+	selling := harness.Activity(t, harness.Coupon("b", 5), harness.Coupon("c", 5))
+	c.Win(t, c.Open(t, selling).Items[1].ClaimURL, "alice")
 
-	reply := importFile(t, c, inShanghai, importHeader+openRow(fresh, "x,X,1,1")+openRow(selling.ID, "c,C,0,0"))
-	detail := reply.Require(t, http.StatusConflict).Problem().Detail
-	assert.Contains(t, detail, selling.ID)
-	assert.Contains(t, detail, fresh)
-	assert.Equal(t, "Sale", c.Activity(t, fresh).Title)
+	file := importHeader + openRow(fresh, "x,X,1,1") + openRow(selling.ID, "b,B,0,0") + openRow(selling.ID, "c,C,0,0")
+	for _, query := range []string{"&dry_run=true", ""} {
+		detail := importFile(t, c, inShanghai+query, file).RequireProblem(t, http.StatusConflict, sale.CodeStockBelowTaken).Detail
+		assert.Contains(t, detail, "row 4, activity "+selling.ID)
+		detail = importFile(t, c, inShanghai+query, "activity_id,item_id,limit_scope\n"+selling.ID+",b,\n,c,activity").RequireProblem(t, http.StatusConflict, sale.CodeConflict).Detail
+		assert.Contains(t, detail, "row 3, activity "+selling.ID+": limit_scope")
+	}
+	c.Admin(t, http.MethodGet, activityPath(fresh), nil).Require(t, http.StatusNotFound)
 	assert.Equal(t, selling, c.Activity(t, selling.ID).Definition())
+}
+
+func TestAnImportCanDependOnItsDryRun(t *testing.T) {
+	t.Parallel()
+	c, id := harness.Shared(t), harness.NewID(t)
+	file := importHeader + openRow(id, "x,X,1,1")
+	preview := func() string {
+		return importFile(t, c, inShanghai+"&dry_run=true", file).Require(t, http.StatusOK).Header.Get("ETag")
+	}
+	apply := func(tag string) *harness.Reply {
+		return adminIf(t, c, http.MethodPost, "/admin/v1/activities/import?"+inShanghai, file, "If-Match", tag)
+	}
+	beforeCreation := preview()
+	created := harness.Decode[sale.ImportResult](t, apply(beforeCreation)).Data[0].Definition()
+	beforeEdit := preview()
+	c.Put(t, withStock(created, 9))
+	for _, stale := range []string{beforeCreation, beforeEdit} {
+		apply(stale).RequireProblem(t, http.StatusPreconditionFailed, sale.CodePreconditionFailed)
+	}
+	assert.EqualValues(t, 9, c.Activity(t, id).Items[0].Stock)
+	apply("W/"+preview()).Require(t, http.StatusOK)
+	assert.EqualValues(t, 1, c.Activity(t, id).Items[0].Stock)
+}
+
+func TestAnImportListsItsBadCells(t *testing.T) {
+	t.Parallel()
+	c, id := harness.Shared(t), harness.NewID(t)
+	file := importHeader + openRow(id, "x,X,free,1") + openRow(id, "y,Y,1,-1")
+	problem := importFile(t, c, inShanghai, file).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid)
+	require.Len(t, problem.Errors, 2)
+	assert.Equal(t, sale.BadCell{Row: 3, Column: "stock", Detail: `row 3, column stock (I): "-1" must be from 0 to 100000000`}, problem.Errors[1])
+	requireExit(t, c.CLI(t, "activity", "apply", fileToApply(t, "bad.csv", file), "--timezone", "UTC"), 2, "row 3, column stock")
+}
+
+func TestAnItemWithAPointInItsIDSellsOut(t *testing.T) {
+	t.Parallel()
+	c, id := harness.Shared(t), harness.NewID(t)
+	imported(t, c, inShanghai, importHeader+openRow(id, "TEA200.1,Tea,4,1")+openRow(id, "logo.png,Logo,4,1"))
+	for n, item := range c.AwaitNodes(t, id, func(sale.ShopActivity) bool { return true }).Items {
+		order := c.Stored(t, c.Win(t, item.ClaimURL, "alice"))
+		assert.Equal(t, item.ID, order.ItemID)
+		c.Pay(t, harness.Payment(order))
+		c.AwaitNodes(t, id, func(listed sale.ShopActivity) bool { return listed.Items[n].State == sale.StateSoldOut })
+		c.Claim(t, item.ClaimURL, "bob").RequireProblem(t, http.StatusConflict, sale.CodeSoldOut)
+	}
+	paused := harness.Decode[sale.AdminActivity](t, c.Admin(t, http.MethodPost, activityPath(id)+"/pause?item=TEA200.1", nil))
+	assert.True(t, paused.Items[0].Paused)
+	c.RequireCleanAudit(t, id)
 }
 
 func TestImportsTakeLargeFilesUpToTheLimits(t *testing.T) {

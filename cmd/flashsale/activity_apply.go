@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +14,7 @@ import (
 	"flashsale/coupon-sync/importer"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/activityfile"
+	"flashsale/internal/formats/table"
 	"flashsale/internal/formats/terminal"
 	"flashsale/internal/httpapi"
 	"flashsale/internal/tools/client"
@@ -23,8 +24,9 @@ type activityApplyCommand struct {
 	File     string `arg:"" help:"The file, or - for standard input."`
 	ID       string `name:"id" help:"Id for the one activity of a JSON or YAML file, in place of its own."`
 	Timezone string `placeholder:"ZONE" help:"IANA zone, such as Asia/Shanghai, of the times without an offset in a CSV or XLSX file."`
-	Encoding string `placeholder:"LABEL" help:"Encoding, such as gb18030 or windows-1250, of a CSV file that is not UTF-8 and has no byte order mark."`
-	DryRun   bool   `help:"Print what would change, and change nothing."`
+	Encoding string `placeholder:"LABEL" help:"Encoding, such as gb18030 or windows-1250, of a text file that is not UTF-8 and has no byte order mark."`
+	DryRun   bool   `help:"Print what would change, or what would be refused, and change nothing."`
+	Strict   bool   `help:"Refuse the file if there is a warning."`
 }
 
 func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand) error {
@@ -32,24 +34,28 @@ func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand)
 	if err != nil {
 		return err
 	}
-	var definitions []sale.Definition
-	format := activityfile.Detect(c.File, content)
-	if format != activityfile.Sheet {
-		activities, err := activityfile.Read(c.File, format, content, c.ID)
+	options := client.ApplyOptions{Timezone: c.Timezone, Encoding: c.Encoding, DryRun: c.DryRun, Strict: c.Strict}
+	apply := func(admin *client.Client) (sale.ImportResult, error) { return admin.Import(ctx, content, options) }
+	if format := activityfile.Detect(c.File, content); format != activityfile.Sheet {
+		activities, err := c.readActivities(format, content)
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.File, err)
 		}
-		for _, activity := range activities {
-			definitions = append(definitions, activity.Definition)
-		}
+		apply = func(admin *client.Client) (sale.ImportResult, error) { return putAll(ctx, admin, activities, options) }
 	} else if c.ID != "" {
 		return sale.Invalid("--id", "is for JSON and YAML; a sheet has the column activity_id")
 	}
 	return report(&parent.clientFlags, describeApplied, func(admin *client.Client) (sale.ImportResult, error) {
-		if format == activityfile.Sheet {
-			return admin.Import(ctx, content, client.ApplyOptions{Timezone: c.Timezone, Encoding: c.Encoding, DryRun: c.DryRun})
+		result, err := apply(admin)
+		for _, warning := range result.Warnings {
+			fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(warning.String()))
 		}
-		return c.applyAll(ctx, admin, definitions)
+		if refusal, ok := errors.AsType[*client.Error](err); ok && len(refusal.Errors) > 1 {
+			for _, cell := range refusal.Errors {
+				fmt.Fprintln(os.Stderr, terminal.Clean(cell.Detail))
+			}
+		}
+		return result, err
 	})
 }
 
@@ -72,66 +78,51 @@ func (c *activityApplyCommand) readFile() ([]byte, error) {
 	return content, nil
 }
 
-// applyAll stops at the first refusal, and then names what it had applied.
-func (c *activityApplyCommand) applyAll(ctx context.Context, admin *client.Client, definitions []sale.Definition) (sale.ImportResult, error) {
-	result := sale.ImportResult{DryRun: c.DryRun}
-	var applied []string
-	for _, definition := range definitions {
-		activity, change, err := c.apply(ctx, admin, definition)
-		if err != nil && len(applied) > 0 {
-			return result, fmt.Errorf("activity %s: %w; already applied: %s", definition.ID, err, strings.Join(applied, ", "))
-		} else if err != nil {
-			return result, fmt.Errorf("activity %s: %w", definition.ID, err)
+func (c *activityApplyCommand) readActivities(format activityfile.Format, content []byte) ([]activityfile.Activity, error) {
+	if c.Encoding != "" {
+		text, _, err := table.DecodeText(content, c.Encoding)
+		if err != nil {
+			return nil, exitError{err, exitInvalid}
 		}
-		result.Data, result.Changes = append(result.Data, activity), append(result.Changes, change)
-		if !c.DryRun {
-			applied = append(applied, definition.ID)
+		content = []byte(text)
+	}
+	return activityfile.Read(c.File, format, content, c.ID)
+}
+
+// putAll tries several activities first, so that one's refusal leaves all as they
+// were. If one is refused even so, it stops, and names those that it had applied.
+func putAll(ctx context.Context, admin *client.Client, activities []activityfile.Activity, options client.ApplyOptions) (sale.ImportResult, error) {
+	if len(activities) > 1 && !options.DryRun {
+		if _, err := putAll(ctx, admin, activities, client.ApplyOptions{DryRun: true, Strict: options.Strict}); err != nil {
+			return sale.ImportResult{}, err
+		}
+	}
+	result := sale.ImportResult{DryRun: options.DryRun, Warnings: []sale.Warning{}}
+	var applied []string
+	for _, activity := range activities {
+		reply, change, err := put(ctx, admin, activity, options)
+		if err != nil && len(applied) > 0 {
+			return result, fmt.Errorf("activity %s: %w; already applied: %s", activity.ID, err, strings.Join(applied, ", "))
+		} else if err != nil {
+			return result, fmt.Errorf("activity %s: %w", activity.ID, err)
+		}
+		result.Data, result.Changes = append(result.Data, reply.AdminActivity), append(result.Changes, change)
+		if result.Warnings = append(result.Warnings, reply.Warnings...); !options.DryRun {
+			applied = append(applied, activity.ID)
 		}
 	}
 	return result, nil
 }
 
-func (c *activityApplyCommand) apply(ctx context.Context, admin *client.Client, next sale.Definition) (sale.AdminActivity, sale.Change, error) {
+func put(ctx context.Context, admin *client.Client, next activityfile.Activity, options client.ApplyOptions) (sale.PutResult, sale.Change, error) {
 	var current *sale.Definition
-	activity, err := admin.Activity(ctx, next.ID)
-	if err == nil {
-		current = new(activity.Definition())
+	if stored, err := admin.Activity(ctx, next.ID); err == nil {
+		current = new(stored.Definition())
 	} else if sale.CodeOf(err) != sale.CodeNotFound {
-		return activity, sale.Change{}, err
+		return sale.PutResult{}, sale.Change{}, err
 	}
-	change := importer.Diff(current, next)
-	if c.DryRun && activity.Source == sale.SourcePoll {
-		return activity, change, sale.Errorf(sale.CodeConflict, "it is polled from the coupon service; change it there")
-	} else if c.DryRun {
-		return previewActivity(activity, next), change, nil
-	}
-	activity, err = admin.PutActivity(ctx, next)
-	return activity, change, err
-}
-
-// previewActivity is what the stored activity, or the zero one, would be after a PUT.
-func previewActivity(stored sale.AdminActivity, next sale.Definition) sale.AdminActivity {
-	preview := stored
-	preview.ID, preview.Header, preview.Items = next.ID, next.Header, nil
-	if stored.ID == "" {
-		preview.Source = sale.SourcePush
-	}
-	spec := sale.Spec{Definition: next, Controls: sale.Controls{Paused: stored.Paused, EndedAt: stored.EndedAt}}
-	now := time.Now()
-	preview.State = spec.Phase(now)
-	for _, item := range next.Items {
-		var before sale.AdminItem
-		if n := slices.IndexFunc(stored.Items, func(i sale.AdminItem) bool { return i.ID == item.ID }); n >= 0 {
-			before = stored.Items[n]
-		}
-		if before.Paused {
-			spec.PausedItems = append(spec.PausedItems, item.ID)
-		}
-		counts := item.Counts(before.Held+before.Sold, before.Sold)
-		preview.Items = append(preview.Items,
-			sale.AdminItem{Item: item, Counts: counts, State: spec.ItemState(item, item.StockState(counts), now), Paused: before.Paused})
-	}
-	return preview
+	reply, err := admin.PutDocument(ctx, next.ID, next.JSON, options)
+	return reply, importer.Diff(current, next.Definition), err
 }
 
 func describeApplied(result sale.ImportResult) string {

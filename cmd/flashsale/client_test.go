@@ -99,14 +99,3 @@ func TestChangedMoneyIsShownInEachSidesCurrency(t *testing.T) {
 Dry run: nothing was changed.
 `, describeApplied(result))
 }
-
-func TestADryRunForeseesThatAPolledActivityIsRefused(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `{"id": "tea", "source": "poll"}`)
-	}))
-	defer server.Close()
-	admin, err := client.New(server.URL, "token")
-	require.NoError(t, err)
-	_, err = (&activityApplyCommand{DryRun: true}).applyAll(t.Context(), admin, []sale.Definition{{ID: "tea"}})
-	assert.Equal(t, exitConflict, exitCodeOf(t, err))
-}

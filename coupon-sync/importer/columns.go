@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"time"
 
@@ -10,107 +11,147 @@ import (
 
 // The columns that other code refers to.
 const (
-	activityID      = "activity_id"
-	itemID          = "item_id"
-	currency        = "currency"
-	price           = "price"
-	stock           = "stock"
-	couponValue     = "coupon_value"
-	couponExpiresAt = "coupon_expires_at"
+	activityID  = "activity_id"
+	itemID      = "item_id"
+	currency    = "currency"
+	timezone    = "timezone"
+	price       = "price"
+	couponValue = "coupon_value"
 )
+
+// kind groups the columns from which a table's way of writing values is learnt.
+type kind uint8
+
+const (
+	textKind kind = iota
+	countKind
+	moneyKind
+	timeKind
+)
+
+// columnSpec is what a column is, apart from how it is read.
+type columnSpec struct {
+	name string
+	// alias is the field's name in JSON, if a heading may also have that. A row
+	// is an item, so a bare description or image is the item's.
+	alias string
+	// field is the path under which sale reports the value as invalid, if that is not name.
+	field    string
+	kind     kind
+	required bool
+	// needs is a column without whose value this one cannot be judged.
+	needs string
+	// lenient is for every column added after the first release, as shops' sheets may
+	// have their own by that name. If a cell cannot be read, or the heading only
+	// resembles the name, the column is ignored with a warning.
+	lenient bool
+}
 
 // column fills one field of a T. An empty cell gives the field's default, as
 // leaving the field out of a PUT does.
 type column[T any] struct {
-	name string
-	// field is the path under which sale reports the value as invalid.
-	field    string
-	required bool
-	set      func(*T, value) error
+	columnSpec
+	set func(*T, value) error
 }
 
-var (
-	defaultHeader, defaultItem = sale.DefaultHeader(), sale.DefaultItem()
-
-	timeColumns   = []string{"starts_at", "ends_at", "visible_from", couponExpiresAt}
-	numberColumns = []string{price, stock, couponValue, "max_quantity", "overbook", "pay_within_seconds", "grace_seconds"}
-
-	// aliases are the names of fields in JSON whose columns are called otherwise.
-	// A row is an item, so a bare description or image is the item's.
-	aliases = map[string]string{
-		"description": "item_description", "image_url": "item_image_url", "expires_at": couponExpiresAt,
-	}
-)
+var defaultHeader, defaultItem = sale.DefaultHeader(), sale.DefaultItem()
 
 var activityColumns = []column[sale.Header]{
-	{"activity_title", "title", true, func(h *sale.Header, v value) error { return v.label(&h.Title) }},
-	{"activity_description", "description", false, func(h *sale.Header, v value) error { return v.label(&h.Description) }},
-	{"activity_image_url", "image_url", false, func(h *sale.Header, v value) error { return v.label(&h.ImageURL) }},
-	{"starts_at", "starts_at", true, func(h *sale.Header, v value) (err error) {
-		h.StartsAt, err = v.times.Start(v.cell)
-		return err
-	}},
-	{"ends_at", "ends_at", true, func(h *sale.Header, v value) (err error) {
-		h.EndsAt, err = v.times.End(v.cell)
-		return err
-	}},
-	{"visible_from", "visible_from", false, func(h *sale.Header, v value) error { return v.optionalTime(&h.VisibleFrom, v.times.Start) }},
-	{currency, "currency", true, func(h *sale.Header, v value) error {
-		code, err := v.cell.Code()
-		h.Currency = strings.ToUpper(code)
-		return err
-	}},
-	{"pay_within_seconds", "pay_within_seconds", false, func(h *sale.Header, v value) error {
-		return v.count(&h.PayWithinSeconds, defaultHeader.PayWithinSeconds)
-	}},
-	{"grace_seconds", "grace_seconds", false, func(h *sale.Header, v value) error { return v.count(&h.GraceSeconds, 0) }},
-	{"limit_scope", "limit_scope", false, func(h *sale.Header, v value) error { return keyword(v, &h.LimitScope, defaultHeader.LimitScope) }},
-	{"challenge", "challenge", false, func(h *sale.Header, v value) error { return keyword(v, &h.Challenge, defaultHeader.Challenge) }},
+	{columnSpec{name: "activity_title", field: "title", required: true},
+		func(h *sale.Header, v value) error { return v.label(&h.Title) }},
+	{columnSpec{name: "activity_description", field: "description"},
+		func(h *sale.Header, v value) error { return v.label(&h.Description) }},
+	{columnSpec{name: "activity_image_url", field: "image_url"},
+		func(h *sale.Header, v value) error { return v.label(&h.ImageURL) }},
+	{columnSpec{name: timezone, lenient: true},
+		func(_ *sale.Header, v value) error { return v.checkZone() }},
+	{columnSpec{name: "starts_at", kind: timeKind, required: true},
+		func(h *sale.Header, v value) error { return v.time(&h.StartsAt, v.start) }},
+	{columnSpec{name: "ends_at", kind: timeKind, required: true},
+		func(h *sale.Header, v value) error { return v.time(&h.EndsAt, v.end) }},
+	{columnSpec{name: "visible_from", kind: timeKind},
+		func(h *sale.Header, v value) error { return v.optionalTime(&h.VisibleFrom, v.start) }},
+	{columnSpec{name: currency, required: true}, setCurrency},
+	{columnSpec{name: "pay_within_seconds", kind: countKind},
+		func(h *sale.Header, v value) error {
+			return v.count(&h.PayWithinSeconds, defaultHeader.PayWithinSeconds)
+		}},
+	{columnSpec{name: "grace_seconds", kind: countKind},
+		func(h *sale.Header, v value) error { return v.count(&h.GraceSeconds, 0) }},
+	{columnSpec{name: "limit_scope"},
+		func(h *sale.Header, v value) error { return keyword(v, &h.LimitScope, defaultHeader.LimitScope) }},
+	{columnSpec{name: "challenge"},
+		func(h *sale.Header, v value) error { return keyword(v, &h.Challenge, defaultHeader.Challenge) }},
+	{columnSpec{name: "activity_enabled", field: "enabled", lenient: true},
+		func(h *sale.Header, v value) error { return v.enabled(&h.Enabled) }},
 }
 
 var itemColumns = []column[sale.Item]{
-	{"item_title", "title", false, func(i *sale.Item, v value) error { return v.label(&i.Title) }},
-	{"item_description", "description", false, func(i *sale.Item, v value) error { return v.label(&i.Description) }},
-	{"item_image_url", "image_url", false, func(i *sale.Item, v value) error { return v.label(&i.ImageURL) }},
-	{price, "price", true, func(i *sale.Item, v value) error { return v.amount(&i.Price) }},
-	{stock, "stock", true, func(i *sale.Item, v value) error {
-		if v.cell.Merged {
-			return errMergedStock
-		}
-		return v.count(&i.Stock, 0)
-	}},
-	{"max_quantity", "max_quantity", false, func(i *sale.Item, v value) error { return v.count(&i.MaxQuantity, defaultItem.MaxQuantity) }},
-	{"overbook", "overbook", false, func(i *sale.Item, v value) error { return v.count(&i.Overbook, 0) }},
-	{couponValue, "coupon.value", false, setCouponValue},
-	{couponExpiresAt, "coupon.expires_at", false, setCouponExpiry},
+	{columnSpec{name: "item_title", field: "title"}, setItemTitle},
+	{columnSpec{name: "item_description", alias: "description", field: "description"},
+		func(i *sale.Item, v value) error { return v.label(&i.Description) }},
+	{columnSpec{name: "item_image_url", alias: "image_url", field: "image_url"},
+		func(i *sale.Item, v value) error { return v.label(&i.ImageURL) }},
+	{columnSpec{name: price, kind: moneyKind, required: true},
+		func(i *sale.Item, v value) error { return v.amount(&i.Price) }},
+	{columnSpec{name: "stock", kind: countKind, required: true}, setStock},
+	{columnSpec{name: "max_quantity", kind: countKind},
+		func(i *sale.Item, v value) error { return v.count(&i.MaxQuantity, defaultItem.MaxQuantity) }},
+	{columnSpec{name: "overbook", kind: countKind, needs: price},
+		func(i *sale.Item, v value) error { return v.count(&i.Overbook, 0) }},
+	{columnSpec{name: couponValue, field: "coupon.value", kind: moneyKind}, setCouponValue},
+	{columnSpec{name: "coupon_expires_at", alias: "expires_at", field: "coupon.expires_at", kind: timeKind, needs: couponValue}, setCouponExpiry},
+	{columnSpec{name: "item_enabled", alias: "enabled", field: "enabled", lenient: true},
+		func(i *sale.Item, v value) error { return v.enabled(&i.Enabled) }},
+}
+
+func setCurrency(header *sale.Header, v value) error {
+	code, err := v.cell.Code()
+	header.Currency = strings.ToUpper(code)
+	return err
+}
+
+func setItemTitle(item *sale.Item, v value) error {
+	err := v.label(&item.Title)
+	item.Title = cmp.Or(item.Title, item.ID)
+	return err
+}
+
+func setStock(item *sale.Item, v value) error {
+	switch {
+	case v.cell.Merged:
+		return errors.New("is merged with the cell above, but every item has a stock of its own")
+	case strings.HasPrefix(strings.TrimPrefix(v.cell.Text, "'"), "+"):
+		return errors.New("looks like units to add, but stock is the total; write the new total")
+	default:
+		return v.count((*int64)(&item.Stock), 0)
+	}
 }
 
 // setCouponValue takes an empty cell, or 0, for no coupon.
 func setCouponValue(item *sale.Item, v value) error {
-	var amount int64
-	if !v.empty() {
-		if err := v.amount(&amount); err != nil {
-			return err
-		}
+	terms := *cmp.Or(item.Coupon, &sale.CouponTerms{})
+	if item.Coupon = nil; v.empty() {
+		return nil
 	}
-	before := cmp.Or(item.Coupon, &sale.CouponTerms{})
-	item.Coupon = nil
-	if amount != 0 {
-		item.Coupon = &sale.CouponTerms{Value: amount, ExpiresAt: before.ExpiresAt}
+	err := v.amount(&terms.Value)
+	if err == nil && terms.Value != 0 {
+		item.Coupon = &terms
 	}
-	return nil
+	return err
 }
 
 func setCouponExpiry(item *sale.Item, v value) error {
 	var expiry *time.Time
-	if err := v.optionalTime(&expiry, v.times.End); err != nil {
+	if err := v.optionalTime(&expiry, v.end); err != nil {
 		return err
 	}
 	switch {
 	case item.Coupon != nil:
-		item.Coupon = &sale.CouponTerms{Value: item.Coupon.Value, ExpiresAt: expiry}
+		item.Coupon = new(*item.Coupon)
+		item.Coupon.ExpiresAt = expiry
 	case expiry != nil:
-		return errExpiryWithoutCoupon
+		return errors.New("is the expiry of a coupon, but the item has no " + couponValue)
 	}
 	return nil
 }

@@ -44,15 +44,8 @@ func importAll(file []byte, current *sale.Definition) ([]sale.Definition, error)
 	if err != nil {
 		return nil, err
 	}
-	var all []sale.Definition
-	for _, id := range sheet.ActivityIDs() {
-		definition, err := sheet.Merge(id, current)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, definition)
-	}
-	return all, nil
+	all, _, err := sheet.MergeAll(func(string) *sale.Definition { return current })
+	return all, err
 }
 
 func importOne(t *testing.T, file string, current *sale.Definition) sale.Definition {
@@ -108,6 +101,7 @@ func TestAmountsFollowTheCurrency(t *testing.T) {
 	for cells, want := range map[string]int64{
 		"EUR,x,,2.40": 240, `EUR,x,,"2,4"`: 240, "USD,x,,$0.29": 29, "USD,x,,1.15 usd": 115, "JPY,x,,200": 200,
 		`JPY,x,,"¥1,500"`: 1500, "KWD,x,,1.500": 1500, "CNY,x,,10元": 1000, "PTS,x,,0": 0,
+		"ISK,x,,2.000 kr.": 2000, "KES,x,,Ksh 5": 500,
 	} {
 		got := importOne(t, header+"\na,Sale,2027-01-15 10:00,2027-01-15 11:00,"+cells+",1", nil)
 		assert.Equal(t, want, got.Items[0].Price, cells)
@@ -145,7 +139,7 @@ func TestRefusalsNameRowColumnAndCause(t *testing.T) {
 	other := func(cells string) string { return first + "b," + cells + ",y,,1,1" }
 	for file, message := range map[string]string{
 		first + activity + "y,,2.405,1":   `row 3, column price (H): "2.405" is ambiguous`,
-		first + activity + "y,,0.001,1":   `row 3, column price (H): "0.001" has more than the 2 decimal places of CNY`,
+		first + activity + "y,,0.001,1":   `row 3, column price (H): "0.001" has more than the 2 decimal places of CNY; if a formula gives it, put that in ROUND(…, 2)`,
 		first + activity + "y,,-1,1":      `row 3, column price (H): "-1" must not be negative`,
 		first + activity + "y,,$5,1":      `row 3, column price (H): "$5" is not an amount in CNY`,
 		first + activity + "y,,,1":        `row 3, column price (H): must not be empty`,
@@ -169,6 +163,7 @@ func TestRefusalsNameRowColumnAndCause(t *testing.T) {
 		header + ",challenge\n" + activity + "x,,0,1,yes":                      `row 2, column challenge (J): "yes" must be "none" or "captcha"`,
 		header + ",coupon_expires_at\n" + activity + "x,,0,1,2027-02-01 10:00": `row 2, column coupon_expires_at (J): "2027-02-01 10:00" is the expiry of a coupon`,
 		header + ",Coupon value (USD)\n" + activity + "x,,0,1,5":               `row 2, column coupon_value (J): "5" is in USD by its heading`,
+		header + ",Coupon value €\n" + activity + "x,,0,1,5":                   `"5" is in € by its heading`,
 		header + ",max_quantitiy\n":                                            `row 1, column max_quantitiy (J): is not a known column; call it max_quantity`,
 		header + ",Coupon value (cents)\n":                                     `row 1, column Coupon value (cents) (J): is not a known column`,
 		header + ",Coupon\n":                                                   `row 1, column Coupon (J): is not a known column; call it coupon_value`,
@@ -176,7 +171,7 @@ func TestRefusalsNameRowColumnAndCause(t *testing.T) {
 		header + ",Price\n":                                                    `row 1, column Price (J): repeats column price (H)`,
 		"activity_id,item_id,stokc\n":                                          `row 1, column stokc (C): is not a known column; call it stock`,
 		"activity_id,sku,stock\n":                                              `row 1, column item_id: the header has no such column`,
-		"activity_id,item_id,stock\na,x,1":                                     `row 2, column activity_title: the header has no such column`,
+		"activity_id,item_id,stock\na,x,1":                                     `row 2, column activity_id (A): "a" is unknown: there is no such activity, and a new one needs the column activity_title`,
 		header:                                                                 `has no rows`,
 		"":                                                                     `must be a CSV or XLSX file`,
 		"<html>Sign in</html>":                                                 `must be a CSV or XLSX file`,
@@ -190,7 +185,10 @@ func TestRefusalsNameRowColumnAndCause(t *testing.T) {
 func TestRefusalsThatDependOnTheStoredActivity(t *testing.T) {
 	current := winterDrop(t)
 	for file, message := range map[string]string{
-		"activity_id,item_id,stock\nwinter-drop,new,5":                      "row 2, column price: the header has no such column, which the new item new needs",
+		"activity_id,item_id,stock\nwinter-drop,new,5":                      `row 2, column item_id (B): "new" is unknown: there is no such item in activity winter-drop`,
+		"activity_id,item_id,stock\nwinter-drop,shoe-24,5":                  "there is no such item in activity winter-drop; did you mean shoe-42?",
+		"activity_id,item_id,stock\nwinter-drop,7,5":                        "did you mean 007?",
+		"activity_id,item_id,stock\nwinter-drop,007,+5":                     `"+5" looks like units to add`,
 		"activity_id,item_id,currency,price\nwinter-drop,007,JPY,500":       `row 2, column currency (C): "JPY" has other decimal places than CNY`,
 		"activity_id,item_id,starts_at\nwinter-drop,007,2027-01-16 10:00\n": "row 2, column ends_at: must be after starts_at",
 	} {

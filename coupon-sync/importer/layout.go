@@ -2,168 +2,165 @@ package importer
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
-	"unicode"
-
-	"github.com/agnivade/levenshtein"
-	"golang.org/x/text/unicode/norm"
 
 	"flashsale/internal/core/sale"
-	"flashsale/internal/formats/money"
 	"flashsale/internal/formats/table"
 )
-
-const maxHeadingBytes = 100
-
-var (
-	// columnNames has each column under the key of every heading that means it.
-	columnNames = indexColumns()
-	columnKeys  = slices.Sorted(maps.Keys(columnNames))
-	headingNote = regexp.MustCompile(`^(.*?)[(\[](.*)[)\]]$`)
-)
-
-func indexColumns() map[string]string {
-	names := map[string]string{keyOf(activityID): activityID, keyOf(itemID): itemID}
-	for _, column := range activityColumns {
-		names[keyOf(column.name)] = column.name
-	}
-	for _, column := range itemColumns {
-		names[keyOf(column.name)] = column.name
-	}
-	for alias, name := range aliases {
-		names[keyOf(alias)] = name
-	}
-	return names
-}
-
-// keyOf drops all that differs between "Item ID", "item_id" and "itemId*".
-func keyOf(heading string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '%' {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, norm.NFKD.String(heading))
-}
-
-// heading is the text above a column, parted from a note in brackets.
-type heading struct{ key, note string }
-
-func parseHeading(text string) heading {
-	if len(text) > maxHeadingBytes {
-		return heading{}
-	}
-	if parts := headingNote.FindStringSubmatch(norm.NFKC.String(text)); parts != nil && parts[1] != "" {
-		return heading{key: keyOf(parts[1]), note: strings.ToUpper(strings.TrimSpace(parts[2]))}
-	}
-	return heading{key: keyOf(text)}
-}
-
-func isKnownHeading(text string) bool { return columnNames[parseHeading(text).key] != "" }
-
-// column returns the name of the column, or "" if the heading is another's or has
-// a note, such as "(cents)" or "(old)", that may change its meaning.
-func (h heading) column() string {
-	name := columnNames[h.key]
-	if h.note == "" || h.note == "REQUIRED" || h.note == "OPTIONAL" || (name == price || name == couponValue) && money.Known(h.note) {
-		return name
-	}
-	return ""
-}
 
 // layout says where a table has its columns, and how it writes their values.
 type layout struct {
 	table   *table.Table
 	columns map[string]int
-	// currencies has the code from a heading such as "Price (EUR)".
+	// currencies has the code or sign from a heading such as "Price (EUR)".
 	currencies map[string]string
 	numbers    table.Numbers
 	times      table.Times
+	// zones remembers the names looked up so far, with nil for an unknown one.
+	zones map[string]*time.Location
 }
 
-func newLayout(t *table.Table, zone *time.Location) (*layout, error) {
-	l := &layout{table: t, columns: map[string]int{}, currencies: map[string]string{}}
+func newLayout(t *table.Table, found *findings) *layout {
+	l := &layout{table: t, columns: map[string]int{}, currencies: map[string]string{}, zones: map[string]*time.Location{}}
+	var others []int
 	for index, cell := range t.Header.Cells {
 		parsed := parseHeading(cell.Text)
-		name := parsed.column()
-		if name == "" {
-			continue
-		}
-		if first, repeated := l.columns[name]; repeated {
-			return nil, l.refuseHeading(index, "repeats column %s", t.Describe(first))
-		}
-		l.columns[name] = index
-		if money.Known(parsed.note) {
-			l.currencies[name] = parsed.note
-		}
-	}
-	if err := l.checkOtherHeadings(); err != nil {
-		return nil, err
-	}
-	for _, name := range []string{activityID, itemID} {
-		if !l.has(name) {
-			return nil, sale.Invalid(l.placeOf(t.Header.Number, name), "the header has no such column")
-		}
-	}
-	l.numbers, l.times = t.Numbers(l.indexes(numberColumns)...), t.Times(zone, l.indexes(timeColumns)...)
-	return l, nil
-}
-
-// checkOtherHeadings lets people keep columns of their own, but refuses one that
-// looks like a missing column of ours: ignoring it would silently drop their values.
-func (l *layout) checkOtherHeadings() error {
-	for index, cell := range l.table.Header.Cells {
-		parsed := parseHeading(cell.Text)
-		if parsed.key == "" || parsed.column() != "" {
-			continue
-		}
-		for _, key := range columnKeys {
-			if name := columnNames[key]; !l.has(name) && resembles(parsed.key, key) {
-				return l.refuseHeading(index, "is not a known column; call it %s, or give it an unlike name to have it ignored", name)
+		spec, ours := parsed.column()
+		switch first, repeated := l.columns[spec.name]; {
+		case !ours || repeated && spec.lenient:
+			others = append(others, index)
+		case repeated:
+			found.refuse(l.badHeading(t.Describe(index), "repeats column "+t.Describe(first)))
+		default:
+			if l.columns[spec.name] = index; parsed.namesCurrency() {
+				l.currencies[spec.name] = parsed.note
 			}
 		}
 	}
-	return nil
+	for _, index := range others {
+		l.passOver(index, found)
+	}
+	for _, name := range []string{activityID, itemID} {
+		if !l.has(name) && len(found.bad) == 0 {
+			found.refuse(l.badHeading(name, "the header has no such column"))
+		}
+	}
+	l.numbers, l.times = t.Numbers(l.indexes(countKind, moneyKind)...), t.Times(nil, l.indexes(timeKind)...)
+	dropUnreadable(l, activityColumns, found)
+	dropUnreadable(l, itemColumns, found)
+	l.warnOfUnread(found)
+	return l
 }
 
-// resembles allows for a slip of the finger, and for a missing or added prefix
-// as in "title" and "item price". "Coupon" and "value" resemble coupon_value.
-func resembles(written, key string) bool {
-	bare := func(key string) string { return strings.TrimPrefix(strings.TrimPrefix(key, "activity"), "item") }
-	const lettersPerSlip = 5
-	sameLetters := len(written) == len(key) && slices.Equal(slices.Sorted(slices.Values([]byte(written))), slices.Sorted(slices.Values([]byte(key))))
-	return written == bare(key) || bare(written) == key || sameLetters || key == written+"value" || key == "coupon"+written ||
-		levenshtein.ComputeDistance(written, key) <= min(2, len(key)/lettersPerSlip)
+// passOver lets people keep a column of their own, but refuses one that looks
+// like a missing column of ours: they surely meant its values to count.
+func (l *layout) passOver(index int, found *findings) {
+	text := l.table.Header.Cell(index).Text
+	if text == "" {
+		return
+	}
+	cause, written := "it is not a known column", parseHeading(text).key
+	for _, key := range specKeys {
+		spec := specs[key]
+		switch {
+		case written == "" || !resembles(written, key):
+		case l.has(spec.name):
+			cause = "the values of " + l.table.Describe(l.columns[spec.name]) + " count instead"
+		case spec.lenient:
+			cause = "to have it read, call it " + spec.name
+		default:
+			found.refuse(l.badHeading(l.table.Describe(index), "is not a known column; call it "+spec.name+", or give it an unlike name to have it ignored"))
+			return
+		}
+	}
+	l.ignore(index, cause, found)
 }
+
+func (l *layout) ignore(index int, cause string, found *findings) {
+	found.warn(sale.Warnf(sale.WarnIgnoredColumn, "%scolumn %s is ignored: %s", l.sheetPrefix(), l.table.Describe(index), cause))
+}
+
+// dropUnreadable takes a lenient column with a cell that is not ours for the shop's own.
+func dropUnreadable[T any](l *layout, columns []column[T], found *findings) {
+	for _, c := range columns {
+		for n := 0; c.lenient && l.has(c.name) && n < len(l.table.Rows); n++ {
+			v := row{layout: l, Row: l.table.Rows[n], zone: time.UTC}.value(c.name)
+			if err := c.apply(new(T), v); err != nil {
+				l.ignore(l.columns[c.name], fmt.Sprintf("in row %d, %.64q %v", v.Number, v.cell.Text, err), found)
+				delete(l.columns, c.name)
+			}
+		}
+	}
+}
+
+// warnOfUnread finds values that are not under a heading, and rows that their author may not see.
+func (l *layout) warnOfUnread(found *findings) {
+	unheaded := map[int]bool{}
+	var hidden []string
+	for _, r := range l.table.Rows {
+		for index, cell := range r.Cells {
+			if cell.Text != "" && l.table.Header.Cell(index).Text == "" && !unheaded[index] && !(row{layout: l, Row: r}).isAside() {
+				unheaded[index] = true
+				l.ignore(index, "it has no heading", found)
+			}
+		}
+		if r.Hidden {
+			hidden = append(hidden, strconv.Itoa(r.Number))
+		}
+	}
+	if len(hidden) > 0 {
+		found.warn(sale.Warnf(sale.WarnHiddenRows, "%srows that are hidden or filtered out count too: %s", l.sheetPrefix(), sale.ListSome(hidden)))
+	}
+	// Sorting a sheet can move its header below some of its items.
+	for _, cells := range l.table.Above {
+		r := row{layout: l, Row: cells}
+		_, notAnItem := r.value(itemID).id(sale.CheckItemID)
+		if notAnItem == nil && slices.ContainsFunc(l.indexes(countKind, moneyKind), func(index int) bool { return startsWithDigit.MatchString(r.Cell(index).Text) }) {
+			found.warn(sale.Warnf(sale.WarnIgnoredRow, "%s is ignored: it is above the header", l.placeOfRow(r.Number)))
+		}
+	}
+}
+
+var startsWithDigit = regexp.MustCompile(`^\p{Sc}?[0-9]`)
 
 func (l *layout) has(name string) bool {
 	_, found := l.columns[name]
 	return found
 }
 
-func (l *layout) indexes(names []string) []int {
-	var indexes []int
-	for _, name := range names {
-		if index, found := l.columns[name]; found {
+func (l *layout) indexes(kinds ...kind) (indexes []int) {
+	for name, index := range l.columns {
+		if slices.Contains(kinds, specs[keyOf(name)].kind) {
 			indexes = append(indexes, index)
 		}
 	}
 	return indexes
 }
 
-func (l *layout) refuseHeading(index int, format string, args ...any) error {
-	return sale.Invalid(l.placeOf(l.table.Header.Number, l.table.Describe(index)), format, args...)
+func (l *layout) zoneNamed(name string) *time.Location {
+	if _, known := l.zones[name]; !known {
+		l.zones[name] = loadZone(name)
+	}
+	return l.zones[name]
+}
+
+func (l *layout) badHeading(column, cause string) sale.BadCell {
+	number := l.table.Header.Number
+	return sale.BadCell{Sheet: l.table.Sheet, Row: number, Column: column, Detail: l.placeOf(number, column) + ": " + cause}
+}
+
+func (l *layout) sheetPrefix() string {
+	if l.table.Sheet == "" {
+		return ""
+	}
+	return fmt.Sprintf("sheet %.31q, ", l.table.Sheet)
 }
 
 func (l *layout) placeOfRow(number int) string {
-	if l.table.Sheet == "" {
-		return fmt.Sprintf("row %d", number)
-	}
-	return fmt.Sprintf("sheet %.31q, row %d", l.table.Sheet, number)
+	return fmt.Sprintf("%srow %d", l.sheetPrefix(), number)
 }
 
 func (l *layout) placeOf(number int, column string) string {
@@ -174,6 +171,8 @@ func (l *layout) placeOf(number int, column string) string {
 type row struct {
 	*layout
 	table.Row
+	// zone is that of the row's times without an offset, or nil.
+	zone *time.Location
 }
 
 func (r row) place(name string) string {

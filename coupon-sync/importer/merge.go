@@ -4,59 +4,106 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/money"
 )
 
-// Merge lays an activity's rows over its stored definition, which is nil for a
-// new one and is not changed. Columns and items that the file lacks keep their
-// values. The result is normalized.
-func (s *Sheet) Merge(id string, current *sale.Definition) (sale.Definition, error) {
-	rows := s.activities[id]
-	if rows == nil {
-		return sale.Definition{}, sale.Invalid(activityID, "%q is not in the file", id)
+// MergeAll is Merge for every activity of the file, in the order of ActivityIDs.
+// The warnings are those about the file; sale.Review has those about a definition.
+func (s *Sheet) MergeAll(stored func(id string) *sale.Definition) ([]sale.Definition, []sale.Warning, error) {
+	found := findings{bad: slices.Clone(s.bad), warnings: slices.Clone(s.warnings)}
+	definitions := make([]sale.Definition, len(s.ids))
+	for n := 0; n < len(s.ids) && len(found.bad) < maxKeptCells; n++ {
+		definitions[n] = s.merge(s.ids[n], stored(s.ids[n]), &found)
 	}
-	next := sale.Definition{ID: id, Header: sale.DefaultHeader()}
+	return definitions, found.warnings, found.err()
+}
+
+// Merge lays the rows of one of ActivityIDs over its stored definition, which is nil
+// for a new one and is not changed. Columns and items that the file lacks keep their
+// values. The result is normalized, and the error is a *sale.InputError.
+func (s *Sheet) Merge(id string, current *sale.Definition) (sale.Definition, error) {
+	found := findings{bad: slices.Clone(s.bad)}
+	next := s.merge(id, current, &found)
+	return next, found.err()
+}
+
+// merger makes one definition, and goes on past a bad cell to find the others.
+type merger struct {
+	*activityRows
+	found   *findings
+	current *sale.Definition
+	next    sale.Definition
+	// refused has the cells that have no value, so that no fault is reported twice or for its effects.
+	refused map[cellKey]bool
+	// cleared has the places of the empty cells that undo a stored value.
+	cleared []string
+}
+
+type cellKey struct {
+	layout *layout
+	row    int
+	column string
+}
+
+func (s *Sheet) merge(id string, current *sale.Definition, found *findings) sale.Definition {
+	m := merger{activityRows: s.activities[id], found: found, current: current, refused: map[cellKey]bool{},
+		next: sale.Definition{ID: id, Header: sale.DefaultHeader()}}
 	if current != nil {
-		next.Header, next.Items = current.Header, slices.Clone(current.Items)
+		m.next.Header, m.next.Items = current.Header, slices.Clone(current.Items)
+	} else if !m.canCreate() {
+		return m.next
 	}
 	for _, column := range activityColumns {
-		if err := rows.mergeHeader(&next.Header, column, current == nil); err != nil {
-			return sale.Definition{}, err
+		m.mergeHeader(column)
+	}
+	amountsIn, _ := sale.NormalizeCurrency(m.next.Currency) // A bad one is among the faults below.
+	if amountsIn != "" {
+		m.checkKeptAmounts()
+	}
+	m.mergeItems(amountsIn)
+	normalized, err := m.next.Normalize()
+	if err != nil {
+		for _, fault := range m.next.Faults() {
+			m.locate(fault)
+		}
+	} else if current != nil {
+		m.warnOfSideEffects()
+	}
+	return normalized
+}
+
+func (m *merger) refuse(v value, cause error) {
+	needed := specs[keyOf(v.name)].needs
+	if key := (cellKey{v.layout, v.Number, v.name}); !m.refused[key] {
+		if m.refused[key] = true; !m.refused[cellKey{v.layout, v.Number, needed}] {
+			m.found.refuse(v.refuse(cause))
 		}
 	}
-	if _, err := sale.NormalizeCurrency(next.Currency); err != nil {
-		return sale.Definition{}, rows.locate(err, next)
-	}
-	if err := rows.checkKeptAmounts(current, next.Currency); err != nil {
-		return sale.Definition{}, err
-	}
-	if err := rows.mergeItems(&next); err != nil {
-		return sale.Definition{}, err
-	}
-	normalized, err := next.Normalize()
-	if err != nil {
-		return sale.Definition{}, rows.locate(err, next)
-	}
-	return normalized, nil
 }
 
 func (c column[T]) apply(into *T, v value) error {
 	if c.required && v.empty() {
-		return v.refuse(errEmpty)
+		return errEmpty
 	}
 	if err := v.cell.Err(); err != nil {
-		return v.refuse(err)
+		return err
 	}
-	if err := c.set(into, v); err != nil {
-		return v.refuse(err)
+	return c.set(into, v)
+}
+
+// fill applies a cell, and notes if being empty made it undo what was stored.
+func fill[T any](m *merger, c column[T], into *T, v value, stored bool) {
+	before := *into
+	if err := c.apply(into, v); err != nil {
+		m.refuse(v, err)
+	} else if stored && v.empty() && c.name != couponValue && !reflect.DeepEqual(before, *into) { // A lost coupon has its own warning.
+		m.cleared = append(m.cleared, v.place(v.name))
 	}
-	return nil
 }
 
 // source returns the first filled cell of an activity's column, or else an empty
@@ -75,125 +122,134 @@ func (a *activityRows) source(name string) (_ value, found bool) {
 	return source, found
 }
 
-// mergeHeader takes a value from whichever rows give it, and they must agree.
-func (a *activityRows) mergeHeader(header *sale.Header, c column[sale.Header], isNew bool) error {
-	first, found := a.source(c.name)
-	if !found {
-		if c.required && isNew {
-			return first.refuse(errors.New("the header has no such column, which a new activity needs"))
+// canCreate takes a file without the columns of a new activity for an edit with a mistyped id.
+func (m *merger) canCreate() bool {
+	for _, c := range activityColumns {
+		if _, found := m.source(c.name); c.required && !found {
+			m.refuse(m.all[0].value(activityID), fmt.Errorf("is unknown: there is no such activity, and a new one needs the column %s", c.name))
+			return false
 		}
-		return nil
 	}
-	if err := c.apply(header, first); err != nil {
-		return err
+	return true
+}
+
+// mergeHeader takes a value from whichever rows give it, and they must agree.
+func (m *merger) mergeHeader(c column[sale.Header]) {
+	first, found := m.source(c.name)
+	if !found {
+		return
 	}
-	for _, r := range a.all {
+	fill(m, c, &m.next.Header, first, m.current != nil)
+	for _, r := range m.all {
 		v := r.value(c.name)
-		if v.empty() || v.layout == first.layout && v.cell == first.cell {
+		readAlike := v.layout == first.layout && (v.zone == first.zone || c.kind != timeKind)
+		if v.empty() || readAlike && (v.cell == first.cell || v.cell.Text != first.cell.Text && sameWords(v, first)) {
 			continue
 		}
-		other := *header
+		other := m.next.Header
 		if err := c.apply(&other, v); err != nil {
-			return err
-		}
-		sameWords := slices.Equal(strings.Fields(v.cell.Text), strings.Fields(first.cell.Text))
-		if !reflect.DeepEqual(other, *header) && (!sameWords || v.layout != first.layout) {
-			return v.refuse(fmt.Errorf("differs from %.64q in %s, which is of the same activity", first.cell.Text, first.placeOfRow(first.Number)))
+			m.refuse(v, err)
+		} else if !reflect.DeepEqual(other, m.next.Header) && !m.refused[cellKey{first.layout, first.Number, c.name}] {
+			m.refuse(v, fmt.Errorf("differs from %.64q in %s, which is of the same activity", first.cell.Text, first.placeOfRow(first.Number)))
 		}
 	}
-	return nil
+}
+
+func sameWords(a, b value) bool {
+	return slices.Equal(strings.Fields(a.cell.Text), strings.Fields(b.cell.Text))
 }
 
 // checkKeptAmounts keeps 499.00 CNY, which is stored as 49900, from becoming 49900 JPY.
-func (a *activityRows) checkKeptAmounts(current *sale.Definition, nextCurrency string) error {
-	if current == nil || money.Digits(current.Currency) == money.Digits(nextCurrency) {
-		return nil
+func (m *merger) checkKeptAmounts() {
+	if m.current == nil || money.Digits(m.current.Currency) == money.Digits(m.next.Currency) {
+		return
 	}
-	for _, item := range current.Items {
-		position, listed := a.positions[item.ID]
-		given := func(name string) bool { return listed && a.items[position].has(name) }
+	for _, item := range m.current.Items {
+		position, listed := m.positions[item.ID]
+		given := func(name string) bool { return listed && m.items[position].has(name) }
 		if item.Price != 0 && !given(price) || item.Coupon != nil && !given(couponValue) {
-			v, _ := a.source(currency)
-			return v.refuse(fmt.Errorf("has other decimal places than %s, so the file must give the amounts of item %s anew", current.Currency, item.ID))
+			v, _ := m.source(currency)
+			m.refuse(v, fmt.Errorf("has other decimal places than %s, so the file must give the amounts of item %s anew", m.current.Currency, item.ID))
 		}
 	}
-	return nil
 }
 
-func (a *activityRows) mergeItems(d *sale.Definition) error {
+func (m *merger) mergeItems(currency string) {
+	d := &m.next
 	stored := make(map[string]int, len(d.Items))
 	for n, item := range d.Items {
 		stored[item.ID] = n
 	}
-	for _, r := range a.items {
+	for _, r := range m.items {
 		n, exists := stored[r.id]
 		if !exists {
 			if n = len(d.Items); n == sale.MaxItems {
-				return r.value(itemID).refuse(fmt.Errorf("is one more than the %d items that an activity may have", sale.MaxItems))
+				m.refuse(r.value(itemID), fmt.Errorf("is one more than the %d items that an activity may have", sale.MaxItems))
+				return
+			} else if !m.canAdd(r) {
+				continue
 			}
 			d.Items = append(d.Items, sale.DefaultItem())
 			d.Items[n].ID = r.id
 		}
-		if err := r.fill(&d.Items[n], d.Currency, !exists); err != nil {
-			return err
+		for _, column := range itemColumns {
+			if v := r.value(column.name); r.has(column.name) {
+				v.currency = currency
+				fill(m, column, &d.Items[n], v, exists)
+			}
 		}
 	}
 	// Only a file with every item says in which order they stand.
-	if len(a.items) == len(d.Items) {
-		slices.SortFunc(d.Items, func(x, y sale.Item) int { return a.positions[x.ID] - a.positions[y.ID] })
+	if len(m.items) == len(d.Items) {
+		slices.SortFunc(d.Items, func(x, y sale.Item) int { return m.positions[x.ID] - m.positions[y.ID] })
 	}
-	return nil
 }
 
-func (r itemRow) fill(item *sale.Item, currency string, isNew bool) error {
-	for _, column := range itemColumns {
-		v := r.value(column.name)
-		v.currency = currency
-		switch {
-		case r.has(column.name):
-			if err := column.apply(item, v); err != nil {
-				return err
+// canAdd takes a row without the columns of a new item for an edit with a mistyped id.
+func (m *merger) canAdd(r itemRow) bool {
+	missing := slices.IndexFunc(itemColumns, func(c column[sale.Item]) bool { return c.required && !r.has(c.name) })
+	switch {
+	case missing < 0:
+		return true
+	case m.current == nil:
+		m.refuse(m.all[0].value(itemColumns[missing].name), errors.New("the header has no such column, which a new item needs"))
+	case len(m.found.bad) < maxKeptCells:
+		m.refuse(r.value(itemID), fmt.Errorf("is unknown: there is no such item in activity %s%s", m.next.ID, m.suggest(r.id)))
+	}
+	return false
+}
+
+func (m *merger) suggest(id string) string {
+	for slips := range 2 {
+		for _, item := range m.current.Items {
+			if sale.Resembles(sale.LooseID(id), sale.LooseID(item.ID), slips) {
+				return "; did you mean " + item.ID + "?"
 			}
-		case column.required && isNew:
-			return v.refuse(fmt.Errorf("the header has no such column, which the new item %s needs", item.ID))
 		}
 	}
-	return nil
+	return ", and the header lacks a column that a new item needs"
 }
 
-var itemPath = regexp.MustCompile(`^items\[([0-9]+)\]\.(.+)$`)
-
-// locate moves an error of sale's from a field of d to the cell that it came from.
-func (a *activityRows) locate(err error, d sale.Definition) error {
-	invalid, ok := errors.AsType[*sale.FieldError](err)
-	if !ok {
-		return err
-	}
-	if invalid.Field == "items" {
-		return a.all[0].value(itemID).refuse(errors.New("must not be empty: a new activity needs an item"))
-	}
-	if name, found := nameOf(activityColumns, invalid.Field); found {
-		v, _ := a.source(name)
-		return v.refuse(errors.New(invalid.Cause))
-	}
-	if path := itemPath.FindStringSubmatch(invalid.Field); path != nil {
-		n, _ := strconv.Atoi(path[1]) // The pattern allows only digits.
-		position, listed := a.positions[d.Items[n].ID]
-		if name, found := nameOf(itemColumns, path[2]); found && listed {
-			if name == price || name == couponValue {
-				invalid.Cause += " minor units"
-			}
-			return a.items[position].value(name).refuse(errors.New(invalid.Cause))
+// warnOfSideEffects is for what a file that was made for another purpose may do unnoticed.
+func (m *merger) warnOfSideEffects() {
+	warn := func(code sale.WarningCode, cause string, names []string) {
+		if len(names) > 0 {
+			m.found.warn(sale.Warning{Code: code, ActivityID: m.next.ID, Detail: cause + ": " + sale.ListSome(names)})
 		}
 	}
-	return err
-}
-
-func nameOf[T any](columns []column[T], field string) (_ string, found bool) {
-	for _, column := range columns {
-		if column.field == field {
-			return column.name, true
+	warn(sale.WarnValueCleared, "an empty cell replaces a stored value with the default", m.cleared)
+	if now := time.Now(); now.Before(m.current.StartsAt) || !now.Before(m.current.EndsAt) || m.current.Disabled() {
+		return
+	}
+	var stopped []string
+	before, after := m.current.Stops(), m.next.Stops()
+	if after.Activity {
+		stopped = append(stopped, "the whole activity")
+	}
+	for _, id := range after.Items {
+		if _, stored := m.current.Item(id); stored && !slices.Contains(before.Items, id) {
+			stopped = append(stopped, "item "+id)
 		}
 	}
-	return "", false
+	warn(sale.WarnTakenOffSale, "the column enabled takes off sale what is running", stopped)
 }

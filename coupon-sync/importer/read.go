@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -17,6 +18,8 @@ import (
 type Sheet struct {
 	ids        []string
 	activities map[string]*activityRows
+	// findings are those that do not depend on what is stored.
+	findings
 }
 
 type activityRows struct {
@@ -25,6 +28,8 @@ type activityRows struct {
 	items []itemRow
 	// positions has each item's index in items.
 	positions map[string]int
+	// lostRows says that an item is missing from items, as its id was refused.
+	lostRows bool
 }
 
 type itemRow struct {
@@ -32,12 +37,12 @@ type itemRow struct {
 	id string
 }
 
-// Read finds the activities in a file. A time without an offset is in timezone,
-// an IANA name; without one, such a time is refused. Values are checked by Merge.
-func Read(body []byte, timezone, encoding string) (*Sheet, error) {
-	zone, err := loadZone(timezone)
-	if err != nil {
-		return nil, err
+// Read finds the activities in a file. A time without an offset is in the zone of
+// the timezone column, else in zoneName, and else is refused. Cells are checked by MergeAll.
+func Read(body []byte, zoneName, encoding string) (*Sheet, error) {
+	zone := loadZone(zoneName)
+	if zone == nil && zoneName != "" {
+		return nil, sale.Invalid(timezone, "%.64q %v", zoneName, errNoZoneName)
 	}
 	tables, err := table.Read(body, encoding, isKnownHeading)
 	if errors.Is(err, table.ErrTooLarge) {
@@ -46,40 +51,75 @@ func Read(body []byte, timezone, encoding string) (*Sheet, error) {
 	if err != nil {
 		return nil, sale.Errorf(sale.CodeInvalid, "%v", err)
 	}
-	if len(tables) == 0 {
+	sheet := &Sheet{activities: map[string]*activityRows{}}
+	if tables = sheet.choose(tables); len(tables) == 0 {
 		return nil, sale.Invalid("body", "must be a CSV or XLSX file with a header row that has %s and %s", activityID, itemID)
 	}
-	if slices.ContainsFunc(tables, listsItems) {
-		tables = slices.DeleteFunc(tables, func(t table.Table) bool { return !listsItems(t) })
-	}
-	sheet := &Sheet{activities: map[string]*activityRows{}}
+	layouts := make([]*layout, len(tables))
 	for n := range tables {
-		layout, err := newLayout(&tables[n], zone)
-		if err != nil {
-			return nil, err
-		}
-		if err := sheet.add(layout); err != nil {
-			return nil, err
-		}
+		layouts[n] = newLayout(&tables[n], &sheet.findings)
+	}
+	if err := sheet.err(); err != nil {
+		return nil, err
+	}
+	for _, layout := range layouts {
+		sheet.add(layout)
 	}
 	if len(sheet.ids) == 0 {
-		return nil, sale.Invalid("body", "has no rows below its header")
+		return nil, cmp.Or(sheet.err(), sale.Invalid("body", "has no rows below its header"))
+	}
+	for _, activity := range sheet.activities {
+		activity.setZones(zone)
 	}
 	return sheet, nil
+}
+
+// choose returns the tables that are meant for import.
+func (s *Sheet) choose(tables []table.Table) (chosen []table.Table) {
+	anyListsItems := slices.ContainsFunc(tables, func(t table.Table) bool { return !t.Hidden && listsItems(t) })
+	for _, t := range tables {
+		switch {
+		case t.Hidden && listsItems(t):
+			s.warn(sale.Warnf(sale.WarnIgnoredSheet, "sheet %.31q is ignored: it is hidden", t.Sheet))
+		case t.Hidden:
+		case listsItems(t) || !anyListsItems:
+			chosen = append(chosen, t)
+		case slices.ContainsFunc(t.Header.Cells, func(cell table.Cell) bool { return specs[parseHeading(cell.Text).key].name == itemID }):
+			s.warn(sale.Warnf(sale.WarnIgnoredSheet, "sheet %.31q is ignored: it has no column %s", t.Sheet, activityID))
+		}
+		if t.GuessedEncoding != "" {
+			s.warn(sale.Warnf(sale.WarnGuessedEncoding, "the file is not UTF-8, and was read as %s; check its titles, or name its encoding", t.GuessedEncoding))
+		}
+	}
+	return chosen
 }
 
 // ActivityIDs lists the activities in the order of the file.
 func (s *Sheet) ActivityIDs() []string { return slices.Clone(s.ids) }
 
-func loadZone(name string) (*time.Location, error) {
-	if name == "" {
-		return nil, nil
+var errNoZoneName = errors.New("is not an IANA name such as Asia/Shanghai")
+
+// loadZone returns nil for what is no IANA name.
+func loadZone(name string) *time.Location {
+	if name == "" || name == "Local" {
+		return nil
 	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" {
-		return nil, sale.Invalid("timezone", "%.64q is not an IANA name such as Asia/Shanghai", name)
+	zone, _ := time.LoadLocation(name) // It is nil with an error.
+	return zone
+}
+
+// setZones gives a row the zone that it names, else the first that the activity's rows name, else fallback.
+func (a *activityRows) setZones(fallback *time.Location) {
+	if first, _ := a.source(timezone); !first.empty() {
+		fallback = first.zoneNamed(first.cell.Text)
 	}
-	return zone, nil
+	set := func(r *row) { r.zone = cmp.Or(r.zoneNamed(r.value(timezone).cell.Text), fallback) }
+	for n := range a.all {
+		set(&a.all[n])
+	}
+	for n := range a.items {
+		set(&a.items[n].row)
+	}
 }
 
 // listsItems tells a sheet that is meant for import, even with a misspelt id
@@ -88,14 +128,14 @@ func listsItems(t table.Table) bool {
 	const mostOfATable = 5
 	found := map[string]bool{}
 	for _, cell := range t.Header.Cells {
-		if name := columnNames[parseHeading(cell.Text).key]; name != "" {
-			found[name] = true
+		if spec, known := specs[parseHeading(cell.Text).key]; known && !spec.lenient {
+			found[spec.name] = true
 		}
 	}
 	return found[activityID] && found[itemID] || len(found) >= mostOfATable
 }
 
-func (s *Sheet) add(l *layout) error {
+func (s *Sheet) add(l *layout) {
 	var activity *activityRows
 	for _, cells := range l.table.Rows {
 		r := row{layout: l, Row: cells}
@@ -104,21 +144,22 @@ func (s *Sheet) add(l *layout) error {
 		}
 		// An empty id continues the activity of the row above.
 		if v := r.value(activityID); !v.empty() || activity == nil {
-			id, err := v.id()
-			if err != nil {
-				return err
+			if id, err := v.id(sale.CheckID); err == nil {
+				activity = s.activity(id)
+			} else {
+				s.refuse(v.refuse(err))
+				activity = &activityRows{positions: map[string]int{}} // Its rows go nowhere.
 			}
-			activity = s.activity(id)
 		}
 		activity.all = append(activity.all, r)
 		if r.value(itemID).empty() && !fillsAny(r, itemColumns) {
 			continue
 		}
 		if err := activity.addItem(r); err != nil {
-			return err
+			s.refuse(r.value(itemID).refuse(err))
+			activity.lostRows = true
 		}
 	}
-	return nil
 }
 
 func (s *Sheet) activity(id string) *activityRows {
@@ -130,13 +171,12 @@ func (s *Sheet) activity(id string) *activityRows {
 }
 
 func (a *activityRows) addItem(r row) error {
-	v := r.value(itemID)
-	id, err := v.id()
+	id, err := r.value(itemID).id(sale.CheckItemID)
 	if err != nil {
 		return err
 	}
 	if first, repeated := a.positions[id]; repeated {
-		return v.refuse(errors.New("is already in " + a.items[first].placeOfRow(a.items[first].Number)))
+		return errors.New("is already in " + a.items[first].placeOfRow(a.items[first].Number))
 	}
 	a.positions[id] = len(a.items)
 	a.items = append(a.items, itemRow{row: r, id: id})
@@ -159,5 +199,5 @@ func (r row) isAside() bool {
 }
 
 func fillsAny[T any](r row, columns []column[T]) bool {
-	return slices.ContainsFunc(columns, func(c column[T]) bool { return !r.value(c.name).empty() })
+	return slices.ContainsFunc(columns, func(c column[T]) bool { return !c.lenient && !r.value(c.name).empty() })
 }

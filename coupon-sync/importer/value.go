@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,11 +14,7 @@ import (
 	"flashsale/internal/formats/table"
 )
 
-var (
-	errEmpty               = errors.New("must not be empty")
-	errMergedStock         = errors.New("is merged with the cell above, but every item has a stock of its own")
-	errExpiryWithoutCoupon = errors.New("is the expiry of a coupon, but the item has no " + couponValue)
-)
+var errEmpty = errors.New("must not be empty")
 
 // value is a cell with what it takes to read it.
 type value struct {
@@ -30,30 +27,31 @@ type value struct {
 func (v value) empty() bool { return v.cell.Text == "" }
 
 // refuse puts the cell's place and text before the cause.
-func (v value) refuse(cause error) error {
+func (v value) refuse(cause error) sale.BadCell {
 	if errors.Is(cause, table.ErrNoZone) {
 		cause = fmt.Errorf("%w; set timezone to an IANA name such as Asia/Shanghai", cause)
 	}
-	if v.empty() || v.cell.Kind == table.KindBroken {
-		return sale.Invalid(v.place(v.name), "%v", cause)
+	bad := sale.BadCell{Sheet: v.table.Sheet, Row: v.Number, Column: v.name, Detail: v.place(v.name) + ": "}
+	if !v.empty() && v.cell.Kind != table.KindBroken {
+		bad.Detail += fmt.Sprintf("%.64q ", v.cell.Text)
 	}
-	return sale.Invalid(v.place(v.name), "%.64q %v", v.cell.Text, cause)
+	bad.Detail += cause.Error()
+	return bad
 }
 
-func (v value) id() (string, error) {
+func (v value) id(check func(field, id string) error) (string, error) {
 	id, err := v.cell.Code()
 	if err = cmp.Or(v.cell.Err(), err); err != nil {
-		return "", v.refuse(err)
+		return "", err
 	}
 	if id == "" {
-		return "", v.refuse(errEmpty)
+		return "", errEmpty
 	}
-	check := sale.CheckID
-	if v.name == itemID {
-		check = sale.CheckItemID
+	if v.cell.Kind == table.KindNumber && strings.Contains(id, ".") {
+		return "", errors.New("is a number cell with decimals, which drops final zeros; format the column as text and type the value again")
 	}
 	if invalid, ok := errors.AsType[*sale.FieldError](check(v.name, id)); ok {
-		return "", v.refuse(errors.New(invalid.Cause))
+		return "", errors.New(invalid.Cause)
 	}
 	return strings.Clone(id), nil
 }
@@ -70,14 +68,47 @@ func keyword[T ~string](v value, into *T, fallback T) error {
 	return err
 }
 
-func (v value) optionalTime(into **time.Time, read func(table.Cell) (time.Time, error)) error {
+func (v value) enabled(into *sale.Switch) error {
+	code, err := v.cell.Code()
+	switch strings.ToLower(code) {
+	case "", "true", "yes", "y", "1", "是":
+		*into = nil
+	case "false", "no", "n", "0", "否":
+		*into = new(false)
+	default:
+		return errors.New("must be true or false")
+	}
+	return err
+}
+
+func (v value) checkZone() error {
+	if !v.empty() && v.zoneNamed(v.cell.Text) == nil {
+		return errNoZoneName
+	}
+	return nil
+}
+
+func (v value) start() (time.Time, error) { return v.times.In(v.zone).Start(v.cell) }
+func (v value) end() (time.Time, error)   { return v.times.In(v.zone).End(v.cell) }
+
+func (v value) time(into *time.Time, read func() (time.Time, error)) (err error) {
+	*into, err = read()
+	return err
+}
+
+func (v value) optionalTime(into **time.Time, read func() (time.Time, error)) error {
 	if *into = nil; v.empty() {
 		return nil
 	}
-	moment, err := read(v.cell)
-	*into = &moment
-	return err
+	*into = new(time.Time)
+	return v.time(*into, read)
 }
+
+// The units that leave a count as it is.
+var (
+	pieces  = regexp.MustCompile(`(?i)^(|pcs?|pieces?|units?|ea|stk|stück|件|个|张|份)\.?$`)
+	seconds = regexp.MustCompile(`(?i)^(|s|secs?|seconds?|秒)\.?$`)
+)
 
 func (v value) count(into *int64, fallback int64) error {
 	if *into = fallback; v.empty() {
@@ -88,8 +119,15 @@ func (v value) count(into *int64, fallback int64) error {
 		return err
 	}
 	whole, fraction, _ := strings.Cut(number, ".")
-	if unit != "" || strings.Trim(fraction, "0") != "" {
-		return errors.New("must be a whole number, without a unit")
+	if strings.Trim(fraction, "0") != "" {
+		return errors.New("must be a whole number")
+	}
+	plain := pieces
+	if strings.HasSuffix(v.name, "_seconds") {
+		plain = seconds
+	}
+	if !plain.MatchString(unit) {
+		return fmt.Errorf("must be a whole number, without the unit %.20q in its text or its format", unit)
 	}
 	if *into, err = strconv.ParseInt(whole, 10, 64); err != nil {
 		return errors.New("is too large")
@@ -99,13 +137,13 @@ func (v value) count(into *int64, fallback int64) error {
 
 func (v value) amount(into *int64) error {
 	number, sign, err := v.numbers.Decimal(v.cell, money.Digits(v.currency))
-	if err != nil {
+	if err != nil || v.currency == "" { // Without a currency, only the spelling can be judged.
 		return err
 	}
 	if sign != "" && !money.IsSign(sign, v.currency) {
-		return fmt.Errorf("is not an amount in %s", v.currency)
+		return fmt.Errorf("is not an amount in %s: its text or its format says %.20q", v.currency, sign)
 	}
-	if headed := v.currencies[v.name]; headed != "" && headed != v.currency {
+	if headed := v.currencies[v.name]; headed != "" && !money.IsSign(headed, v.currency) {
 		return fmt.Errorf("is in %s by its heading, but the activity is in %s", headed, v.currency)
 	}
 	if *into, err = money.Parse(number, v.currency); err != nil {

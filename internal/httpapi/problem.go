@@ -14,13 +14,15 @@ import (
 
 // Problem is an RFC 9457 problem document.
 type Problem struct {
-	Type    string     `json:"type"`
-	Title   string     `json:"title"`
-	Status  int        `json:"status"`
-	Code    sale.Code  `json:"code"`
-	Detail  string     `json:"detail"`
-	State   sale.State `json:"state,omitempty"`
-	OrderID string     `json:"order_id,omitempty"`
+	Type     string         `json:"type"`
+	Title    string         `json:"title"`
+	Status   int            `json:"status"`
+	Code     sale.Code      `json:"code"`
+	Detail   string         `json:"detail"`
+	State    sale.State     `json:"state,omitempty"`
+	OrderID  string         `json:"order_id,omitempty"`
+	Errors   []sale.BadCell `json:"errors,omitempty"`
+	Warnings []sale.Warning `json:"warnings,omitempty"`
 }
 
 // NewProblem returns the document for a refusal.
@@ -106,7 +108,11 @@ func problemFor(c *fiber.Ctx, err error, log *slog.Logger) Problem {
 		return problem
 	}
 	if code := sale.CodeOf(err); code != "" {
-		return NewProblem(code, err.Error())
+		problem := NewProblem(code, err.Error())
+		if input, ok := errors.AsType[*sale.InputError](err); ok {
+			problem.Errors, problem.Warnings = input.Cells, input.Warnings
+		}
+		return problem
 	}
 	if httpErr, ok := errors.AsType[*fiber.Error](err); ok {
 		// Fiber's own texts echo the request, which may hold a claim code.

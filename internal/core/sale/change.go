@@ -32,6 +32,13 @@ type FieldChange struct {
 // shown as they would be.
 type ImportResult struct {
 	Page[AdminActivity]
-	DryRun  bool     `json:"dry_run"`
-	Changes []Change `json:"changes"`
+	DryRun   bool      `json:"dry_run"`
+	Changes  []Change  `json:"changes"`
+	Warnings []Warning `json:"warnings"`
+}
+
+// PutResult is the reply to a PUT. After a dry run, the activity is shown as it would be.
+type PutResult struct {
+	AdminActivity
+	Warnings []Warning `json:"warnings"`
 }

@@ -66,6 +66,25 @@ func Invalid(field, format string, args ...any) error {
 	return &FieldError{Field: field, Cause: fmt.Sprintf(format, args...)}
 }
 
+// InputError is an invalid refusal with several causes.
+type InputError struct {
+	Detail   string
+	Cells    []BadCell
+	Warnings []Warning
+}
+
+func (e *InputError) Error() string { return e.Detail }
+func (e *InputError) Unwrap() error { return &Error{Code: CodeInvalid, Detail: e.Detail} }
+
+// BadCell is a cell of an imported table that was refused.
+type BadCell struct {
+	Sheet  string `json:"sheet,omitempty"`
+	Row    int    `json:"row"`
+	Column string `json:"column"`
+	// Detail has the place in words, the cell's text and the cause.
+	Detail string `json:"detail"`
+}
+
 // CodeOf returns the code of a refusal, or "" for any other error.
 func CodeOf(err error) Code {
 	if refusal, ok := errors.AsType[*Error](err); ok {

@@ -25,7 +25,8 @@ const (
 	WarnIgnoredColumn   WarningCode = "ignored_column"
 	WarnIgnoredRow      WarningCode = "ignored_row"
 	WarnIgnoredSheet    WarningCode = "ignored_sheet"
-	WarnHiddenCells     WarningCode = "hidden_cells"
+	WarnHiddenRows      WarningCode = "hidden_rows"
+	WarnTakenOffSale    WarningCode = "taken_off_sale"
 	WarnValueCleared    WarningCode = "value_cleared"
 	WarnGuessedEncoding WarningCode = "guessed_encoding"
 )
@@ -57,4 +58,16 @@ func ListSome(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// RefuseWarnings is the refusal of a strict request, or nil if there are no warnings.
+func RefuseWarnings(warnings []Warning) error {
+	if len(warnings) == 0 {
+		return nil
+	}
+	var texts []string
+	for _, warning := range warnings {
+		texts = append(texts, warning.String())
+	}
+	return &InputError{Detail: "strict is set, and there are warnings: " + ListSome(texts), Warnings: warnings}
 }

@@ -52,7 +52,7 @@ func Parse(major, currency string) (int64, error) {
 	}
 	digits, fraction := Digits(currency), strings.TrimRight(parts[2], "0")
 	if len(fraction) > digits {
-		return 0, fmt.Errorf("has more than the %d decimal places of %s", digits, strings.ToUpper(currency))
+		return 0, fmt.Errorf("has more than the %d decimal places of %s; if a formula gives it, put that in ROUND(…, %[1]d)", digits, strings.ToUpper(currency))
 	}
 	minor, err := strconv.ParseInt(parts[1]+fraction+strings.Repeat("0", digits-len(fraction)), 10, 64)
 	if err != nil {

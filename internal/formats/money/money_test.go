@@ -62,7 +62,8 @@ func TestUnusualDigits(t *testing.T) {
 }
 
 func TestSigns(t *testing.T) {
-	for sign, currency := range map[string]string{"¥": "CNY", "元": "CNY", "eur": "EUR", "€": "EUR", "$": "HKD", "HK$": "HKD", "kr.": "DKK"} {
+	for sign, currency := range map[string]string{"¥": "CNY", "元": "CNY", "eur": "EUR", "€": "EUR", "$": "HKD", "HK$": "HKD", "kr.": "DKK",
+		"kr": "ISK", "zł": "PLN", "Ksh": "KES", "RON": "RON", "lei": "RON", "Lekë": "ALL", "ден.": "MKD", "S/": "PEN"} {
 		assert.True(t, money.IsSign(sign, currency), sign)
 		assert.False(t, money.IsSign(sign, "GBP"), sign)
 	}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -24,6 +25,8 @@ func (c Cell) Err() error {
 	switch {
 	case c.Kind == KindBroken:
 		return errors.New(c.Text)
+	case c.struck:
+		return errors.New("is struck through; delete it, or take the line off if it is to count")
 	case errorValues[c.Text]:
 		return errors.New(causeErrorValue)
 	case strings.ContainsFunc(c.Text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
@@ -33,12 +36,19 @@ func (c Cell) Err() error {
 	}
 }
 
+// guarded is text that an export has kept a spreadsheet from running or converting.
+var guarded = regexp.MustCompile(`(?s)^'([-=+@＝＋－＠].*|[0-9]{3,})$|^="([^"]*)"$`)
+
 // Label reads the cell as text. A number keeps the zeros that its format shows.
+// A guard goes, as in '-50% Coat, but not the apostrophe of '90s.
 func (c Cell) Label() (string, error) {
 	switch {
 	case c.Kind == KindDate:
 		return "", errors.New("is a date cell; format the column as text and type the value again")
 	case c.Kind != KindNumber:
+		if inner := guarded.FindStringSubmatch(c.Text); inner != nil {
+			return inner[1] + inner[2], nil
+		}
 		return c.Text, nil
 	case len(strings.Trim(c.Text, "-")) > exactDigits && !strings.Contains(c.Text, "."):
 		return "", errors.New("is a number cell of over 15 digits, which a spreadsheet does not keep; format the column as text and type the value again")

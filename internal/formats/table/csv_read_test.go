@@ -85,3 +85,11 @@ func TestCodesKeepTheirZeros(t *testing.T) {
 		assert.Equal(t, "007", code)
 	}
 }
+
+func TestLabelsLoseOnlyAGuard(t *testing.T) {
+	for text, want := range map[string]string{"'-50% Coat": "-50% Coat", "'=A+": "=A+", "'007": "007", `="007"`: "007", "'90s": "'90s", "'Tis": "'Tis", "'": "'"} {
+		label, err := Cell{Text: text}.Label()
+		require.NoError(t, err)
+		assert.Equal(t, want, label)
+	}
+}

@@ -61,7 +61,7 @@ func (t *Table) Numbers(columns ...int) Numbers {
 }
 
 // Decimal returns the cell's number in the form -1234.5, and the unit written
-// beside it, such as a currency sign. The value is due to have at most that many
+// beside it or in its format, such as a currency sign. The value is due to have at most that many
 // decimal places, which helps to decide what 1,234 means.
 func (n Numbers) Decimal(cell Cell, places int) (number, unit string, err error) {
 	switch {
@@ -71,7 +71,12 @@ func (n Numbers) Decimal(cell Cell, places int) (number, unit string, err error)
 		if whole, _, _ := strings.Cut(cell.Text, "."); len(whole)+places > exactDigits {
 			return "", "", errors.New("has more digits than a spreadsheet keeps")
 		}
-		return cell.Text, "", nil
+		if cell.format == nil || cell.Text == "0" {
+			return cell.Text, "", nil
+		} else if cell.format.scaled {
+			return "", "", errors.New("is shown as another number by the cell's format; give the column a plain number format")
+		}
+		return cell.Text, cell.format.unit, nil
 	case wholeDigits.MatchString(cell.Text):
 		return cell.Text, "", nil
 	}
@@ -87,6 +92,8 @@ func (n Numbers) Decimal(cell Cell, places int) (number, unit string, err error)
 		number = comma
 	case comma == "" || comma == point:
 		number = point
+	case places == 0 && unit != "": // Money with no decimal places, as in 2.000 kr.
+		number = strings.NewReplacer(".", "", ",", "", "+", "").Replace(digits)
 	default:
 		if number, err = n.resolve(digits, places); err != nil {
 			return "", "", err

@@ -46,6 +46,7 @@ type Cell struct {
 	Kind Kind
 	// Merged marks a cell whose value comes from a merged cell above it.
 	Merged bool
+	struck bool
 	format *numberFormat
 }
 
@@ -54,6 +55,8 @@ type Row struct {
 	// Number is the one that a spreadsheet shows beside the row.
 	Number int
 	Cells  []Cell
+	// Hidden is set for a row that was hidden, by hand or by a filter.
+	Hidden bool
 }
 
 // Cell returns the cell in a column, which is empty beyond the row's end.
@@ -67,7 +70,11 @@ func (r Row) Cell(column int) Cell {
 // Table is a header and the rows of data below it.
 type Table struct {
 	// Sheet is the name of the worksheet, and empty for CSV.
-	Sheet  string
+	Sheet string
+	// Hidden is set for a hidden sheet, of whose rows only the header is kept.
+	Hidden bool
+	// Above has the rows before the header.
+	Above  []Row
 	Header Row
 	Rows   []Row
 	// GuessedEncoding is set for a CSV file that did not say its encoding, and is not UTF-8.
@@ -77,7 +84,7 @@ type Table struct {
 	date1904  bool
 }
 
-// Read returns the table of a CSV file, or of each visible sheet of an XLSX file
+// Read returns the table of a CSV file, or of each sheet of an XLSX file
 // that has one. The header is the row, near the top, with the most headings that
 // known accepts. A sheet with no such heading has no table. Encoding is as in DecodeText.
 func Read(file []byte, encoding string, known func(heading string) bool) ([]Table, error) {
@@ -122,7 +129,7 @@ func (t *Table) fill(rows []Row, known func(string) bool) bool {
 	if headings == 0 {
 		return false
 	}
-	t.Header = rows[index]
+	t.Above, t.Header = rows[:index], rows[index]
 	t.Rows = slices.DeleteFunc(rows[index+1:], func(row Row) bool {
 		return isRule(row) || isComment(row) || t.repeatsHeader(row)
 	})

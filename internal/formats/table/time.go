@@ -71,6 +71,12 @@ func (t *Table) Times(zone *time.Location, columns ...int) Times {
 	return times
 }
 
+// In returns a reader of the same table for times in another zone.
+func (t Times) In(zone *time.Location) Times {
+	t.zone = zone
+	return t
+}
+
 // Start reads the moment at which something begins. A date alone is its first moment.
 func (t Times) Start(cell Cell) (time.Time, error) { return t.read(cell, false) }
 

@@ -26,6 +26,11 @@ type numberFormat struct {
 	// template is a format of only literals and digits, such as SKU-000, with
 	// digitSlot for each digit.
 	template string
+	// unit is what the format writes beside the value: a currency's sign, a measure or a time zone.
+	unit string
+	// scaled says that another number is shown than the cell holds, as 5000 is 5 in #,##0,
+	scaled bool
+	struck bool
 }
 
 const digitSlot = '\x00'
@@ -43,9 +48,22 @@ func formatsOf(book *excelize.File) (formats []*numberFormat) {
 	}
 	for _, style := range book.Styles.CellXfs.Xf {
 		id := *cmp.Or(style.NumFmtID, new(0))
-		formats = append(formats, cmp.Or(custom[id], builtInFormat(id)))
+		format := cmp.Or(custom[id], builtInFormat(id))
+		if isStruck(book, *cmp.Or(style.FontID, new(0))) {
+			format = new(*cmp.Or(format, &numberFormat{}))
+			format.struck = true
+		}
+		formats = append(formats, format)
 	}
 	return formats
+}
+
+func isStruck(book *excelize.File, font int) bool {
+	if book.Styles.Fonts == nil || font < 0 || font >= len(book.Styles.Fonts.Font) {
+		return false
+	}
+	strike := book.Styles.Fonts.Font[font].Strike
+	return strike != nil && (strike.Val == nil || *strike.Val)
 }
 
 // builtInFormat knows the formats of ECMA-376 part 1, section 18.8.30, that
@@ -74,29 +92,47 @@ func parseFormat(code string) *numberFormat {
 	if len(sections) == 0 {
 		return format
 	}
-	var template strings.Builder
+	var template, words strings.Builder
 	plain := true
 	for _, token := range sections[0].Items {
 		switch token.TType {
 		case nfp.TokenTypeDateTimes, nfp.TokenTypeElapsedDateTimes:
 			format.date = true
 			format.clock = format.clock || strings.ContainsAny(token.TValue, "hHsS")
+			words.Reset() // Only what follows a time can be its zone.
 		case nfp.TokenTypePercent:
 			format.percent = true
 		case nfp.TokenTypeZeroPlaceHolder:
 			template.WriteString(strings.Repeat(string(digitSlot), len(token.TValue)))
 		case nfp.TokenTypeLiteral:
 			template.WriteString(token.TValue)
+			words.WriteString(token.TValue)
 		case nfp.TokenTypeAlignment, nfp.TokenTypeColor, nfp.TokenTypeHashPlaceHolder:
 		default:
 			plain = false
+		}
+		for _, part := range token.Parts {
+			if part.Token.TType == nfp.TokenSubTypeCurrencyString {
+				words.WriteString(part.Token.TValue)
+			}
 		}
 	}
 	if plain {
 		format.template = strings.TrimSpace(template.String())
 	}
+	if format.unit = fold(words.String()); format.date {
+		format.unit = zoneName.FindString(format.unit)
+	} else {
+		format.unit, format.scaled = strings.Trim(format.unit, " .,'’-+()"), scaling.MatchString(code)
+	}
 	return format
 }
+
+var (
+	zoneName = regexp.MustCompile(`\b(Z|[A-Z]{3,5})([-+][0-9:]+)?\b|[-+][0-9]{2}:?[0-9]{2}\b`)
+	// scaling finds, before any text, a comma after the last digit or a point that is only drawn.
+	scaling = regexp.MustCompile(`^(\[[^]]*]|"[^"]*"|[^"[;])*?([0#],+($|[^0#?,])|[0#](\\\.|"[.,]")00($|[^0#]))`)
+)
 
 // pad shows a whole number as the format does, so that 7 in the format 000 is 007.
 func (f *numberFormat) pad(digits string) string {
@@ -137,7 +173,11 @@ func numberCell(stored string, format *numberFormat, date1904 bool) Cell {
 		number.Exponent += 2
 		return Cell{Text: number.Text('f') + "%"}
 	case format != nil && format.date:
-		return serialCell(stored, format.clock, date1904)
+		cell := serialCell(stored, format.clock, date1904)
+		if cell.Kind == KindDate && format.clock && format.unit != "" {
+			cell.Text += " " + format.unit
+		}
+		return cell
 	default:
 		return Cell{Kind: KindNumber, Text: number.Text('f'), format: format}
 	}

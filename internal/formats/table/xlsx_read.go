@@ -17,8 +17,12 @@ import (
 
 const (
 	maxParts = 10_000
-	// maxLoadedPartBytes bounds the parts that Excelize decodes whole, which swells them.
+	// Excelize decodes some parts whole, at up to 200 bytes for an element. Excel's
+	// own limit of 65,490 styles stays within these bounds.
 	maxLoadedPartBytes = 16 << 20
+	maxLoadedElements  = 300_000
+	// maxFormulas bounds the calculation chain, whose elements are small.
+	maxFormulas = 1_000_000
 )
 
 var (
@@ -56,14 +60,22 @@ func readWorkbook(file []byte, known func(string) bool) ([]Table, error) {
 	var tables []Table
 	for _, sheet := range book.WorkBook.Sheets.Sheet {
 		part, isWorksheet := book.sheetParts[sheet.ID]
-		if !isWorksheet || sheet.State == "hidden" || sheet.State == "veryHidden" {
+		if !isWorksheet {
 			continue
 		}
+		t, spent := Table{Sheet: sheet.Name, Hidden: sheet.State == "hidden" || sheet.State == "veryHidden", date1904: book.date1904}, book.spent
+		if t.Hidden {
+			book.spent = budget{rows: MaxRows - headerSearchRows - 1, cells: MaxCells - excelize.MaxColumns} // Enough to find a header.
+		}
 		rows, err := book.readSheet(part)
-		if err != nil {
+		if err != nil && !t.Hidden {
 			return nil, fmt.Errorf("sheet %.31q: %w", sheet.Name, err)
 		}
-		if t := (Table{Sheet: sheet.Name, date1904: book.date1904}); t.fill(rows, known) {
+		hasHeader := t.fill(rows, known)
+		if t.Hidden {
+			book.spent, t.Above, t.Rows = spent, nil, nil
+		}
+		if hasHeader {
 			tables = append(tables, t)
 		}
 	}
@@ -84,10 +96,34 @@ func checkSizes(file []byte) error {
 		if part.UncompressedSize64 > room {
 			return tooLarge("it unpacks to over %d MiB", MaxUnpackedBytes>>20)
 		}
-		if part.UncompressedSize64 > maxLoadedPartBytes && loadedPart.MatchString(part.Name) {
-			return tooLarge("its styles or structure unpack to over %d MiB", maxLoadedPartBytes>>20)
-		}
 		room -= part.UncompressedSize64
+		if loadedPart.MatchString(part.Name) {
+			if err := checkLoadedPart(part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkLoadedPart(part *zip.File) error {
+	if part.UncompressedSize64 > maxLoadedPartBytes {
+		return tooLarge("its styles or structure unpack to over %d MiB", maxLoadedPartBytes>>20)
+	}
+	reader, err := part.Open()
+	if err != nil {
+		return errDamaged
+	}
+	content, err := io.ReadAll(reader)
+	if err != nil {
+		return errDamaged
+	}
+	most := maxLoadedElements
+	if strings.HasSuffix(partName(part.Name), "calcchain.xml") {
+		most = maxFormulas
+	}
+	if bytes.Count(content, []byte("<"))-bytes.Count(content, []byte("</")) > most {
+		return tooLarge("its styles or structure have over %d entries", most)
 	}
 	return nil
 }

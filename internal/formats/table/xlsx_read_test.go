@@ -97,6 +97,40 @@ func TestNumberCells(t *testing.T) {
 	assert.ErrorContains(t, err, "over 15 digits")
 }
 
+func TestWhatAFormatSaysOfANumber(t *testing.T) {
+	const scaled = "(scaled)"
+	for format, want := range map[string]string{
+		`#,##0.00`: "", `0_);[Red]\(0\)`: "", `#\ ##0`: "", `#,##0".-"`: "", `[$-409]0.00`: "", `[>=100000]##\,##\,##0;##,##0`: "",
+		`[$€-407]\ #,##0.00`: "€", `#,##0.00\ "€"`: "€", `"$"#,##0.00`: "$", `\$0`: "$", `0\ [$USD]`: "USD", `0"万"`: "万", `General" min"`: "min",
+		`_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)`: "$", `_-* #,##0\ _€_-;\-* #,##0\ _€_-`: "", `_ "￥"* #,##0.00_ `: "¥",
+		`#,##0,`: scaled, `0.0,,"M"`: scaled, `0\.00`: scaled, `"$"0"."00`: scaled,
+	} {
+		table, cell := styledCell(t, "5000", custom(format), false)
+		_, unit, err := table.Numbers(0).Decimal(cell, 2)
+		if err != nil {
+			unit = scaled
+		}
+		assert.Equal(t, want, unit, format)
+	}
+}
+
+func TestAZoneInAFormatCountsOrIsRefused(t *testing.T) {
+	zone := time.FixedZone("", 3600)
+	for suffix, hour := range map[string]int{``: 11, `" Uhr"`: 11, `\ AM/PM`: 11, `" UTC"`: 12, `"Z"`: 12, `"+08:00"`: 4, `" GMT-5"`: 17, `" PST"`: 0} {
+		table, cell := styledCell(t, "46402.5", custom("yyyy-mm-dd hh:mm"+suffix), false)
+		end, err := table.Times(zone, 0).End(cell)
+		assert.Equal(t, hour == 0, err != nil, suffix)
+		assert.Equal(t, hour, end.Hour(), suffix)
+	}
+}
+
+func TestAStruckCellHasNoValue(t *testing.T) {
+	for _, stored := range []string{"14", "text"} {
+		_, cell := styledCell(t, stored, excelize.Style{Font: &excelize.Font{Strike: true}}, false)
+		assert.ErrorContains(t, cell.Err(), "struck through")
+	}
+}
+
 func TestDateCells(t *testing.T) {
 	for _, c := range []struct {
 		stored   string
@@ -161,7 +195,9 @@ func TestSheetsAndMergedCells(t *testing.T) {
 		require.NoError(t, file.MergeCell("More", "A4", "A5"))
 	}), "", known)
 	require.NoError(t, err)
-	require.Len(t, tables, 2)
+	require.Len(t, tables, 3)
+	assert.True(t, tables[1].Hidden)
+	tables = tables[1:]
 	assert.Equal(t, "More", tables[1].Sheet)
 	assert.Equal(t, [][]string{{"a", "x"}, {"a", "y"}, {"", "z"}}, texts(tables[1]))
 	assert.True(t, tables[1].Rows[1].Cell(0).Merged)
@@ -188,9 +224,11 @@ func TestWorkbooksThatSwellAreRefused(t *testing.T) {
 	}
 	oneStringOften := workbookOfRows(t, strings.Repeat(`<row><c t="s"><v>0</v></c></row>`, 100))
 	for name, file := range map[string][]byte{
-		"zip bomb":         withPart(t, workbookOfRows(t, ""), "xl/media/image1.png", strings.Repeat(" ", MaxUnpackedBytes)),
-		"far cells":        workbookOfRows(t, wide.String()),
-		"one string often": withPart(t, oneStringOften, "xl/sharedStrings.xml", "<sst><si><t>"+strings.Repeat("x", 1<<20)+"</t></si></sst>"),
+		"zip bomb":               withPart(t, workbookOfRows(t, ""), "xl/media/image1.png", strings.Repeat(" ", MaxUnpackedBytes)),
+		"many styles":            withPart(t, workbookOfRows(t, ""), "xl/styles.xml", "<styleSheet><cellXfs>"+strings.Repeat("<xf/>", 3_000_000)+"</cellXfs></styleSheet>"),
+		"long calculation chain": withPart(t, workbookOfRows(t, ""), "xl/calcChain.xml", "<calcChain>"+strings.Repeat("<c/>", 3_000_000)+"</calcChain>"),
+		"far cells":              workbookOfRows(t, wide.String()),
+		"one string often":       withPart(t, oneStringOften, "xl/sharedStrings.xml", "<sst><si><t>"+strings.Repeat("x", 1<<20)+"</t></si></sst>"),
 	} {
 		_, err := Read(file, "", known)
 		assert.ErrorIs(t, err, ErrTooLarge, name)

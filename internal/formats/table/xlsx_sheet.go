@@ -20,6 +20,7 @@ type sheetReader struct {
 	rows []Row
 	// row and column, counted from 1, serve for cells that do not name their place.
 	row, column int
+	hidden      bool
 }
 
 func (w *workbook) readSheet(part string) ([]Row, error) {
@@ -28,6 +29,7 @@ func (w *workbook) readSheet(part string) ([]Row, error) {
 		switch element.Name.Local {
 		case "row":
 			sheet.row, sheet.column = sheet.row+1, 0
+			sheet.hidden, _ = strconv.ParseBool(attribute(element, "hidden")) // A row without it is shown.
 			if number, err := strconv.Atoi(attribute(element, "r")); err == nil {
 				sheet.row = number
 			}
@@ -54,11 +56,13 @@ func (s *sheetReader) readCell(decoder *xml.Decoder, element xml.StartElement) e
 	if err != nil || !filled(cell) {
 		return err
 	}
+	format := s.book.formatOf(stored)
+	cell.struck = format != nil && format.struck
 	if last := len(s.rows) - 1; last < 0 || s.rows[last].Number < s.row {
 		if err := s.book.spent.spend(1, 0, 0); err != nil {
 			return err
 		}
-		s.rows = append(s.rows, Row{Number: s.row})
+		s.rows = append(s.rows, Row{Number: s.row, Hidden: s.hidden})
 	} else if s.rows[last].Number > s.row {
 		return errDamaged
 	}
@@ -106,6 +110,13 @@ type storedCell struct {
 	Inline  richText  `xml:"is"`
 }
 
+func (w *workbook) formatOf(c storedCell) *numberFormat {
+	if c.Style < 0 || c.Style >= len(w.formats) {
+		return nil
+	}
+	return w.formats[c.Style]
+}
+
 func (w *workbook) cellOf(c storedCell) (Cell, error) {
 	value := trim(*cmp.Or(c.Value, new("")))
 	emptyResult := c.Type == "str" && c.Value != nil
@@ -117,10 +128,7 @@ func (w *workbook) cellOf(c storedCell) (Cell, error) {
 	case value == "":
 		return Cell{}, nil
 	}
-	var format *numberFormat
-	if c.Style >= 0 && c.Style < len(w.formats) {
-		format = w.formats[c.Style]
-	}
+	format := w.formatOf(c)
 	switch c.Type {
 	case "s":
 		index, err := strconv.Atoi(value)

@@ -366,20 +366,26 @@ paths:
       description: Unknown fields are refused, but what GET returned can be sent back. It never undoes a pause or an end.
       parameters:
         - {name: If-Match, in: header, description: The `ETag` that the edit is based on., schema: {type: string}}
+        - {name: If-None-Match, in: header, description: "`*` creates only.", schema: {type: string}}
+        - &dryRun {name: dry_run, in: query, description: "Answer as if it were applied, and change nothing.", schema: {type: boolean}}
+        - &strictApply {name: strict, in: query, description: Refuse what would be warned of., schema: {type: boolean}}
       requestBody:
         required: true
         x-refuses-unknown-fields: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Definition"}}}
       responses:
-        "200": {<<: *adminActivity, description: Replaced.}
-        "201": {<<: *adminActivity, description: Created.}
+        "200": &putResult
+          <<: *adminActivity
+          description: "Replaced, or a dry run."
+          content: {application/json: {schema: {$ref: "#/components/schemas/PutResult"}}}
+        "201": {<<: *putResult, description: Created.}
         "400": *invalid
         "401": *unauthorized
         "409":
           description: "`stock_below_taken`, or `conflict`: the edit would break orders, or the activity is polled."
           content: *problemContent
         "412":
-          description: "`precondition_failed`: the `ETag` is stale."
+          description: "`precondition_failed`: the `ETag` is stale, or the activity exists."
           content: *problemContent
         default: *problem
     delete:
@@ -441,13 +447,15 @@ paths:
       parameters:
         - name: timezone
           in: query
-          description: IANA name of the zone of times that have no offset.
+          description: IANA name of the zone of times that have no offset. A `timezone` column wins over it.
           schema: {type: string, example: Asia/Shanghai}
         - name: encoding
           in: query
           description: WHATWG label of the encoding of a CSV file that has no byte order mark.
           schema: {type: string, example: gb18030}
-        - {name: dry_run, in: query, description: Report the changes and make none., schema: {type: boolean}}
+        - *dryRun
+        - *strictApply
+        - {name: If-Match, in: header, description: The `ETag` of the dry run., schema: {type: string}}
       requestBody:
         required: true
         content:
@@ -456,11 +464,16 @@ paths:
       responses:
         "200":
           description: The activities, and what changed in each.
+          headers:
+            ETag: {description: "Of a dry run. Covers the stored definitions that it read.", schema: {type: string}}
           content: {application/json: {schema: {$ref: "#/components/schemas/ImportResult"}}}
         "400": *invalid
         "401": *unauthorized
         "409":
-          description: An activity could not be applied. `detail` names those that already were.
+          description: An activity conflicts with its orders, or is polled. `detail` names the row, and any that were applied.
+          content: *problemContent
+        "412":
+          description: "`precondition_failed`: an activity has changed since the dry run."
           content: *problemContent
         default: *problem
 
@@ -874,11 +887,11 @@ components:
         sold: *count
         state: *state
         paused: &flag {type: boolean}
-    AdminActivity:
+    AdminActivity: &adminActivitySchema
       type: object
       required: [id, title, starts_at, ends_at, currency, pay_within_seconds, grace_seconds, limit_scope, challenge,
         items, state, paused, source, revision]
-      properties:
+      properties: &adminActivityFields
         <<: *activityFields
         items: {type: array, items: {$ref: "#/components/schemas/AdminItem"}}
         state: *state
@@ -887,6 +900,9 @@ components:
         archived_at: *time
         source: {type: string, enum: [push, poll]}
         revision: *count
+    PutResult:
+      <<: *adminActivitySchema
+      properties: {<<: *adminActivityFields, warnings: *warnings}
     ShopItem:
       type: object
       required: [id, title, price, stock, max_quantity, remaining, state]
@@ -911,12 +927,13 @@ components:
         deleted: *flag
     ImportResult:
       type: object
-      required: [data, next, dry_run, changes]
+      required: [data, next, dry_run, changes, warnings]
       properties:
         data: &adminActivities {type: array, items: {$ref: "#/components/schemas/AdminActivity"}}
         next: &next {type: string, nullable: true, description: "The cursor of the next page, or null on the last."}
         dry_run: *flag
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        warnings: *warnings
     Change:
       type: object
       required: [id, action, fields]
@@ -945,6 +962,23 @@ components:
       required: [order_id, status]
       properties:
         order_id: &orderIDValue {$ref: "#/components/schemas/OrderID"}
+        errors:
+          type: array
+          description: The bad cells of an import.
+          maxItems: 100
+          items:
+            type: object
+            required: [row, column, detail]
+            properties: {sheet: *text, row: {type: integer}, column: *text, detail: *text}
+        warnings: &warnings {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    Warning:
+      type: object
+      description: Something that is accepted, but is probably not meant.
+      required: [code, detail]
+      properties:
+        code: {type: string, example: coupon_expires_early}
+        activity_id: *text
+        detail: *text
         status: {type: string, enum: [queued]}
     LiveClaim:
       type: object

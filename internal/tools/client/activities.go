@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 
 	"flashsale/internal/core/sale"
 )
@@ -55,14 +54,38 @@ func (c *Client) DeleteActivity(ctx context.Context, id string) error {
 	return err
 }
 
-// ApplyOptions are the query parameters of an import.
+// ApplyOptions say how a file is applied. Timezone and Encoding are for sheets.
 type ApplyOptions struct {
 	Timezone, Encoding string
-	DryRun             bool
+	DryRun, Strict     bool
+}
+
+func (o ApplyOptions) addTo(r request) request {
+	if o.DryRun {
+		r = r.with("dry_run", "true")
+	}
+	if o.Strict {
+		r = r.with("strict", "true")
+	}
+	return r
 }
 
 // Import applies a CSV or XLSX file.
 func (c *Client) Import(ctx context.Context, sheet []byte, o ApplyOptions) (sale.ImportResult, error) {
 	upload := request{method: http.MethodPost, path: "/activities/import", body: sheet, contentType: "application/octet-stream"}
-	return call[sale.ImportResult](ctx, c, upload.with("timezone", o.Timezone).with("encoding", o.Encoding).with("dry_run", strconv.FormatBool(o.DryRun)))
+	return call[sale.ImportResult](ctx, c, o.addTo(upload).with("timezone", o.Timezone).with("encoding", o.Encoding))
+}
+
+// PutDocument is PutActivity for a JSON object as its author wrote it.
+func (c *Client) PutDocument(ctx context.Context, id string, document []byte, o ApplyOptions) (sale.PutResult, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(document, &fields); err != nil || fields == nil {
+		return sale.PutResult{}, sale.Invalid("activity "+id, "must be a JSON object")
+	}
+	// A server too old to know dry_run and strict would ignore them, and apply the edit. It refuses this field.
+	if o.DryRun || o.Strict {
+		fields["warnings"] = []byte("[]")
+	}
+	body, _ := json.Marshal(fields) // They were just decoded.
+	return call[sale.PutResult](ctx, c, o.addTo(request{method: http.MethodPut, path: pathOf("activities", id), body: body}))
 }

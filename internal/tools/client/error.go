@@ -19,6 +19,8 @@ type Error struct {
 	Status int       `json:"-"`
 	Code   sale.Code `json:"code"`
 	Detail string    `json:"detail"`
+	// Errors are the bad cells of an import.
+	Errors []sale.BadCell `json:"errors"`
 }
 
 func (e *Error) Error() string {

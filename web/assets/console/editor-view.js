@@ -4,7 +4,7 @@ import { button, empty, field, form, linkButton, loading, notice, submitButton }
 import { itemDraftOf } from "./draft.js";
 import { editor, save } from "./editor.js";
 import { isBusy } from "./feedback.js";
-import { heading, localZone, options } from "./parts.js";
+import { heading, localZone, options, warningList } from "./parts.js";
 import { explain, t } from "./text.js";
 
 /** @import { Draft, ItemDraft } from "./draft.js" */
@@ -35,6 +35,7 @@ export function editorView() {
       saleFields(draft),
       h("h2", null, t.items),
       draft.items.map((item, n) => itemFields(draft, item, n)),
+      warningList(editor.warnings),
       div(
         "spread",
         button("", t.addItem, addItem),

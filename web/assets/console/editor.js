@@ -1,12 +1,12 @@
 // Loading and saving the sale that is being edited.
 import { asProblem, noAnswer, Problem } from "../shared/http.js";
 import { redraw } from "../shared/view.js";
-import { list, request } from "./admin.js";
+import { request } from "./admin.js";
 import { definitionOf, draftOf, Unreadable } from "./draft.js";
 import { act } from "./feedback.js";
 import { t } from "./text.js";
 
-/** @import { AdminActivity } from "../shared/types.js" */
+/** @import { AdminActivity, Warning } from "../shared/types.js" */
 /** @import { Draft } from "./draft.js" */
 
 export const editor = {
@@ -16,6 +16,8 @@ export const editor = {
   problem: null,
   etag: "",
   wrongField: "",
+  /** @type {Warning[]} what the last save was warned of */
+  warnings: [],
 };
 
 let openings = 0;
@@ -23,7 +25,7 @@ let openings = 0;
 /** @param {string} [saleId] left out for a new sale */
 export async function openEditor(saleId) {
   const opening = ++openings;
-  Object.assign(editor, { draft: saleId ? null : draftOf(), problem: null, etag: "", wrongField: "" });
+  Object.assign(editor, { draft: saleId ? null : draftOf(), problem: null, etag: "", wrongField: "", warnings: [] });
   if (!saleId) return;
   try {
     const response = await request(`/activities/${saleId}`);
@@ -51,7 +53,7 @@ export function save(draft) {
       pointAt(draft, problem.message.split(":")[0] ?? "");
       throw problem;
     }
-    location.hash = "#/sales";
+    if (!editor.warnings.length) location.hash = "#/sales"; // With warnings, the form stays for mending.
     return t.saved(draft.texts.title);
   });
 }
@@ -60,15 +62,18 @@ export function save(draft) {
 async function put(draft) {
   const { id } = draft.texts;
   const json = definitionOf(draft);
-  // A PUT would silently replace a sale that has this id.
-  if (!draft.stored && /** @type {AdminActivity[]} */ (await list("/activities")).some((sale) => sale.id === id)) {
-    throw new Problem(400, { code: "invalid", detail: `id: ${t.idTaken}` });
-  }
-  await request(`/activities/${encodeURIComponent(id)}`, {
-    method: "PUT",
-    json,
-    headers: editor.etag ? { "If-Match": editor.etag } : {},
-  });
+  /** @type {Record<string, string>} */
+  const headers = draft.stored ? { "If-Match": editor.etag || "*" } : { "If-None-Match": "*" };
+  const response = await request(`/activities/${encodeURIComponent(id)}`, { method: "PUT", json, headers }).catch(
+    (error) => {
+      const taken = !draft.stored && asProblem(error).status === 412;
+      throw taken ? new Problem(400, { code: "invalid", detail: `id: ${t.idTaken}` }) : error;
+    },
+  );
+  /** @type {AdminActivity & {warnings: Warning[]}} */
+  const { warnings, ...saved } = await response.json().catch(noAnswer);
+  if (editor.draft === draft)
+    Object.assign(editor, { warnings, etag: response.headers.get("ETag") ?? "", draft: draftOf(saved) });
 }
 
 /**

@@ -1,12 +1,12 @@
 // A spreadsheet is tried first without effect, and applied once the admin has seen what it changes.
 import { formatCount, formatExactTime } from "../shared/format.js";
-import { asProblem, withQuery } from "../shared/http.js";
+import { asProblem, noAnswer, withQuery } from "../shared/http.js";
 import { formatMoney } from "../shared/money.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button, field, loading, notice } from "../shared/widgets.js";
-import { call } from "./admin.js";
+import { request } from "./admin.js";
 import { act, isBusy } from "./feedback.js";
-import { code, heading, localZone, table } from "./parts.js";
+import { code, heading, localZone, table, warningList } from "./parts.js";
 import { explain, t } from "./text.js";
 
 /** @import { Problem } from "../shared/http.js" */
@@ -19,7 +19,7 @@ const zones = [...new Set([localZone, "UTC", ...Intl.supportedValuesOf("timeZone
 
 let timezone = localZone;
 
-/** @typedef {{name: string, content: Blob, preview?: ImportResult, problem?: Problem}} Upload */
+/** @typedef {{name: string, content: Blob, preview?: ImportResult, etag?: string, problem?: Problem}} Upload */
 
 /** @type {Upload | null} */
 let upload = null;
@@ -27,12 +27,13 @@ let upload = null;
 /**
  * @param {Blob} body
  * @param {boolean} dryRun
- * @returns {Promise<ImportResult>}
+ * @param {string} [etag] of the preview, so that nobody's edit since then is undone unseen
  */
-function sendSheet(body, dryRun) {
-  return call(withQuery("/activities/import", { timezone, dry_run: String(dryRun) }), {
+function sendSheet(body, dryRun, etag) {
+  return request(withQuery("/activities/import", { timezone, dry_run: String(dryRun) }), {
     method: "POST",
     body,
+    headers: etag ? { "If-Match": etag } : {},
     timeoutMS: importTimeoutMS,
   });
 }
@@ -47,7 +48,9 @@ async function preview(name, content) {
   upload = current;
   redraw();
   try {
-    current.preview = await sendSheet(content, true);
+    const response = await sendSheet(content, true);
+    current.etag = response.headers.get("ETag") ?? "";
+    current.preview = await response.json().catch(noAnswer);
   } catch (error) {
     current.problem = asProblem(error);
   }
@@ -101,13 +104,31 @@ export function importView() {
   ];
 }
 
+/** @param {Problem} problem */
+function refusal(problem) {
+  const { badCells } = problem;
+  return [
+    notice("error", explain(problem)),
+    badCells.length > 1 &&
+      div(
+        "card",
+        table(badCells, (cell) => cell.detail, [{ title: t.badCells, kind: "wide", cell: (cell) => cell.detail }]),
+      ),
+  ];
+}
+
 /** @param {Upload} current */
-function previewOf({ content, preview: result, problem }) {
-  if (!result) return problem ? notice("error", explain(problem)) : loading();
+function previewOf({ name, content, preview: result, etag, problem }) {
+  if (!result) return problem ? refusal(problem) : loading();
   const changed = result.changes.filter((change) => change.action !== "unchanged");
   const apply = () =>
     act("import", async () => {
-      await sendSheet(content, false);
+      try {
+        await sendSheet(content, false, etag);
+      } catch (error) {
+        if (asProblem(error).status === 412) preview(name, content);
+        throw error;
+      }
       upload = null;
       location.hash = "#/sales";
       return t.imported(changed.length);
@@ -122,6 +143,7 @@ function previewOf({ content, preview: result, problem }) {
       button("primary", t.applyImport, apply, { disabled: !changed.length || isBusy("import") }),
     ),
     notice("warning", withCaptcha && t.captchaWarning),
+    warningList(result.warnings),
     result.changes.map((change) => {
       const sale = result.data.find(({ id }) => id === change.id);
       return sale && changeCard(change, sale);

@@ -58,3 +58,7 @@ export const options = (choices) =>
   Object.entries(choices).map(([value, label]) => h("option", { key: value, value }, label));
 
 export const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** @param {import("../shared/types.js").Warning[]} warnings */
+export const warningList = (warnings) =>
+  warnings.map(({ activity_id: id, detail }) => notice("warning", id ? `${id}: ${detail}` : detail));

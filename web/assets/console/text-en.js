@@ -152,6 +152,7 @@ export const english = {
   columnsNeeded: "Columns:",
   preview: "Preview",
   previewHint: "Nothing has changed yet.",
+  badCells: "Cells to mend",
   applyImport: "Apply the import",
   /** @param {number} count */
   imported: (count) => `Imported ${count} ${count === 1 ? "sale" : "sales"}.`,

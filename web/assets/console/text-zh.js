@@ -142,6 +142,7 @@ export const simplifiedChinese = {
   columnsNeeded: "所需列：",
   preview: "预览",
   previewHint: "目前尚未做任何更改。",
+  badCells: "需要修改的单元格",
   applyImport: "确认导入",
   imported: (count) => `已导入 ${count} 场活动。`,
   andMore: (count) => `另有 ${count} 项。`,

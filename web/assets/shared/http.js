@@ -1,4 +1,4 @@
-/** @import { Page } from "./types.js" */
+/** @import { BadCell, Page } from "./types.js" */
 
 const timeoutMS = 30_000;
 const maxPages = 20;
@@ -7,7 +7,7 @@ const maxPages = 20;
 export class Problem extends Error {
   /**
    * @param {number} status
-   * @param {{code?: string, detail?: string, state?: string, order_id?: string}} document
+   * @param {{code?: string, detail?: string, state?: string, order_id?: string, errors?: BadCell[]}} document
    */
   constructor(status, document) {
     super(document.detail ?? "");
@@ -15,6 +15,7 @@ export class Problem extends Error {
     this.code = document.code ?? (status === 0 ? "no_answer" : "unavailable");
     this.state = document.state;
     this.orderId = document.order_id;
+    this.badCells = document.errors ?? [];
   }
 
   /** Only a refusal proves that the request changed nothing. */

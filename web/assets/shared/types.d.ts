@@ -117,6 +117,20 @@ export interface Change {
 }
 export interface ImportResult extends Page<AdminActivity> {
   changes: Change[];
+  warnings: Warning[];
+}
+
+export interface Warning {
+  code: string;
+  activity_id?: string;
+  detail: string;
+}
+
+export interface BadCell {
+  sheet?: string;
+  row: number;
+  column: string;
+  detail: string;
 }
 
 export interface ClaimStats {
