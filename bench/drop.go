@@ -136,7 +136,7 @@ func (c *cluster) checkDrop(ctx context.Context, d drop) error {
 		return err
 	}
 	for _, item := range activity.Items {
-		if item.Counts != (sale.Counts{Sold: item.Stock}) {
+		if item.Counts != (sale.Counts{Sold: int64(item.Stock)}) {
 			return fmt.Errorf("%s had a stock of %d and ended with %+v", item.ID, item.Stock, item.Counts)
 		}
 	}

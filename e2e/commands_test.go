@@ -81,7 +81,7 @@ func TestApplyChecksTheWholeFileFirst(t *testing.T) {
 	fresh, selling := harness.Activity(t, harness.Item("shoe", 499, 1)), harness.Activity(t, harness.Item("shoe", 499, 1))
 	storedWin(t, c, c.Open(t, selling).Items[0], "alice")
 	applyWithStock := func(stock int64) harness.Result {
-		selling.Items[0].Stock = stock
+		selling.Items[0].Stock = sale.OwnStock(stock)
 		list, err := json.Marshal([]sale.Definition{fresh, selling})
 		require.NoError(t, err)
 		return harness.Run(t, harness.Command{Args: []string{"activity", "apply", "-", "--dir", c.Dir}, Stdin: string(list)})

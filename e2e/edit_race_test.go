@@ -64,16 +64,16 @@ func TestStockRaisedAndLoweredAgainAndAgainDuringARace(t *testing.T) {
 		require.Less(t, round, int64(500), "%d cuts were accepted and %d refused", lowered, refused)
 		item := c.Put(t, withStock(definition, taken+1000)).Items[0]
 		// The cut aims near what is taken, where it races with the claims.
-		cut := max(0, item.Stock-item.Available-1+round%5*15)
+		cut := max(0, int64(item.Stock)-item.Available-1+round%5*15)
 		reply := putActivity(t, c, withStock(definition, cut))
 		if reply.Status == http.StatusOK {
 			stock, lowered = cut, lowered+1
 		} else {
 			reply.RequireProblem(t, http.StatusConflict, sale.CodeStockBelowTaken)
-			stock, refused = item.Stock, refused+1
+			stock, refused = int64(item.Stock), refused+1
 		}
 		item = c.Activity(t, shop.ID).Items[0]
-		require.Equal(t, stock, item.Stock)
+		require.Equal(t, stock, int64(item.Stock))
 		require.GreaterOrEqual(t, item.Held+item.Sold, taken)
 		taken = item.Held + item.Sold
 		require.LessOrEqual(t, taken, stock)

@@ -22,7 +22,7 @@ func edited(definition sale.Definition, change func(*sale.Definition)) sale.Defi
 }
 
 func withStock(definition sale.Definition, stock int64) sale.Definition {
-	return edited(definition, func(d *sale.Definition) { d.Items[0].Stock = stock })
+	return edited(definition, func(d *sale.Definition) { d.Items[0].Stock = sale.OwnStock(stock) })
 }
 
 func TestARaisedPriceRefusesAClaimAtTheOldOne(t *testing.T) {

@@ -41,8 +41,8 @@ func (m *saleModel) counts(itemID string) (counts sale.Counts) {
 			counts.Sold += o.quantity
 		}
 	}
-	if item := m.items[itemID]; counts.Sold < item.Stock {
-		counts.Available = item.Stock + item.Overbook - counts.Held - counts.Sold
+	if item := m.items[itemID]; counts.Sold < int64(item.Stock) {
+		counts.Available = int64(item.Stock) + item.Overbook - counts.Held - counts.Sold
 	}
 	return counts
 }
@@ -59,7 +59,7 @@ func (m *saleModel) claim(order *modelOrder) (answers []string) {
 		return append(answers, "sold_out")
 	case answers != nil:
 		return answers
-	case order.quantity > min(counts.Available, m.items[order.item].Stock-counts.Sold):
+	case order.quantity > min(counts.Available, int64(m.items[order.item].Stock)-counts.Sold):
 		return []string{"insufficient_stock"}
 	}
 	order.status = "unpaid"
@@ -72,7 +72,7 @@ func (m *saleModel) claim(order *modelOrder) (answers []string) {
 
 // pay returns "confirmed", or why the money is due back.
 func (m *saleModel) pay(order *modelOrder, rightAmount bool) string {
-	stock := m.items[order.item].Stock
+	stock := int64(m.items[order.item].Stock)
 	switch {
 	case order.status == "confirmed":
 		return "already_paid"

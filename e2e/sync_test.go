@@ -38,7 +38,7 @@ func TestZooKeeperAloneSpreadsASellOutAndARestock(t *testing.T) {
 	}
 	c.Thaw(t, stack.Redis)
 
-	definition.Items[0].Stock += int64(len(nodes))
+	definition.Items[0].Stock += sale.OwnStock(len(nodes))
 	c.Put(t, definition)
 	awaitState(sale.StateOpen)
 	for n, node := range nodes {

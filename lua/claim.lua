@@ -3,13 +3,14 @@
 --
 -- ARGV: node, sequence, deadline (ms), correlation prefix, backlog limit, claims
 --   a second (0 for no limit), '1' if the batch waits for the broker's confirm or
---   else '0'; then for each claim: the shopper, what they would
---   hold ("ORDER QUANTITY ITEM"), and their wish ("ITEM QUANTITY PRICE CAPTCHA").
+--   else '0'; then for each claim: the shopper, the order as a holder would have it
+--   ("ORDER QUANTITY ITEM[/KEY]"), and their wish ("ITEM QUANTITY PRICE CAPTCHA").
 --   The price may be empty; the captcha is '+NONCE' if right, '-NONCE' if wrong, or empty.
 -- Returns {report, message or ''}. The report's answers hold a word per claim:
 --   w won, a<order> already claimed, r<ms> rate limited, s sold out, h all held,
 --   i insufficient stock, p price changed, c captcha failed, q bad quantity,
---   n not started, e ended, z paused, u unknown item, f outbox full.
+--   n not started, e ended, z paused, u unknown item, f outbox full,
+--   l<units> the allowance leaves only that many.
 --   A batch that took nothing because it was too late has no answers.
 
 local FIRST_CLAIM, CLAIM_WIDTH = 8, 3
@@ -19,8 +20,8 @@ local node, sequence, deadline = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local correlation_prefix, backlog_limit, rate, waits = ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[7]
 local gate = read_gate()
 
-local function reply(answers, items, message)
-  local result = report(gate, items)
+local function reply(answers, stock, message)
+  local result = report(gate, stock)
   result.answers = answers
   return {cjson.encode(result), message or ''}
 end
@@ -31,32 +32,30 @@ local remembered = redis.call('HGET', gate_key.replies, node)
 if remembered then
   local last_sequence, correlation, answers = string.match(remembered, '^(%d+) (%S+) (.*)$')
   if sequence < tonumber(last_sequence) then
-    return reply('', {})
+    return reply('')
   elseif sequence == tonumber(last_sequence) then
     redis.call('HSET', gate_key.replies, node, remembered) -- WAIT counts only a connection that wrote.
-    return reply(answers, {}, redis.call('HGET', gate_key.outbox, correlation))
+    return reply(answers, nil, redis.call('HGET', gate_key.outbox, correlation))
   end
 end
 
 local time_us = now_us()
 local now = math.floor(time_us / 1000)
 if gate.state ~= 'open' or now > deadline then
-  return reply('', {})
+  return reply('')
 end
 
 -- New strings are most of this script's cost. Nearly all wishes in a batch are
 -- the same string, which is read once.
-local items, wishes = {}, {}
+local stock, wishes = new_stock(), {}
 local function read_wish(text)
   local id, quantity, price, captcha = string.match(text, '^(%S+) (%d+) (%S*) (.*)$')
-  if items[id] == nil then
-    local item = read_item(id)
-    if item then
-      item.was, item.in_line = stock_state(item), ' ' .. item.won_terms .. ' {} '
-    end
-    items[id] = item
+  local item = read_item(stock, id)
+  if item then
+    item.in_line, item.has_allowance = ' ' .. item.won_terms .. ' ', gate.allowance > 0 or item.allowance
+    item.ends = item.coupon_expires > 0 and math.min(item.coupon_expires, gate.ends) or gate.ends
   end
-  wishes[text] = {item = items[id], quantity = tonumber(quantity), price = price, captcha = captcha, slot = holder_field(gate, id, '')}
+  wishes[text] = {item = item, quantity = tonumber(quantity), price = price, captcha = captcha, scope = holder_field(gate, id, '')}
   return wishes[text]
 end
 
@@ -64,7 +63,7 @@ local shoppers, fields, count = {}, {}, 0
 for at = FIRST_CLAIM, #ARGV, CLAIM_WIDTH do
   local shopper, wish = ARGV[at], wishes[ARGV[at + 2]] or read_wish(ARGV[at + 2])
   count = count + 1
-  shoppers[count], fields[count] = shopper, wish.slot .. shopper
+  shoppers[count], fields[count] = shopper, wish.scope .. shopper
 end
 local holders = redis.call('HMGET', gate_key.holders, unpack(fields))
 
@@ -116,28 +115,40 @@ local function decide(n, at)
   local item, quantity, price = wish.item, wish.quantity, wish.price
   local passed = gate.challenge ~= 'captcha' or spend_captcha(wish.captcha)
   if not item then return 'u' end
-  if now >= gate.ends then return 'e' end
+  if now >= item.ends then return 'e' end
   if item.paused then return 'z' end
   if now < gate.starts then return 'n' end
   if quantity > item.max_quantity then return 'q' end
 
-  local left, holder = available(item), holders[n] or new_holders[fields[n]]
-  if left == 0 and not holder then
+  local order, holder = ARGV[at + 1], new_holders[fields[n]] or holders[n]
+  local repeated, remaining
+  if item.has_allowance then
+    repeated, remaining = read_allowance(gate, item, holder, order)
+  else
+    repeated = holder and string.match(holder, '^%d+')
+  end
+  local left, largest = available(item)
+  if left == 0 and not repeated then
     return stock_state(item) == 'sold_out' and 's' or 'h'
   end
-  if gate.backlog + wins >= backlog_limit and not holder then return 'f' end
+  if gate.backlog + wins >= backlog_limit and not repeated then return 'f' end
   local wait_ms = rate > 0 and throttle(n)
   if wait_ms then return 'r' .. wait_ms end
   if not passed then return 'c' end
-  if holder then return 'a' .. string.match(holder, '^%d+') end
+  if repeated then return 'a' .. repeated end
+  if remaining and quantity > remaining then return 'l' .. remaining end
   if price ~= '' and price ~= item.price then return 'p' end
-  if quantity > left or quantity > item.stock - item.sold then return 'i' end
+  if quantity > largest then return 'i' end
 
-  holder = ARGV[at + 1]
-  item.taken, item.wins, item.changed, wins = item.taken + quantity, item.wins + 1, true, wins + 1
+  if not remaining and string.find(order, '/', 1, true) then
+    order = string.match(order, '^[^/]+') -- A key counts only under an allowance.
+  end
+  holder = with_order(holder, order)
+  move(item, quantity, 0)
+  item.wins, item.changed, wins = item.wins + 1, true, wins + 1
   new_holders[fields[n]] = holder
   holder_writes[2 * wins - 1], holder_writes[2 * wins] = fields[n], holder
-  pieces[4 * wins - 2], pieces[4 * wins - 1], pieces[4 * wins], pieces[4 * wins + 1] = holder, item.in_line, shoppers[n], '\n'
+  pieces[4 * wins - 2], pieces[4 * wins - 1], pieces[4 * wins], pieces[4 * wins + 1] = order, item.in_line, shoppers[n], '\n'
   return 'w'
 end
 
@@ -149,7 +160,7 @@ local answers, correlation, message = table.concat(words, ' '), '-', nil
 
 if wins > 0 then
   -- Package message describes this format, and reads it.
-  correlation = correlation_prefix .. string.match(holder_writes[2 * wins], '^%d+')
+  correlation = correlation_prefix .. string.match(pieces[4 * wins - 2], '^%d+')
   local header = {'2', gate.activity, int(gate.epoch), int(now), gate.currency, gate.scope, gate.pay_terms, waits}
   pieces[1] = table.concat(header, ' ') .. '\n'
   message = table.concat(pieces)
@@ -159,9 +170,9 @@ if wins > 0 then
   redis.call('ZADD', gate_key.ids, '0', correlation)
   redis.call('HSET', gate_key.holders, unpack(holder_writes))
   redis.call('HSET', gate_key.gate, 'version', int(gate.version), 'backlog', int(gate.backlog))
-  for id, item in pairs(items) do
+  for _, item in pairs(stock.items) do
     if item and item.changed then
-      write_counts(id, item)
+      write_counts(item)
     end
   end
 end
@@ -179,4 +190,4 @@ if bucket_count > 0 then
   redis.call('HSET', rate_key, unpack(bucket_writes))
   redis.call('EXPIREAT', rate_key, int(second + 2))
 end
-return reply(answers, items, message)
+return reply(answers, stock, message)

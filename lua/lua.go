@@ -11,10 +11,10 @@ import "embed"
 //go:embed *.lua
 var files embed.FS
 
-// Source returns the named script behind the prelude that all scripts share.
+// Source returns the named script behind the three files that all scripts share.
 // It panics for an unknown name, which is a mistake in the program.
 func Source(name string) string {
-	return read("prelude") + read(name)
+	return read("prelude") + read("stock") + read("holder") + read(name)
 }
 
 func read(name string) string {

@@ -1,6 +1,6 @@
 -- Gives a closed gate its terms and counts, and opens it.
 --
--- ARGV: token, epoch, spec (see write_spec) with counts = {ITEM = COUNTS}.
+-- ARGV: token, epoch, spec (see write_spec in stock.lua) with counts = {ITEM = COUNTS}.
 -- Returns 1 if the gate is open at that epoch.
 
 local gate, spec = read_gate(), cjson.decode(ARGV[3])

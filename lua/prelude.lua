@@ -53,10 +53,10 @@ end
 local function read_gate()
   local gate = read_fields(gate_key.gate, {
     'layout', 'state', 'token', 'lease', 'run_id', 'epoch', 'version', 'revision', 'refused', 'backlog',
-    'activity', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms',
+    'activity', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms', 'allowance',
   })
   refuse_newer(gate.layout)
-  for _, name in ipairs({'lease', 'epoch', 'version', 'revision', 'backlog', 'starts', 'ends'}) do
+  for _, name in ipairs({'lease', 'epoch', 'version', 'revision', 'backlog', 'starts', 'ends', 'allowance'}) do
     gate[name] = tonumber(gate[name]) or 0
   end
   if not gate.state or redis.call('EXISTS', gate_key.holders) == 0 then
@@ -70,102 +70,6 @@ end
 -- Reports whether the loader with this token still has the gate closed.
 local function closed_by(gate, token)
   return gate.state == 'closed' and gate.token == token
-end
-
--- Field i:ITEM is "stock overbook max_quantity paused price coupon_value coupon_expires".
-local function parse_terms(text)
-  local stock, overbook, max_quantity, paused, won_terms, price =
-    string.match(text, '^(%d+) (%d+) (%d+) (%d) ((%d+) .*)$')
-  return {
-    stock = tonumber(stock), overbook = tonumber(overbook), max_quantity = tonumber(max_quantity),
-    paused = paused == '1', price = price, won_terms = won_terms,
-  }
-end
-
--- Field c:ITEM is "taken sold wins sold_version". Taken is held plus sold, and
--- wins counts every order ever won.
-local function read_item(id)
-  local fields = redis.call('HMGET', gate_key.gate, 'i:' .. id, 'c:' .. id)
-  if not (fields[1] and fields[2]) then
-    return false
-  end
-  local item = parse_terms(fields[1])
-  local taken, sold, wins, sold_version = string.match(fields[2], '^(%S+) (%S+) (%S+) (%S+)$')
-  item.taken, item.sold, item.wins = tonumber(taken), tonumber(sold), tonumber(wins)
-  item.sold_version = tonumber(sold_version)
-  return item
-end
-
-local function item_ids()
-  local ids = {}
-  for _, field in ipairs(redis.call('HKEYS', gate_key.gate)) do
-    if string.sub(field, 1, 2) == 'i:' then
-      ids[#ids + 1] = string.sub(field, 3)
-    end
-  end
-  return ids
-end
-
-local function write_counts(id, item)
-  redis.call('HSET', gate_key.gate, 'c:' .. id,
-    string.format('%d %d %d %d', item.taken, item.sold, item.wins, item.sold_version))
-end
-
--- Writes one revision, {fields = {NAME = VALUE}, items = {ID = TERMS}}, and
--- drops the items that it lacks.
-local function write_spec(spec)
-  for _, id in ipairs(item_ids()) do
-    if not spec.items[id] then
-      redis.call('HDEL', gate_key.gate, 'i:' .. id, 'c:' .. id)
-    end
-  end
-  for name, value in pairs(spec.fields) do
-    redis.call('HSET', gate_key.gate, name, value)
-  end
-  for id, terms in pairs(spec.items) do
-    redis.call('HSET', gate_key.gate, 'i:' .. id, terms)
-    redis.call('HSETNX', gate_key.gate, 'c:' .. id, '0 0 0 0')
-  end
-  redis.call('HSET', gate_key.gate, 'layout', LAYOUT)
-  redis.call('HINCRBY', gate_key.gate, 'version', 1)
-end
-
-local function available(item)
-  if item.sold >= item.stock then
-    return 0
-  end
-  return math.max(item.stock + item.overbook - item.taken, 0)
-end
-
--- At price 0 a held unit is only waiting to be stored, so it will not come back.
-local function stock_state(item)
-  if available(item) > 0 then
-    return 'open'
-  end
-  return (item.sold >= item.stock or item.price == '0') and 'sold_out' or 'all_held'
-end
-
--- The reply of the gate scripts. An item is news if its state is not `was`.
-local function report(gate, items)
-  local reply = {
-    state = gate.state, epoch = gate.epoch, version = gate.version, revision = gate.revision,
-    backlog = gate.backlog, items = {},
-  }
-  for id, item in pairs(items) do
-    if item then
-      local state = stock_state(item)
-      reply.items[id] = {
-        available = available(item), state = state, news = item.was ~= nil and item.was ~= state,
-        taken = item.taken, sold = item.sold, wins = item.wins,
-      }
-    end
-  end
-  return reply
-end
-
--- A holder's field is "SLOT:SHOPPER" and its value "ORDER QUANTITY ITEM".
-local function holder_field(gate, item_id, shopper)
-  return (gate.scope == 'item' and item_id or '') .. ':' .. shopper
 end
 
 -- Returns the catalog's own fields. Its generation is false unless the index is

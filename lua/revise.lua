@@ -2,9 +2,9 @@
 -- claims included. A refusal is remembered, so that a second applier cannot
 -- let the revision in after the first has reported it refused.
 --
--- ARGV: epoch, revision, spec (see write_spec).
+-- ARGV: epoch, revision, spec (see write_spec in stock.lua).
 -- Returns 'applied', 'later' if it cannot be applied yet, or a refusal:
---   'stock ITEM TAKEN', 'dropped ITEM', 'limit_scope', 'currency' or 'deleted'.
+--   'stock TAKEN BOUND', 'dropped ITEM', 'fixed WHAT' or 'deleted'.
 
 local gate, revision, spec = read_gate(), tonumber(ARGV[2]), cjson.decode(ARGV[3])
 if gate.state ~= 'open' or gate.epoch ~= tonumber(ARGV[1]) or revision < gate.revision then
@@ -17,35 +17,59 @@ if refused_revision and revision <= tonumber(refused_revision) then
   return refusal
 end
 
-local function objection(id, item)
-  if item.wins == 0 then return nil end
-  if spec.deleted then return 'deleted' end
-  if spec.fields.scope ~= gate.scope then return 'limit_scope' end
-  if spec.fields.currency ~= gate.currency then return 'currency' end
-  if not spec.items[id] then return 'dropped ' .. id end
-  -- Overbooked holds may already exceed the stock; that must not block other edits.
-  local terms = parse_terms(spec.items[id])
-  if item.taken > terms.stock + terms.overbook or (terms.stock < item.stock and item.taken > terms.stock) then
-    return 'stock ' .. id .. ' ' .. int(item.taken)
-  end
-end
+local current, ids = read_stock()
+local proposed = read_stock(spec.stock)
 
 -- A free win is sold only once it is stored. Until then, an overbooked payment could take its unit.
-local function must_wait(id, item)
-  return item.price == '0' and item.taken > item.sold and gate.backlog > 0
-    and spec.items[id] and parse_terms(spec.items[id]).overbook > 0
+local function must_wait(item, revised)
+  return item.price == '0' and item.taken > item.sold and gate.backlog > 0 and revised and revised.overbook > 0
 end
 
-for _, id in ipairs(item_ids()) do
-  local item = read_item(id)
-  if item and must_wait(id, item) then
+local function changed_terms()
+  if spec.fields.scope ~= gate.scope then return 'limit_scope' end
+  if spec.fields.currency ~= gate.currency then return 'currency' end
+  if (spec.fields.allowance == '0') ~= (gate.allowance == 0) then return 'whether there is a max_per_shopper' end
+  for _, id in ipairs(ids) do
+    local item, revised = current.items[id], proposed.items[id]
+    if revised and revised.pool ~= item.pool then return 'the pool of item ' .. id end
+    if revised and (not revised.allowance) ~= (not item.allowance) then return 'whether item ' .. id .. ' has a max_per_shopper' end
+  end
+end
+
+-- Decides as sale.CheckEdit does.
+local function objection()
+  local has_orders, stock_before = false, {}
+  for _, id in ipairs(ids) do
+    local item = current.items[id]
+    if item.wins > 0 and spec.deleted then return 'deleted' end
+    if item.wins > 0 and not proposed.items[id] then return 'dropped ' .. id end
+    has_orders = has_orders or item.wins > 0
+    for _, bound in ipairs(item.bounds) do
+      stock_before[bound.name] = bound.stock
+    end
+  end
+  local fixed = has_orders and changed_terms()
+  if fixed then return 'fixed ' .. fixed end
+  for _, item in pairs(proposed.items) do
+    for _, bound in ipairs(item.bounds) do
+      -- Overbooked holds may exceed the stock already, which must not block other edits.
+      local lowered = bound.stock < (stock_before[bound.name] or 0)
+      if bound.taken > bound.capacity or (lowered and bound.taken > bound.stock) then
+        return 'stock ' .. int(bound.taken) .. ' ' .. bound.name
+      end
+    end
+  end
+end
+
+for _, id in ipairs(ids) do
+  if must_wait(current.items[id], proposed.items[id]) then
     return 'later'
   end
-  refusal = item and objection(id, item)
-  if refusal then
-    redis.call('HSET', gate_key.gate, 'refused', ARGV[2] .. ' ' .. refusal)
-    return refusal
-  end
+end
+refusal = objection()
+if refusal then
+  redis.call('HSET', gate_key.gate, 'refused', ARGV[2] .. ' ' .. refusal)
+  return refusal
 end
 write_spec(spec)
 return 'applied'

@@ -3,6 +3,7 @@ package node
 import (
 	"crypto/subtle"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -13,6 +14,8 @@ import (
 	"flashsale/node/captcha"
 	"flashsale/node/snapshot"
 )
+
+const headerIdempotencyKey = "Idempotency-Key"
 
 type claimRequest struct {
 	Quantity      *int64 `json:"quantity"`
@@ -68,6 +71,12 @@ func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Ren
 		return 0, refuseWrongCode
 	}
 	claim := gate.Claim{ItemID: item.ID, ShopperID: shopperID, Quantity: 1}
+	// A sale with no allowance has no use for the key, so there a bad one is ignored.
+	if key := c.Get(headerIdempotencyKey); sale.ValidKey(key) {
+		claim.Key = strings.Clone(key)
+	} else if activity.Spec.Allowance(item.Item).Applies() {
+		return 0, refuseKey
+	}
 	if len(c.Request().Body()) > 0 {
 		if refused := readClaim(c, activity, item, &claim, now); refused != nil {
 			return 0, refused
@@ -78,7 +87,7 @@ func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Ren
 
 func refusalOfPhase(activity *snapshot.Activity, item *snapshot.Item, now time.Time) *httpapi.Rendered {
 	switch phase := activity.Spec.Phase(now); {
-	case phase == sale.StateEnded:
+	case phase == sale.StateEnded || item.Expired(now):
 		return refuseEnded
 	case item.Paused:
 		return refusePaused
@@ -136,10 +145,8 @@ func (n *Node) askGate(activityID string, claim gate.Claim, arrived time.Time) (
 		return 0, refusalOfError(err)
 	case answer.Verdict == gate.Won:
 		return answer.OrderID, nil
-	case answer.Verdict == gate.AlreadyClaimed:
-		return 0, refuseAlreadyClaimed(answer.OrderID)
 	case answer.Verdict == gate.RateLimited:
 		n.shoppers.throttle(activityID, claim.ShopperID, arrived.Add(answer.Wait))
 	}
-	return 0, refusalOfVerdict[answer.Verdict]
+	return 0, refusalOfAnswer(answer)
 }

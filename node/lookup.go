@@ -37,16 +37,18 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	var wanted []sale.LiveClaim
 	for _, item := range activity.Spec.Items {
 		wanted = append(wanted, sale.LiveClaim{ItemID: item.ID, ShopperID: shopperID})
+		if activity.Spec.HolderScope(item.ID) == "" {
+			break // This holder has the orders of every item.
+		}
 	}
 	found, err := n.lookups.Do(c.UserContext(), activity.Spec.ID, wanted)
 	if err != nil {
 		return refuseRedisDown.Send(c)
 	}
 	holders := found.claims
-	if len(orderIDs(holders)) > 0 && found.clearance.Await() != nil {
+	if len(holders) > 0 && found.clearance.Await() != nil {
 		return refuseUnsure.Send(c)
 	}
-	// Under limit_scope activity, every item's slot is the same one.
 	holders = slices.DeleteFunc(holders, func(h sale.LiveClaim) bool { return int64(h.OrderID) <= after })
 	slices.SortFunc(holders, func(a, b sale.LiveClaim) int { return cmp.Compare(a.OrderID, b.OrderID) })
 	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, slices.Compact(holders), func(h sale.LiveClaim) string { return h.OrderID.String() }))
@@ -79,10 +81,10 @@ func newLookups(gates *gate.Gates, kept *copies.Copies) *lookups {
 				return err
 			}
 			deadline, _ := ctx.Deadline()
-			clearance := kept.Cover(activityID, before.Epoch, orderIDs(holders), deadline)
+			clearance := kept.Cover(activityID, before.Epoch, orderIDs(slices.Concat(holders...)), deadline)
 			for _, call := range calls {
 				n := len(call.Request)
-				call.Reply, holders = lookedUp{holders[:n:n], clearance}, holders[n:]
+				call.Reply, holders = lookedUp{slices.Concat(holders[:n]...), clearance}, holders[n:]
 			}
 			return nil
 		},
@@ -91,9 +93,7 @@ func newLookups(gates *gate.Gates, kept *copies.Copies) *lookups {
 
 func orderIDs(claims []sale.LiveClaim) (ids []sale.OrderID) {
 	for _, claim := range claims {
-		if claim.OrderID != 0 {
-			ids = append(ids, claim.OrderID)
-		}
+		ids = append(ids, claim.OrderID)
 	}
 	return ids
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 
 	"flashsale/internal/core/gate"
@@ -17,6 +18,8 @@ var (
 	refusePaused         = refusal(sale.CodePaused, "the sale is paused")
 	refuseWrongCode      = refusal(sale.CodeWrongCode, "this is not the activity's claim URL; read it from the activity")
 	refuseQuantity       = refusal(sale.CodeInvalid, "quantity: must be from 1 to the item's max_quantity")
+	refuseKey            = refusal(sale.CodeInvalid, "Idempotency-Key: must be 1 to 64 visible ASCII characters")
+	refuseUnknownVerdict = refusal(sale.CodeInternal, "the gate gave an answer that this node does not know")
 	refuseRate           = refusal(sale.CodeRateLimited, "too many requests from this shopper")
 	refuseSoldOut        = refusalInState(sale.StateSoldOut, "the item is sold out")
 	refuseAllHeld        = refusalInState(sale.StateAllHeld, "every unit is held by an unpaid order; some may come back")
@@ -42,6 +45,20 @@ var refusalOfVerdict = map[gate.Verdict]*httpapi.Rendered{
 	gate.UnknownItem:       refuseUnknown,
 	gate.BacklogFull:       refuseBacklog,
 	gate.RateLimited:       refuseRate,
+}
+
+// refusalOfAnswer is for any answer but a win. It is never nil, which would read as one.
+func refusalOfAnswer(answer gate.Answer) *httpapi.Rendered {
+	switch answer.Verdict {
+	case gate.AlreadyClaimed:
+		return refuseAlreadyClaimed(answer.OrderID)
+	case gate.LimitReached:
+		problem := httpapi.NewProblem(sale.CodeLimitReached, "that would be more units than one shopper may have")
+		problem.Remaining = &answer.Remaining
+		return problem.Render()
+	default:
+		return cmp.Or(refusalOfVerdict[answer.Verdict], refuseUnknownVerdict)
+	}
 }
 
 func refusal(code sale.Code, detail string) *httpapi.Rendered {

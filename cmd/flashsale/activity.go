@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -149,14 +151,18 @@ func describeActivity(a sale.AdminActivity) string {
 	timeRow("Ended early", a.EndedAt)
 	timeRow("Archived", a.ArchivedAt)
 	facts.Row("Pay within", fmt.Sprintf("%d s, and %d s of grace", a.PayWithinSeconds, a.GraceSeconds))
-	facts.Row("Limit", "one live order per shopper and "+string(a.LimitScope))
+	facts.Row("Limit", formatLimit(a.Definition()))
+	for _, pool := range a.Pools {
+		facts.Row("Pool "+pool.ID, fmt.Sprintf("%s units: %s available, %s held, %s sold",
+			formatCount(pool.Stock), formatCount(pool.Available), formatCount(pool.Held), formatCount(pool.Sold)))
+	}
 	facts.Row("Challenge", string(a.Challenge))
 	facts.Row("Source", fmt.Sprintf("%s, revision %d", a.Source, a.Revision))
 
 	var items terminal.Table
 	items.Row("ITEM", "TITLE", "STATE", "PRICE", "COUPON", "STOCK", "AVAILABLE", "HELD", "SOLD")
 	for _, item := range a.Items {
-		coupon, stock := noValue, formatCount(item.Stock)
+		coupon, stock := noValue, formatStock(item.Item)
 		if item.Coupon != nil {
 			coupon = formatMoney(item.Coupon.Value, a.Currency)
 		}
@@ -167,6 +173,33 @@ func describeActivity(a sale.AdminActivity) string {
 			stock, formatCount(item.Available), formatCount(item.Held), formatCount(item.Sold))
 	}
 	return facts.String() + "\n" + items.String()
+}
+
+func formatStock(item sale.Item) string {
+	switch {
+	case item.Pool == "":
+		return formatCount(int64(item.Stock))
+	case item.Stock == sale.NoOwnStock:
+		return "pool " + item.Pool
+	default:
+		return formatCount(int64(item.Stock)) + " of pool " + item.Pool
+	}
+}
+
+func formatLimit(d sale.Definition) string {
+	var limits []string
+	if d.MaxPerShopper > 0 {
+		limits = append(limits, fmt.Sprintf("%d units per shopper", d.MaxPerShopper))
+	}
+	for _, item := range d.Items {
+		if item.MaxPerShopper > 0 {
+			limits = append(limits, fmt.Sprintf("%d of %s per shopper", item.MaxPerShopper, item.ID))
+		}
+	}
+	if slices.ContainsFunc(d.Items, func(item sale.Item) bool { return !d.Allowance(item).Applies() }) {
+		limits = append(limits, "one live order per shopper and "+string(d.LimitScope))
+	}
+	return strings.Join(limits, "; ")
 }
 
 func formatMoney(minor int64, currency string) string {

@@ -157,7 +157,7 @@ func describeApplied(result sale.ImportResult) string {
 }
 
 func describeOffer(item sale.Item, currency string) string {
-	offer := fmt.Sprintf("%d at %s", item.Stock, formatMoney(item.Price, currency))
+	offer := fmt.Sprintf("%s at %s", formatStock(item), formatMoney(item.Price, currency))
 	if item.Coupon != nil {
 		offer += ", coupon worth " + formatMoney(item.Coupon.Value, currency)
 	}

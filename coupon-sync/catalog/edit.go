@@ -85,7 +85,7 @@ func (c *Catalog) Deletion(ctx context.Context, id string) (Edit, error) {
 	return control(id, func(spec *sale.Spec) error {
 		for _, tally := range tallies[id] {
 			if tally.Orders > 0 {
-				return sale.Errorf(sale.CodeConflict, "the activity has orders, so it cannot be deleted; end it instead")
+				return sale.ErrDeletedWithOrders
 			}
 		}
 		spec.Deleted = true

@@ -38,19 +38,17 @@ func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gat
 		ID: a.ID, Header: spec.Header, State: spec.Phase(now), Paused: spec.Paused, EndedAt: spec.EndedAt,
 		ArchivedAt: a.ArchivedAt, Source: a.Source, Revision: a.Revision,
 	}
-	v.Enabled = new(!spec.Disabled()) // Admins read the default too.
-	for _, item := range spec.Items {
-		item.Enabled = new(!item.Disabled())
-		tally := tallies[item.ID]
-		taken := tally.Taken()
-		if report, ok := live[item.ID]; ok {
-			taken = report.Taken
+	counted := make(map[string]sale.Tally, len(tallies))
+	for id, tally := range tallies {
+		if report, ok := live[id]; ok {
+			tally.Held = max(report.Taken-tally.Sold, 0)
 		}
-		counts := item.Counts(taken, tally.Sold)
-		v.Items = append(v.Items, sale.AdminItem{
-			Item: item, Counts: counts, State: spec.ItemState(item, item.StockState(counts), now),
-			Paused: slices.Contains(spec.PausedItems, item.ID),
-		})
+		counted[id] = tally
+	}
+	v.Items, v.Pools = spec.AdminStock(counted, now)
+	v.Enabled = new(!spec.Disabled()) // Admins read the default too.
+	for n, item := range spec.Items {
+		v.Items[n].Enabled = new(!item.Disabled())
 	}
 	return v
 }

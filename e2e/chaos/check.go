@@ -167,7 +167,7 @@ func (f *findings) checkPayments(told history, stored ledger) {
 func (f *findings) checkStock(stored ledger, terms sale.Definition) {
 	for _, item := range terms.Items {
 		sold, held := stored.units(item.ID, sale.StatusConfirmed), stored.units(item.ID, sale.StatusUnpaid)
-		if over := max(sold-item.Stock, held+sold-item.Stock-item.Overbook); over > 0 {
+		if over := max(sold-int64(item.Stock), held+sold-int64(item.Stock)-item.Overbook); over > 0 {
 			f.add(oversold, over, "%s has %d sold and %d held, of %d and %d overbooked", item.ID, sold, held, item.Stock, item.Overbook)
 		}
 	}

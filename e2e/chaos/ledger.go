@@ -71,5 +71,5 @@ func (l ledger) units(itemID string, status sale.Status) (sum int64) {
 
 // unsold is how many units of the item no order holds.
 func (l ledger) unsold(item sale.Item) int64 {
-	return item.Stock - l.units(item.ID, sale.StatusConfirmed) - l.units(item.ID, sale.StatusUnpaid)
+	return int64(item.Stock) - l.units(item.ID, sale.StatusConfirmed) - l.units(item.ID, sale.StatusUnpaid)
 }

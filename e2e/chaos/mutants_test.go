@@ -36,12 +36,12 @@ var mutants = []mutant{
 	},
 	{
 		name: "no-holder-check-on-claim", file: "lua/claim.lua",
-		old: "if holder then return 'a'", new: "if false then return 'a'",
+		old: "if repeated then return 'a'", new: "if false then return 'a'",
 		fault: "stop-nginx", want: lost,
 	},
 	{
 		name: "no-holder-check-on-return", file: "lua/apply_changes.lua",
-		old: `if item and holder and string.match(holder, '^%d+') == ARGV[at + 2] then`, new: "if item then",
+		old: "if item and had_order then", new: "if item then",
 		fault: "lose-replies-redis", want: lost,
 	},
 }

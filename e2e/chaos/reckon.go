@@ -78,7 +78,7 @@ func (s *reckoning) cancelUnpaid(ctx context.Context) (none bool) {
 func (s *reckoning) giveAway(ctx context.Context) (err error) {
 	for i := range s.terms.Items {
 		item := &s.terms.Items[i]
-		item.Price, item.Overbook, item.MaxQuantity = 0, 0, item.Stock
+		item.Price, item.Overbook, item.MaxQuantity = 0, 0, int64(item.Stock)
 	}
 	within(ctx, s.patience, func() bool {
 		s.cancelUnpaid(ctx)

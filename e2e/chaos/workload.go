@@ -127,16 +127,16 @@ func (w *workload) edit(ctx, going context.Context) {
 		next := w.terms
 		next.Title, next.Items = fmt.Sprint("Chaos ", n), slices.Clone(w.terms.Items)
 		changed := &next.Items[2+random.IntN(2)]
-		changed.Stock = max(1, changed.Stock+random.Int64N(9)-3)
+		changed.Stock = max(1, changed.Stock+sale.OwnStock(random.Int64N(9))-3)
 		_, err := w.admin.PutActivity(ctx, next)
 		if sale.CodeOf(err) == sale.CodeStockBelowTaken {
 			continue
 		}
 		for i, item := range next.Items {
 			if err != nil {
-				doubtful[i] = max(doubtful[i], item.Stock, w.terms.Items[i].Stock)
+				doubtful[i] = max(doubtful[i], int64(item.Stock), int64(w.terms.Items[i].Stock))
 			}
-			w.terms.Items[i].Stock = max(item.Stock, doubtful[i])
+			w.terms.Items[i].Stock = max(item.Stock, sale.OwnStock(doubtful[i]))
 		}
 	}
 }

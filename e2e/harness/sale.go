@@ -44,7 +44,7 @@ func Activity(t testing.TB, items ...sale.Item) sale.Definition {
 // Item returns an item that must be paid for, unless its price is 0.
 func Item(id string, price, stock int64) sale.Item {
 	item := sale.DefaultItem()
-	item.ID, item.Title, item.Price, item.Stock = id, id, price, stock
+	item.ID, item.Title, item.Price, item.Stock = id, id, price, sale.OwnStock(stock)
 	return item
 }
 

@@ -143,7 +143,7 @@ func (cr *crowd) finish(t *testing.T) {
 		require.Len(t, orders, len(s.wins))
 
 		const left = 3
-		s.definition.Items[0].Stock = int64(len(orders) + left)
+		s.definition.Items[0].Stock = sale.OwnStock(len(orders) + left)
 		c.Put(t, s.definition)
 		for n := range left {
 			c.Win(t, s.claimURL, fmt.Sprint("last-", n))

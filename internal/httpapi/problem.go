@@ -14,15 +14,16 @@ import (
 
 // Problem is an RFC 9457 problem document.
 type Problem struct {
-	Type     string         `json:"type"`
-	Title    string         `json:"title"`
-	Status   int            `json:"status"`
-	Code     sale.Code      `json:"code"`
-	Detail   string         `json:"detail"`
-	State    sale.State     `json:"state,omitempty"`
-	OrderID  string         `json:"order_id,omitempty"`
-	Errors   []sale.BadCell `json:"errors,omitempty"`
-	Warnings []sale.Warning `json:"warnings,omitempty"`
+	Type      string         `json:"type"`
+	Title     string         `json:"title"`
+	Status    int            `json:"status"`
+	Code      sale.Code      `json:"code"`
+	Detail    string         `json:"detail"`
+	State     sale.State     `json:"state,omitempty"`
+	OrderID   string         `json:"order_id,omitempty"`
+	Remaining *int64         `json:"remaining,omitempty"`
+	Errors    []sale.BadCell `json:"errors,omitempty"`
+	Warnings  []sale.Warning `json:"warnings,omitempty"`
 }
 
 // NewProblem returns the document for a refusal.

@@ -39,7 +39,7 @@ func newActivity(listing gate.Listing, before *Activity) *Activity {
 			item.mark = &atomic.Pointer[sale.Mark]{}
 			// Until Redis says otherwise nothing is refused here. The stamp keeps out
 			// the marks of an earlier activity with the same id.
-			item.mark.Store(&sale.Mark{Stamp: sale.Stamp{Epoch: listing.Epoch}, Available: terms.Stock, State: sale.StateOpen})
+			item.mark.Store(&sale.Mark{Stamp: sale.Stamp{Epoch: listing.Epoch}, Available: listing.Spec.MostUnits(terms), State: sale.StateOpen})
 		}
 		a.items[terms.ID] = item
 	}
@@ -69,6 +69,7 @@ func (a *Activity) apply(mark sale.Mark) {
 type rendering struct {
 	phase   sale.State
 	started bool
+	expired []bool
 	marks   []*sale.Mark
 	head    []byte
 }
@@ -93,7 +94,7 @@ func (a *Activity) current(r *rendering, now time.Time) bool {
 		return false
 	}
 	for n := range a.Spec.Items {
-		if a.items[a.Spec.Items[n].ID].mark.Load() != r.marks[n] {
+		if item := a.items[a.Spec.Items[n].ID]; item.mark.Load() != r.marks[n] || item.Expired(now) != r.expired[n] {
 			return false
 		}
 	}
@@ -107,6 +108,10 @@ func (a *Activity) render(now time.Time) *rendering {
 	for _, terms := range spec.Items {
 		mark := a.items[terms.ID].mark.Load()
 		item := sale.ShopItem{Item: terms, Remaining: mark.Available, State: spec.ItemState(terms, mark.State, now)}
+		if terms.Stock == sale.NoOwnStock {
+			item.Stock = sale.OwnStock(spec.MostUnits(terms)) // Storefronts show what remains as a share of it.
+		}
+		r.expired = append(r.expired, terms.Expired(now))
 		if r.started {
 			item.ClaimURL = "/api/v1/activities/" + spec.ID + "/items/" + terms.ID + "/claims/" + a.Code
 		}

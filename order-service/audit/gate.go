@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/ledger"
@@ -12,11 +13,16 @@ import (
 // compare checks a gate at rest against the orders.
 func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Activity, view *ledger.Examination, status gate.Status) error {
 	var live int64
+	tallies := map[string]sale.Tally{}
+	for _, item := range activity.Spec.Items {
+		tallies[item.ID] = view.Sums[ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}].Tally()
+	}
+	stock := sale.NewStock(&activity.Spec.Definition, tallies)
 	for _, item := range activity.Spec.Items {
 		sums, counts := view.Sums[ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}], status.Items[item.ID]
 		live += sums.Live
 		taken := sums.Held + sums.Sold
-		if available := item.Counts(taken, sums.Sold).Available; counts.Taken != taken || counts.Sold != sums.Sold || counts.Available != available {
+		if available := stock.Item(item.ID).Available(); counts.Taken != taken || counts.Sold != sums.Sold || counts.Available != available {
 			f.report(sale.NoUndersell, activity.ID, item.ID, "Redis counts %d available, %d taken and %d sold, but the orders make it %d, %d and %d",
 				counts.Available, counts.Taken, counts.Sold, available, taken, sums.Sold)
 		}
@@ -24,13 +30,14 @@ func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Acti
 			f.report(sale.WinKept, activity.ID, item.ID, "Redis counts %d wins, but there are %d orders", counts.Wins, sums.Orders)
 		}
 	}
-	if status.Holders != live {
-		f.report(sale.OneLiveOrder, activity.ID, "", "Redis has %d holders, but %d orders are live", status.Holders, live)
-	}
+	// Each holder is counted for one order already.
+	held := status.Holders
 	err := view.Holders(ctx, activity.ID, gate.MaxHolders, func(orders []sale.LiveClaim) error {
 		holders, err := a.Gates.Holders(ctx, activity.ID, orders)
 		for n, holder := range holders {
-			if holder != orders[n] {
+			if at := slices.Index(holder, orders[n]); at == 0 {
+				held += int64(len(holder) - 1)
+			} else if at < 0 {
 				f.report(sale.OneLiveOrder, activity.ID, orders[n].ItemID, "order %s is live, but is not its shopper's claim in Redis", orders[n].OrderID)
 			}
 		}
@@ -38,6 +45,9 @@ func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Acti
 	})
 	if errors.Is(err, gate.ErrNotOpen) { // The second look at the gate will find it moved.
 		return nil
+	}
+	if err == nil && held != live {
+		f.report(sale.OneLiveOrder, activity.ID, "", "Redis's holders have %d orders, but %d are live", held, live)
 	}
 	return err
 }

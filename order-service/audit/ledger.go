@@ -1,6 +1,9 @@
 package audit
 
 import (
+	"maps"
+	"slices"
+
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
 )
@@ -9,10 +12,17 @@ import (
 func (f *findings) checkLedger(view *ledger.Examination) {
 	checked := map[ledger.ItemKey]bool{}
 	for _, activity := range view.Activities {
-		for _, item := range itemsInForce(activity) {
-			key := ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}
+		var stock sale.Stock
+		bounds := sale.BoundsInForce(activity.Spec, activity.Pending)
+		for _, itemID := range slices.Sorted(maps.Keys(bounds)) {
+			key := ledger.ItemKey{ActivityID: activity.ID, ItemID: itemID}
 			checked[key] = true
-			f.checkItem(activity, item, view.Sums[key], view.Tallies[activity.ID][item.ID])
+			stock.Add(itemID, bounds[itemID], view.Sums[key].Tally())
+			f.checkItem(activity, itemID, view.Sums[key], view.Tallies[activity.ID][itemID])
+		}
+		for _, excess := range stock.Excesses() {
+			f.report(sale.NoOversell, activity.ID, excess.ItemID(), "%s: %d units are sold, of a stock of %d, and %d are held or sold, where %d may be",
+				excess.Name, excess.Sold, excess.Stock, excess.Taken(), excess.Capacity)
 		}
 		if dead := view.Dead[activity.ID]; dead > 0 {
 			f.report(sale.WinKept, activity.ID, "", "%d wins are in dead letters, and are not orders yet", dead)
@@ -23,39 +33,20 @@ func (f *findings) checkLedger(view *ledger.Examination) {
 			f.report(sale.NoOversell, key.ActivityID, key.ItemID, "%d orders are for an item that the activity does not have", sums.Orders)
 		}
 	}
+	for _, o := range view.Overdrawn {
+		f.report(sale.OneLiveOrder, o.ActivityID, o.ItemID, "shopper %q has %d units in live orders, where %d are allowed", o.ShopperID, o.Units, o.Allowance)
+	}
 	for _, payment := range view.StrayPayments {
 		f.report(sale.NoMoneyDropped, payment.ActivityID, "", "payment %q neither confirmed order %s nor is due back", payment.PaymentID, payment.OrderID)
 	}
 }
 
-// itemsInForce allows what either revision allows while an edit is pending.
-func itemsInForce(activity *ledger.Activity) []sale.Item {
-	items := append([]sale.Item{}, activity.Spec.Items...)
-	if activity.Pending == nil {
-		return items
-	}
-	for n, item := range items {
-		if next, kept := activity.Pending.Item(item.ID); kept {
-			items[n].Stock, items[n].Overbook = max(item.Stock, next.Stock), max(item.Overbook, next.Overbook)
-		}
-	}
-	for _, item := range activity.Pending.Items {
-		if _, known := activity.Spec.Item(item.ID); !known {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func (f *findings) checkItem(activity *ledger.Activity, item sale.Item, sums ledger.OrderSums, tally sale.Tally) {
+func (f *findings) checkItem(activity *ledger.Activity, itemID string, sums ledger.OrderSums, tally sale.Tally) {
 	check := func(holds bool, promise sale.Promise, format string, args ...any) {
 		if !holds {
-			f.report(promise, activity.ID, item.ID, format, args...)
+			f.report(promise, activity.ID, itemID, format, args...)
 		}
 	}
-	check(sums.Sold <= item.Stock, sale.NoOversell, "%d units are sold, of a stock of %d", sums.Sold, item.Stock)
-	check(sums.Held+sums.Sold <= item.Stock+item.Overbook, sale.NoOversell,
-		"%d units are held or sold, where %d may be", sums.Held+sums.Sold, item.Stock+item.Overbook)
 	check(tally.Held == sums.Held && tally.Sold == sums.Sold, sale.NoUndersell,
 		"the ledger counts %d held and %d sold, but the orders add up to %d and %d", tally.Held, tally.Sold, sums.Held, sums.Sold)
 	check(sums.Deadlines == sums.Unpaid, sale.NoUndersell, "%d unpaid orders have no deadline, and would never expire", sums.Unpaid-sums.Deadlines)

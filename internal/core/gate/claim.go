@@ -31,6 +31,8 @@ type Claim struct {
 	ItemID    string
 	ShopperID string
 	Quantity  int64
+	// Key is the idempotency key, which counts only under an allowance.
+	Key string
 	// Price is what the shopper expects to pay for a unit, if they said.
 	Price *int64
 	// CaptchaNonce names the captcha that was answered, if any.
@@ -70,6 +72,7 @@ type Verdict byte
 const (
 	Won               Verdict = 'w'
 	AlreadyClaimed    Verdict = 'a'
+	LimitReached      Verdict = 'l'
 	RateLimited       Verdict = 'r'
 	SoldOut           Verdict = 's'
 	AllHeld           Verdict = 'h'
@@ -87,9 +90,10 @@ const (
 // Answer is a verdict with its particulars.
 type Answer struct {
 	Verdict Verdict
-	// OrderID is set for Won and AlreadyClaimed, and Wait for RateLimited.
-	OrderID sale.OrderID
-	Wait    time.Duration
+	// OrderID is set for Won and AlreadyClaimed, Remaining for LimitReached, and Wait for RateLimited.
+	OrderID   sale.OrderID
+	Remaining int64
+	Wait      time.Duration
 }
 
 // Decision is the result of a batch.
@@ -142,10 +146,12 @@ func (g *Gates) Claim(ctx context.Context, batch Batch) (Decision, error) {
 
 func parseAnswer(word string) Answer {
 	answer := Answer{Verdict: Verdict(word[0])}
-	if answer.Verdict == AlreadyClaimed {
+	switch answer.Verdict {
+	case AlreadyClaimed:
 		answer.OrderID, _ = sale.ParseOrderID(word[1:])
-	}
-	if answer.Verdict == RateLimited {
+	case LimitReached:
+		answer.Remaining, _ = strconv.ParseInt(word[1:], 10, 64)
+	case RateLimited:
 		ms, _ := strconv.Atoi(word[1:])
 		answer.Wait = time.Duration(ms) * time.Millisecond
 	}
@@ -194,7 +200,7 @@ func (b Batch) args() []any {
 	for n, claim := range b.Claims {
 		holding := len(text)
 		text = append(strconv.AppendInt(text, int64(b.OrderIDs[n]), 10), ' ')
-		text = append(append(strconv.AppendInt(text, claim.Quantity, 10), ' '), claim.ItemID...)
+		text = append(append(strconv.AppendInt(text, claim.Quantity, 10), ' '), sale.JoinKey(claim.ItemID, claim.Key)...)
 		wish := len(text)
 		text = claim.appendWish(text)
 		args = append(args, message.EscapeShopper(claim.ShopperID), text[holding:wish], text[wish:])

@@ -3,8 +3,8 @@
 // An activity's gate is its state in Redis. All its keys share one hash tag, so
 // a script can touch them together on a Redis Cluster:
 //
-//	fs:{ID}:gate      hash   state, epoch, window, and each item's terms and counts
-//	fs:{ID}:holders   hash   live claims, by slot and shopper
+//	fs:{ID}:gate      hash   state, epoch, window, and the items and pools with their counts
+//	fs:{ID}:holders   hash   each shopper's live orders
 //	fs:{ID}:outbox    hash   messages that are not stored yet
 //	fs:{ID}:sent      zset   when each of them was last sent
 //	fs:{ID}:ids       zset   their ids in order, to find a queued order

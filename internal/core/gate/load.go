@@ -71,12 +71,12 @@ func (l *Loader) Abandon(ctx context.Context, activityIDs []string) {
 
 // LoadHolders writes up to MaxHolders live claims into a closed gate.
 func (l *Loader) LoadHolders(ctx context.Context, spec *sale.Spec, holders []sale.LiveClaim) error {
-	args := make([]any, 0, 1+2*len(holders))
-	args = append(args, l.token)
+	args := make([]any, 0, 2+2*len(holders))
+	args = append(args, l.token, flag(spec.HasAllowance()))
 	for _, h := range holders {
 		args = append(args,
-			spec.LimitScope.Slot(h.ItemID)+":"+message.EscapeShopper(h.ShopperID),
-			h.OrderID.String()+" "+strconv.FormatInt(h.Quantity, 10)+" "+h.ItemID)
+			spec.HolderScope(h.ItemID)+":"+message.EscapeShopper(h.ShopperID),
+			h.OrderID.String()+" "+strconv.FormatInt(h.Quantity, 10)+" "+sale.JoinKey(h.ItemID, h.Key))
 	}
 	loaded, err := loadHoldersScript.Run(ctx, l.gates.redis, gateKeys(spec.ID), args...).Bool()
 	if err != nil {

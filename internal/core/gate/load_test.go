@@ -22,7 +22,7 @@ func (f *fixture) requireNotOpen(state gate.State) {
 func (f *fixture) revise(number, stock int64) error {
 	spec := f.spec
 	spec.Items = []sale.Item{f.spec.Items[0]}
-	spec.Items[0].Stock = stock
+	spec.Items[0].Stock = sale.OwnStock(stock)
 	return f.Revise(f.Context(), []gate.Revision{{Spec: &spec, Number: number, Epoch: 1}})[0]
 }
 

@@ -1,12 +1,14 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"flashsale/internal/core/message"
 	"flashsale/internal/core/sale"
 )
 
@@ -31,30 +33,32 @@ func (g *Gates) Revise(ctx context.Context, revisions []Revision) []error {
 		if reply, err := command.Text(); err != nil {
 			results[n] = fmt.Errorf("revise %s: %w", calls[n].activityID, err)
 		} else {
-			results[n] = revisionError(strings.Fields(reply))
+			results[n] = revisionError(reply)
 		}
 	}
 	return results
 }
 
-func revisionError(reply []string) error {
-	switch reply[0] {
+func revisionError(reply string) error {
+	switch kind, what, _ := strings.Cut(reply, " "); kind {
 	case "applied":
 		return nil
 	case "later":
 		return ErrNotOpen
 	case "stock":
-		return sale.Errorf(sale.CodeStockBelowTaken, "item %s: %s units are already held or sold", reply[1], reply[2])
+		units, bound, _ := strings.Cut(what, " ")
+		taken, _ := strconv.ParseInt(units, 10, 64)
+		return sale.BelowTaken(bound, taken)
 	case "dropped":
-		return sale.Errorf(sale.CodeConflict, "item %s has orders, so it cannot be dropped; pause it instead", reply[1])
+		return sale.DroppedWithOrders(what)
 	case "deleted":
-		return sale.Errorf(sale.CodeConflict, "the activity has orders, so it cannot be deleted; end it instead")
+		return sale.ErrDeletedWithOrders
 	default:
-		return sale.Errorf(sale.CodeConflict, "%s cannot change once the activity has orders", reply[0])
+		return sale.FixedByOrders(cmp.Or(what, kind))
 	}
 }
 
-// encode writes the spec as the prelude's write_spec takes it. Every value is a
+// encode writes the spec as write_spec in stock.lua takes it. Every value is a
 // string, which Lua leaves exact.
 func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 	spec := r.Spec
@@ -62,24 +66,22 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 	if spec.EndedAt != nil || spec.Deleted {
 		ends = 0
 	}
-	items, counts := make(map[string]string, len(spec.Items)), map[string]string{}
+	stock, counts := make(map[string]string, len(spec.Items)), map[string]string{}
+	for _, pool := range spec.Pools {
+		stock["p:"+pool.ID] = strconv.FormatInt(pool.Stock, 10)
+	}
 	for _, item := range spec.Items {
-		var couponValue, couponExpires int64
-		if item.Coupon != nil {
-			couponValue = item.Coupon.Value
-			if item.Coupon.ExpiresAt != nil {
-				couponExpires = item.Coupon.ExpiresAt.UnixMilli()
-			}
+		stock["i:"+item.ID] = encodeItem(spec, item)
+		if item.Pool != "" {
+			stock["p:"+item.Pool] += " " + item.ID
 		}
-		items[item.ID] = fmt.Sprintf("%d %d %d %s %d %d %d", item.Stock, item.Overbook, item.MaxQuantity,
-			flag(spec.ItemPaused(item)), item.Price, couponValue, couponExpires)
 		if tally, ok := tallies[item.ID]; ok {
 			counts[item.ID] = fmt.Sprintf("%d %d %d %d", tally.Taken(), tally.Sold, tally.Orders, tally.Version)
 		}
 	}
 	encoded, _ := json.Marshal(struct { // Maps of strings always encode.
 		Fields  map[string]string `json:"fields"`
-		Items   map[string]string `json:"items"`
+		Stock   map[string]string `json:"stock"`
 		Counts  map[string]string `json:"counts"`
 		Deleted bool              `json:"deleted"`
 	}{
@@ -91,9 +93,34 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 			"scope":     string(spec.LimitScope),
 			"currency":  spec.Currency,
 			"challenge": string(spec.Challenge),
+			"allowance": strconv.FormatInt(spec.MaxPerShopper, 10),
 			"pay_terms": fmt.Sprintf("%d %d", spec.PayWithinSeconds, spec.GraceSeconds),
 		},
-		Items: items, Counts: counts, Deleted: spec.Deleted,
+		Stock: stock, Counts: counts, Deleted: spec.Deleted,
 	})
 	return encoded
+}
+
+// itemRules are those that most items do without.
+type itemRules struct {
+	Pool      string `json:"pool,omitempty"`
+	Allowance int64  `json:"allowance,omitempty"`
+}
+
+// encodeItem writes what parse_item in stock.lua reads.
+func encodeItem(spec *sale.Spec, item sale.Item) string {
+	var couponValue, couponExpires int64
+	if item.Coupon != nil {
+		couponValue = item.Coupon.Value
+		if item.Coupon.ExpiresAt != nil {
+			couponExpires = item.Coupon.ExpiresAt.UnixMilli()
+		}
+	}
+	text := fmt.Sprintf("%d %d %d %s %d %d %d %s", item.Stock, item.Overbook, item.MaxQuantity, flag(spec.ItemPaused(item)),
+		item.Price, couponValue, couponExpires, message.Terms{Allowance: spec.Allowance(item)}.Encode())
+	if rules := (itemRules{Pool: item.Pool, Allowance: item.MaxPerShopper}); rules != (itemRules{}) {
+		encoded, _ := json.Marshal(rules) // Strings and numbers always encode.
+		text += " " + string(encoded)
+	}
+	return text
 }

@@ -114,9 +114,9 @@ func (g *Gates) inspect(ctx context.Context, activityIDs []string, withItems boo
 	return statuses
 }
 
-// Holders returns, for each wanted shopper and item, the live claim in that
-// slot, or a zero LiveClaim. Under limit_scope activity it may be of another item.
-func (g *Gates) Holders(ctx context.Context, activityID string, wanted []sale.LiveClaim) ([]sale.LiveClaim, error) {
+// Holders returns, for each wanted shopper and item, the shopper's live orders in
+// the item's sale.Header.HolderScope, which may be of other items.
+func (g *Gates) Holders(ctx context.Context, activityID string, wanted []sale.LiveClaim) ([][]sale.LiveClaim, error) {
 	args := make([]any, 0, 2*len(wanted))
 	for _, holder := range wanted {
 		args = append(args, holder.ItemID, message.EscapeShopper(holder.ShopperID))
@@ -127,12 +127,16 @@ func (g *Gates) Holders(ctx context.Context, activityID string, wanted []sale.Li
 	} else if err != nil {
 		return nil, fmt.Errorf("read holders of %s: %w", activityID, err)
 	}
-	holders := make([]sale.LiveClaim, len(values))
+	holders := make([][]sale.LiveClaim, len(values))
 	for n, value := range values {
-		if words := strings.Fields(value); len(words) == 3 {
-			holders[n] = sale.LiveClaim{ShopperID: wanted[n].ShopperID, ItemID: words[2]}
-			holders[n].OrderID, _ = sale.ParseOrderID(words[0])
-			holders[n].Quantity, _ = strconv.ParseInt(words[1], 10, 64)
+		for line := range strings.Lines(value) {
+			if words := strings.Fields(line); len(words) == 3 {
+				order := sale.LiveClaim{ShopperID: wanted[n].ShopperID}
+				order.OrderID, _ = sale.ParseOrderID(words[0])
+				order.Quantity, _ = strconv.ParseInt(words[1], 10, 64)
+				order.ItemID, order.Key = sale.CutKey(words[2])
+				holders[n] = append(holders[n], order)
+			}
 		}
 	}
 	return holders, nil

@@ -53,8 +53,9 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 		refusal_code = VALUES(refusal_code), refusal_detail = VALUES(refusal_detail), epoch = VALUES(epoch),
 		rebuild_wanted = VALUES(rebuild_wanted), unsettled = VALUES(unsettled), archived_at = VALUES(archived_at),
 		over_at = VALUES(over_at)`}
-	items := bulk{head: "INSERT INTO items (activity_id, id, stock, firm_stock, capacity)",
-		tail: "ON DUPLICATE KEY UPDATE stock = VALUES(stock), firm_stock = VALUES(firm_stock), capacity = VALUES(capacity)"}
+	items := bulk{head: "INSERT INTO items (activity_id, id, stock, firm_stock, capacity, shared_bounds)",
+		tail: `ON DUPLICATE KEY UPDATE stock = VALUES(stock), firm_stock = VALUES(firm_stock), capacity = VALUES(capacity),
+		shared_bounds = VALUES(shared_bounds)`}
 
 	for _, id := range ids {
 		into, before := &created, map[string]limits(nil)
@@ -70,7 +71,7 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 		}
 		for itemID, limit := range next.limits() {
 			if old, ok := before[itemID]; !ok || old != limit {
-				items.row().str(id).str(itemID).number(limit.stock).number(limit.firmStock).number(limit.capacity)
+				items.row().str(id).str(itemID).number(limit.stock).number(limit.firmStock).number(limit.capacity).str(limit.shared)
 			}
 			delete(before, itemID)
 		}
@@ -106,31 +107,6 @@ func addActivity(into *bulk, a *Activity) error {
 		bytes(pending).number(a.LastRevision).number(a.RefusedRevision).str(string(a.Refusal.Code)).str(a.Refusal.Detail).
 		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsynced).time(a.ArchivedAt).time(new(a.Spec.OverAt()))
 	return nil
-}
-
-// limits are an item's guards in the ledger.
-type limits struct {
-	stock, firmStock, capacity int64
-}
-
-// limits allows what either revision allows while an edit is pending, because
-// the gate may be selling under the new one before the ledger hears of it.
-func (a *Activity) limits() map[string]limits {
-	all := make(map[string]limits, len(a.Spec.Items))
-	for _, item := range a.Spec.Items {
-		all[item.ID] = limits{item.Stock, item.Stock, item.Stock + item.Overbook}
-	}
-	if a.Pending == nil {
-		return all
-	}
-	for _, item := range a.Pending.Items {
-		limit := limits{item.Stock, item.Stock, item.Stock + item.Overbook}
-		if old, ok := all[item.ID]; ok {
-			limit = limits{max(old.stock, limit.stock), min(old.stock, limit.stock), max(old.capacity, limit.capacity)}
-		}
-		all[item.ID] = limit
-	}
-	return all
 }
 
 // Purge removes the row of a deleted activity, once Redis has nothing of it.

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,8 @@ type Epoch struct {
 	Tallies Tallies
 	parked  map[string][]sale.LiveClaim
 	view    *sql.Tx
+	// viewer is the connection of the view.
+	viewer *sql.Conn
 }
 
 // BeginEpoch raises the epochs of those activities that are still at the given
@@ -25,10 +28,15 @@ type Epoch struct {
 // win from before must have reached the ledger.
 func (l *Ledger) BeginEpoch(ctx context.Context, current map[string]int64) (*Epoch, error) {
 	ids := slices.Sorted(maps.Keys(current))
-	epoch := &Epoch{}
-	err := l.transact(ctx, func(tx *sql.Tx) error {
-		epoch.Close()
-		*epoch = Epoch{}
+	writer, viewer, err := l.twoConnections(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("begin an epoch: %w", err)
+	}
+	defer func() { _ = bounded(writer.Close) }() // It only goes back to the pool.
+	epoch := &Epoch{viewer: viewer}
+	err = transactOn(ctx, writer, func(tx *sql.Tx) error {
+		epoch.endView()
+		*epoch = Epoch{viewer: viewer}
 		locked, err := lockActivities(ctx, tx, ids)
 		if err != nil {
 			return err
@@ -44,7 +52,7 @@ func (l *Ledger) BeginEpoch(ctx context.Context, current map[string]int64) (*Epo
 		}
 		// Holders are read later from this view, so that a million of them do
 		// not keep the locks from the orders that wait for them.
-		if epoch.view, err = l.snapshot(ctx); err != nil {
+		if epoch.view, err = snapshotOn(ctx, viewer); err != nil {
 			return err
 		}
 		return changeLocked(ctx, tx, ids, locked, func(id string, a *Activity) *Activity {
@@ -61,6 +69,25 @@ func (l *Ledger) BeginEpoch(ctx context.Context, current map[string]int64) (*Epo
 		return nil, fmt.Errorf("begin an epoch: %w", err)
 	}
 	return epoch, nil
+}
+
+// twoConnections lets one caller at a time wait for a second connection, and
+// before it has locked anything. Otherwise callers that each hold one could use
+// up the pool, and wait for each other.
+func (l *Ledger) twoConnections(ctx context.Context) (first, second *sql.Conn, err error) {
+	select {
+	case l.pairing <- struct{}{}:
+		defer func() { <-l.pairing }()
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
+	if first, err = l.db.Conn(ctx); err != nil {
+		return nil, nil, err
+	}
+	if second, err = l.db.Conn(ctx); err != nil {
+		return nil, nil, errors.Join(err, first.Close())
+	}
+	return first, second, nil
 }
 
 func (a *Activity) beginEpoch(objection *sale.Error) {
@@ -100,26 +127,43 @@ func objection(ctx context.Context, q querier, a *Activity, tallies map[string]s
 	if next == nil {
 		return nil, nil
 	}
-	for id, tally := range tallies {
-		item, kept := next.Item(id)
-		if tally.Orders > 0 && (!kept || next.Deleted) {
-			return &sale.Error{Code: sale.CodeConflict, Detail: fmt.Sprintf("item %s has orders", id)}, nil
-		}
-		if kept && (tally.Sold > item.Stock || tally.Taken() > item.Stock+item.Overbook) {
-			detail := fmt.Sprintf("item %s: %d units are already held or sold", id, tally.Taken())
-			return &sale.Error{Code: sale.CodeStockBelowTaken, Detail: detail}, nil
-		}
+	if err := sale.CheckOrders(next, tallies); err != nil || !sale.HasOrders(tallies) {
+		return asRefusal(err), nil
 	}
-	if next.Currency == a.Spec.Currency && next.LimitScope == a.Spec.LimitScope {
+	// The remaining rules forbid a change after the first order. Orders do not say
+	// which pool they came from, so a move is refused unless they need it.
+	if movesItems(a.Spec, next) && sale.CheckOrders(a.Spec, tallies) == nil {
+		return asRefusal(sale.FixedByOrders("an item's pool")), nil
+	}
+	if sale.CodeOf(sale.CheckEdit(a.Spec, next, tallies)) != sale.CodeConflict {
 		return nil, nil
 	}
+	var limited []string
+	for _, item := range next.Items {
+		if item.MaxPerShopper > 0 {
+			limited = append(limited, item.ID)
+		}
+	}
 	var broken bool
-	err := q.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM orders WHERE activity_id = ? AND (currency <> ? OR (slot = '') <> ?))",
-		a.ID, next.Currency, next.LimitScope == sale.ScopeActivity).Scan(&broken)
+	err := q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM orders WHERE activity_id = ? AND (currency <> ? OR (slot = '') <> ?
+		OR (activity_allowance IS NULL) <> ? OR (item_allowance IS NOT NULL) <> ((item_id IN `+stringList(limited)+`) IS TRUE)))`,
+		a.ID, next.Currency, next.LimitScope == sale.ScopeActivity, next.MaxPerShopper == 0).Scan(&broken)
 	if err != nil || !broken {
 		return nil, err
 	}
-	return &sale.Error{Code: sale.CodeConflict, Detail: "currency and limit_scope cannot change once the activity has orders"}, nil
+	return asRefusal(sale.CheckEdit(a.Spec, next, tallies)), nil
+}
+
+func asRefusal(err error) *sale.Error {
+	refusal, _ := errors.AsType[*sale.Error](err)
+	return refusal
+}
+
+func movesItems(current, next *sale.Spec) bool {
+	return slices.ContainsFunc(current.Items, func(old sale.Item) bool {
+		item, kept := next.Item(old.ID)
+		return kept && item.Pool != old.Pool
+	})
 }
 
 // Holders passes an activity's live claims to visit, up to size at a time.
@@ -135,28 +179,12 @@ func (e *Epoch) Holders(ctx context.Context, activityID string, size int, visit 
 
 // Close ends the view of the ledger.
 func (e *Epoch) Close() {
+	e.endView()
+	_ = bounded(e.viewer.Close) // It only goes back to the pool.
+}
+
+func (e *Epoch) endView() {
 	if e.view != nil {
 		_ = bounded(e.view.Rollback) // It wrote nothing.
 	}
-}
-
-func eachHolder(ctx context.Context, q querier, activityID string, tallies map[string]sale.Tally, size int, visit func([]sale.LiveClaim) error) error {
-	if !slices.ContainsFunc(slices.Collect(maps.Values(tallies)), func(t sale.Tally) bool { return t.Orders > 0 }) {
-		return nil
-	}
-	chunk := make([]sale.LiveClaim, 0, size)
-	err := eachRow(ctx, q, func(rows *sql.Rows) (err error) {
-		var h sale.LiveClaim
-		if err := rows.Scan((*int64)(&h.OrderID), &h.ItemID, &h.ShopperID, &h.Quantity); err != nil {
-			return err
-		}
-		if chunk = append(chunk, h); len(chunk) == size {
-			err, chunk = visit(chunk), chunk[:0]
-		}
-		return err
-	}, "SELECT id, item_id, shopper_id, quantity FROM orders WHERE activity_id = ? AND slot IS NOT NULL", activityID)
-	if err != nil || len(chunk) == 0 {
-		return err
-	}
-	return visit(chunk)
 }

@@ -21,12 +21,22 @@ type Examination struct {
 	Unapplied, Parked, Dead map[string]int64
 	// StrayPayments neither confirmed their order nor are due back.
 	StrayPayments []sale.Payment
-	view          *sql.Tx
+	// Overdrawn are the shoppers who have more than their allowance.
+	Overdrawn []Overdraft
+	view      *sql.Tx
 }
 
 // ItemKey names an item of an activity.
 type ItemKey struct {
 	ActivityID, ItemID string
+}
+
+// Overdraft is a shopper's live units of an item, or with no item of the activity,
+// and the largest allowance that any of their orders was won under.
+type Overdraft struct {
+	ItemKey
+	ShopperID        string
+	Units, Allowance int64
 }
 
 // OrderSums counts an item's orders.
@@ -37,6 +47,11 @@ type OrderSums struct {
 	// ItemSlots and ActivitySlots count the live orders that the unique key
 	// guards under each limit scope, and Slots all that it guards.
 	ItemSlots, ActivitySlots, Slots int64
+}
+
+// Tally returns the sums as the item's row should have them.
+func (s OrderSums) Tally() sale.Tally {
+	return sale.Tally{Held: s.Held, Sold: s.Sold, Orders: s.Orders}
 }
 
 // Examine reads what the audit needs.
@@ -64,6 +79,9 @@ func (e *Examination) read(ctx context.Context, ids string) (err error) {
 		return err
 	}
 	if err := e.readSums(ctx, ids); err != nil {
+		return err
+	}
+	if err := e.readOverdrafts(ctx); err != nil {
 		return err
 	}
 	for counts, from := range map[*map[string]int64]string{
@@ -102,8 +120,30 @@ func (e *Examination) readSums(ctx context.Context, ids string) error {
 		SUM(IF(status = 'unpaid', EXISTS (SELECT 1 FROM holds WHERE order_id = o.id), 0)),
 		SUM(amount > 0 AND status IN ('confirmed', 'refunded')),
 		SUM(IF(payment_id IS NULL, 0, EXISTS (SELECT 1 FROM payments p WHERE p.outcome = 'confirmed' AND `+paymentConfirmedOrder+`))),
-		SUM(`+live+` AND slot <=> item_id), SUM(`+live+` AND slot <=> ''), COUNT(slot)
+		SUM(`+live+` AND SUBSTRING_INDEX(slot, '/', 1) <=> item_id), SUM(`+live+` AND slot <=> ''), COUNT(slot)
 		FROM orders o WHERE activity_id IN `+ids+` GROUP BY activity_id, item_id`)
+}
+
+func (e *Examination) readOverdrafts(ctx context.Context) error {
+	var ids []string
+	for _, a := range e.Activities {
+		if a.Spec.HasAllowance() || a.Pending != nil && a.Pending.HasAllowance() {
+			ids = append(ids, a.ID)
+		}
+	}
+	for column, item := range map[string]string{"activity_allowance": "''", "item_allowance": "item_id"} {
+		found, err := collect(ctx, e.view, func(rows *sql.Rows) (o Overdraft, err error) {
+			err = rows.Scan(&o.ActivityID, &o.ItemID, &o.ShopperID, &o.Units, &o.Allowance)
+			return o, err
+		}, `SELECT activity_id, `+item+` AS item, shopper_id, SUM(quantity) AS units, MAX(`+column+`) AS allowance
+			FROM orders WHERE activity_id IN `+stringList(ids)+` AND status IN ('unpaid', 'confirmed')
+			GROUP BY activity_id, item, shopper_id HAVING units > allowance LIMIT 100`)
+		if err != nil {
+			return err
+		}
+		e.Overdrawn = append(e.Overdrawn, found...)
+	}
+	return nil
 }
 
 func (e *Examination) countByActivity(ctx context.Context, from string) (map[string]int64, error) {

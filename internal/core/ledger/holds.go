@@ -110,7 +110,7 @@ func (l *Ledger) CancelUnpayable(ctx context.Context, item OverbookedItem) (more
 		err = l.withUnpaid(ctx, []string{item.ActivityID}, ids, func(p *posting, order *sale.Order) error {
 			// A refund or a restock may have made room since the item was read.
 			s, err := p.stock(ctx, order.ActivityID, order.ItemID)
-			if err != nil || s.Sold+order.Quantity <= s.stock {
+			if err != nil || order.Quantity <= s.Unsold() {
 				return err
 			}
 			return p.end(ctx, overbooked, order)

@@ -28,12 +28,14 @@ type Ledger struct {
 	migrating atomic.Pointer[error]
 	// changed wakes whoever applies gate changes in this process.
 	changed loop.Signal
+	// pairing is held while taking two connections.
+	pairing chan struct{}
 	batches
 }
 
 // New returns a ledger on a database whose sessions read committed data.
 func New(db *sql.DB) *Ledger {
-	l := &Ledger{db: db, changed: loop.NewSignal()}
+	l := &Ledger{db: db, changed: loop.NewSignal(), pairing: make(chan struct{}, 1)}
 	l.connectBatches()
 	return l
 }
@@ -90,8 +92,17 @@ const maxDeadlocks = 3
 
 // transact commits what work does. Work runs again after a deadlock.
 func (l *Ledger) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	return transactOn(ctx, l.db, work)
+}
+
+// beginner is the database, or one connection to it.
+type beginner interface {
+	BeginTx(ctx context.Context, options *sql.TxOptions) (*sql.Tx, error)
+}
+
+func transactOn(ctx context.Context, db beginner, work func(*sql.Tx) error) error {
 	for attempt := 0; ; attempt++ {
-		tx, err := l.db.BeginTx(ctx, nil)
+		tx, err := db.BeginTx(ctx, nil)
 		if err != nil {
 			return err
 		}
@@ -121,8 +132,10 @@ func bounded(end func() error) error {
 }
 
 // snapshot starts a transaction that sees the data as it is now.
-func (l *Ledger) snapshot(ctx context.Context) (*sql.Tx, error) {
-	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+func (l *Ledger) snapshot(ctx context.Context) (*sql.Tx, error) { return snapshotOn(ctx, l.db) }
+
+func snapshotOn(ctx context.Context, db beginner) (*sql.Tx, error) {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	insertOrders = `INSERT INTO orders (id, shopper_id, claimed_at, coupon_code, activity_id, item_id, slot, quantity, amount,
-		currency, status, pay_by, confirmed_at, closed_at, closed_by, room, coupon_value, coupon_expires_at)`
+	insertOrders = `INSERT INTO orders (id, shopper_id, claimed_at, coupon_code, slot, activity_id, item_id, quantity, amount,
+		currency, status, pay_by, confirmed_at, closed_at, closed_by, room, coupon_value, coupon_expires_at,
+		activity_allowance, item_allowance)`
 	// shortestRun is the number of like orders from which they get a statement of their own.
 	shortestRun = 24
 	longestRun  = 4096
@@ -25,7 +26,7 @@ const (
 // newOrders gathers the rows of one transaction's new orders.
 //
 // Parsing is a third of what the server spends on a row, and the orders of a rush
-// differ in four columns only. So a run of like orders is written by one SELECT
+// differ in five columns at most. So a run of like orders is written by one SELECT
 // that names the shared values once and reads the others from a JSON array.
 type newOrders struct {
 	now            time.Time
@@ -41,6 +42,9 @@ type likeness struct {
 	quantity, amount, couponValue      int64
 	couponExpiresAt                    time.Time
 	payWithin                          time.Duration
+	allowance                          sale.Allowance
+	// keyed orders have a slot that ends with their own key.
+	keyed bool
 	// oddShopper ids would need escaping in SQL or JSON, and travel in hexadecimal.
 	oddShopper bool
 }
@@ -55,6 +59,7 @@ type ownValues struct {
 	shopperID  string
 	claimedAt  time.Time
 	couponCode string
+	key        string
 }
 
 func startOrders(now time.Time) *newOrders {
@@ -65,13 +70,14 @@ func startOrders(now time.Time) *newOrders {
 	}
 }
 
-func (n *newOrders) add(m *message.Message, order *sale.Order) {
+func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order) {
 	like := likeness{
 		activityID: order.ActivityID, itemID: order.ItemID, slot: m.LimitScope.Slot(order.ItemID), currency: order.Currency,
 		status: order.Status, quantity: order.Quantity, amount: order.Amount, payWithin: m.PayWithin,
+		allowance: win.Allowance, keyed: win.Key != "",
 		oddShopper: !isPlain(order.ShopperID) || strings.Contains(order.ShopperID, `"`),
 	}
-	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt}
+	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt, key: win.Key}
 	if order.CouponValue != nil {
 		like.couponValue = *order.CouponValue
 	}
@@ -110,7 +116,7 @@ func (n *newOrders) write(ctx context.Context, q querier) error {
 			} else {
 				row.str(own.couponCode)
 			}
-			row.spelled(shared)
+			row.spelled(r.spellSlot(own.key)).spelled(shared)
 		}
 	}
 	return execAll(ctx, q, &orders, &n.holds, &n.coupons)
@@ -118,21 +124,18 @@ func (n *newOrders) write(ctx context.Context, q querier) error {
 
 // sharedValues spells the columns from activity_id on.
 func (l *likeness) sharedValues(now time.Time) string {
-	row := new(bulk).str(l.activityID).str(l.itemID)
-	if l.status.Live() {
-		row.str(l.slot)
-	} else {
-		row.null()
-	}
-	row.number(l.quantity).number(l.amount).str(l.currency).str(string(l.status))
+	row := new(bulk).str(l.activityID).str(l.itemID).number(l.quantity).number(l.amount).str(l.currency).str(string(l.status))
+	var payBy, confirmedAt, closedAt *time.Time
+	var closedBy, filler []byte
 	switch l.status {
 	case sale.StatusUnpaid:
-		row.time(new(now.Add(l.payWithin))).null().null().null().str(room)
+		payBy, filler = new(now.Add(l.payWithin)), []byte(room)
 	case sale.StatusConfirmed:
-		row.null().time(&now).null().null().null()
+		confirmedAt = &now
 	default:
-		row.null().null().time(&now).str(string(sale.ClosedByLedger)).null()
+		closedAt, closedBy = &now, []byte(sale.ClosedByLedger)
 	}
+	row.time(payBy).time(confirmedAt).time(closedAt).bytes(closedBy).bytes(filler)
 	switch {
 	case l.couponValue == 0:
 		row.null().null()
@@ -141,7 +144,21 @@ func (l *likeness) sharedValues(now time.Time) string {
 	default:
 		row.number(l.couponValue).time(&l.couponExpiresAt)
 	}
+	for _, units := range []int64{l.allowance.Activity, l.allowance.Item} {
+		if units == 0 {
+			row.null()
+		} else {
+			row.number(units)
+		}
+	}
 	return string(row.text[:len(row.text)-1])
+}
+
+func (l *likeness) spellSlot(key string) string {
+	if !l.status.Live() {
+		return "NULL"
+	}
+	return string(appendString(nil, sale.JoinKey(l.slot, key)))
 }
 
 func (r *run) insertSelect(shared string) string {
@@ -155,20 +172,26 @@ func (r *run) insertSelect(shared string) string {
 		} else {
 			rows = append(rows, own.shopperID...)
 		}
-		if own.couponCode != "" {
+		if own.couponCode != "" || r.keyed {
 			rows = append(append(rows, `","`...), own.couponCode...)
+		}
+		if r.keyed {
+			rows = hex.AppendEncode(append(rows, `","`...), []byte(own.key))
 		}
 		rows = append(rows, `"]`...)
 	}
 	const text = "VARCHAR(256) CHARACTER SET ascii"
-	shopper, code, codeColumn := "shopper", "NULL", ""
+	shopper, code, slot, moreColumns := "shopper", "NULL", r.spellSlot(""), ""
 	if r.oddShopper {
 		shopper = "UNHEX(shopper)"
 	}
 	if r.hasCouponCode() {
-		code, codeColumn = "code", ", code "+text+" PATH '$[3]'"
+		code, moreColumns = "code", ", code "+text+" PATH '$[3]'"
 	}
-	return fmt.Sprintf(`%s SELECT id, %s, TIMESTAMP '%s' + INTERVAL later MICROSECOND, %s, %s
+	if r.keyed && r.status.Live() {
+		slot, moreColumns = "CONCAT("+slot+", '/', UNHEX(claim_key))", moreColumns+", claim_key "+text+" PATH '$[4]'"
+	}
+	return fmt.Sprintf(`%s SELECT id, %s, TIMESTAMP '%s' + INTERVAL later MICROSECOND, %s, %s, %s
 		FROM JSON_TABLE('[%s]', '$[*]' COLUMNS (id BIGINT PATH '$[0]', later BIGINT PATH '$[1]', shopper %s PATH '$[2]'%s)) AS own`,
-		insertOrders, shopper, first.UTC().Format(timeLayout), code, shared, rows[1:], text, codeColumn)
+		insertOrders, shopper, first.UTC().Format(timeLayout), code, slot, shared, rows[1:], text, moreColumns)
 }

@@ -50,10 +50,10 @@ func (l *Ledger) Park(ctx context.Context, parked Parked) error {
 			return err
 		}
 		b.wantRebuild = m.Epoch != b.epoch
-		claims := bulk{head: "INSERT INTO parked_claims (order_id, message_id, activity_id, item_id, shopper_id, quantity)",
+		claims := bulk{head: "INSERT INTO parked_claims (order_id, message_id, activity_id, item_id, shopper_id, quantity, claim_key)",
 			tail: "ON DUPLICATE KEY UPDATE order_id = order_id"}
 		for _, win := range m.Wins {
-			claims.row().number(int64(win.OrderID)).number(id).str(m.ActivityID).str(win.ItemID).str(win.ShopperID).number(win.Quantity)
+			claims.row().number(int64(win.OrderID)).number(id).str(m.ActivityID).str(win.ItemID).str(win.ShopperID).number(win.Quantity).str(win.Key)
 		}
 		return claims.exec(ctx, p.tx)
 	})
@@ -73,10 +73,10 @@ func readParkedClaims(ctx context.Context, q querier, activityIDs []string) (map
 	err := eachRow(ctx, q, func(rows *sql.Rows) error {
 		var activityID string
 		var h sale.LiveClaim
-		err := rows.Scan(&activityID, &h.OrderID, &h.ItemID, &h.ShopperID, &h.Quantity)
+		err := rows.Scan(&activityID, &h.OrderID, &h.ItemID, &h.ShopperID, &h.Quantity, &h.Key)
 		parked[activityID] = append(parked[activityID], h)
 		return err
-	}, "SELECT activity_id, order_id, item_id, shopper_id, quantity "+unstored+" AND activity_id IN "+stringList(activityIDs))
+	}, "SELECT activity_id, order_id, item_id, shopper_id, quantity, claim_key "+unstored+" AND activity_id IN "+stringList(activityIDs))
 	return parked, err
 }
 

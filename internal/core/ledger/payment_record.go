@@ -58,9 +58,9 @@ func (p *posting) decideOutcome(ctx context.Context, notice sale.Notice, order *
 	switch {
 	case err != nil:
 		return "", "", err
-	case s.Sold+order.Quantity > s.stock:
+	case order.Quantity > s.Unsold():
 		return sale.OutcomeRefundDue, sale.ReasonOverbooked, nil
-	case s.Sold+order.Quantity > s.firmStock:
+	case order.Quantity > s.FirmUnsold():
 		return "", "", sale.Errorf(sale.CodeUnavailable, "an edit of the stock that decides this payment is under way; send it again")
 	default:
 		return sale.OutcomeConfirmed, "", nil

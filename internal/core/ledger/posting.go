@@ -3,8 +3,6 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -29,19 +27,12 @@ type posting struct {
 
 // book is a locked activity within a posting.
 type book struct {
-	id          string
-	epoch       int64
-	archived    bool
-	items       map[string]*stock
+	id       string
+	epoch    int64
+	archived bool
+	shelf
 	returns     []sale.Return
 	wantRebuild bool
-}
-
-// stock is an item's row.
-type stock struct {
-	limits
-	sale.Tally
-	stored sale.Tally
 }
 
 // post runs work with the activities locked, and commits it with its consequences.
@@ -98,49 +89,18 @@ func (p *posting) lock(ctx context.Context, activityIDs []string) error {
 		return nil
 	}
 	return eachRow(ctx, p.tx, func(rows *sql.Rows) error {
-		b := &book{items: map[string]*stock{}}
+		b := &book{}
 		err := rows.Scan(&b.id, &b.epoch, &b.archived)
 		p.books[b.id] = b
 		return err
 	}, "SELECT id, epoch, archived_at IS NOT NULL FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
 }
 
-// stock returns an item's row, for the caller to change.
-func (p *posting) stock(ctx context.Context, activityID, itemID string) (*stock, error) {
-	b := p.books[activityID]
-	if b == nil {
-		return nil, fmt.Errorf("%w: there is no activity %q", errUnstorable, activityID)
-	}
-	if s := b.items[itemID]; s != nil {
-		return s, nil
-	}
-	err := eachRow(ctx, p.tx, func(rows *sql.Rows) error {
-		s := &stock{}
-		err := rows.Scan(&s.stock, &s.firmStock, &s.capacity, &s.Held, &s.Sold, &s.Orders)
-		s.stored, b.items[itemID] = s.Tally, s
-		return err
-	}, "SELECT stock, firm_stock, capacity, held, sold, orders FROM items WHERE activity_id = ? AND id = ?", activityID, itemID)
-	if err == nil && b.items[itemID] == nil {
-		err = fmt.Errorf("%w: activity %q has no item %q", errUnstorable, activityID, itemID)
-	}
-	return b.items[itemID], err
-}
-
 // closeBook writes the book's counts, and what its gate must hear.
 func (p *posting) closeBook(ctx context.Context, b *book) (changedGate bool, err error) {
-	var soldChanged []string
-	for _, itemID := range slices.Sorted(maps.Keys(b.items)) {
-		s := b.items[itemID]
-		if s.Tally == s.stored {
-			continue
-		}
-		if s.Sold != s.stored.Sold {
-			soldChanged = append(soldChanged, itemID)
-		}
-		if _, err := p.tx.ExecContext(ctx, "UPDATE items SET held = ?, sold = ?, orders = ?, version = version + 1 WHERE activity_id = ? AND id = ?",
-			s.Held, s.Sold, s.Orders, b.id, itemID); err != nil {
-			return false, err
-		}
+	soldChanged, err := p.writeCounts(ctx, b)
+	if err != nil {
+		return false, err
 	}
 	if b.archived {
 		return false, nil

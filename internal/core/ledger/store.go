@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,6 +59,9 @@ func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirs
 				return err
 			}
 		}
+		if err := in.readHolders(ctx, messages); err != nil {
+			return err
+		}
 		for n, m := range messages {
 			for _, win := range m.Wins {
 				if err := in.take(ctx, n, &m, win); err != nil {
@@ -80,13 +82,11 @@ type intake struct {
 	*posting
 	Stored
 	rows *newOrders
-	// known and taken are nil unless look has run.
+	// known is nil unless look has run.
 	known map[sale.OrderID]sale.Order
-	taken map[slot]bool
-}
-
-type slot struct {
-	activityID, shopperID, slot string
+	// holders has the shoppers of the wins under an allowance, which no key of the
+	// database guards, and after a look those of all new wins.
+	holders holders
 }
 
 func newIntake(p *posting) *intake {
@@ -94,49 +94,51 @@ func newIntake(p *posting) *intake {
 		posting: p,
 		Stored:  Stored{Orders: map[sale.Status]int{}, Conflicts: map[int]error{}},
 		rows:    startOrders(p.now),
+		holders: holders{},
 	}
 }
 
-// look reads the orders that have the wins' ids, and their shoppers' live slots.
+// look reads the orders that have the wins' ids.
 func (in *intake) look(ctx context.Context, messages []message.Message) error {
-	in.known, in.taken = map[sale.OrderID]sale.Order{}, map[slot]bool{}
+	in.known = map[sale.OrderID]sale.Order{}
 	// A backlog can be thousands of small messages, too many for a query each.
-	wins := map[string][]message.Win{}
+	var ids []sale.OrderID
 	for _, m := range messages {
-		wins[m.ActivityID] = append(wins[m.ActivityID], m.Wins...)
+		for _, win := range m.Wins {
+			ids = append(ids, win.OrderID)
+		}
 	}
-	for activityID, all := range wins {
-		for chunk := range slices.Chunk(all, maxRows) {
-			if err := in.lookAt(ctx, activityID, chunk); err != nil {
-				return err
-			}
+	for chunk := range slices.Chunk(ids, maxRows) {
+		orders, err := readOrders(ctx, in.tx, chunk)
+		if err != nil {
+			return err
+		}
+		for _, order := range orders {
+			in.known[order.ID] = order
 		}
 	}
 	return nil
 }
 
-func (in *intake) lookAt(ctx context.Context, activityID string, wins []message.Win) error {
-	ids, shoppers := make([]sale.OrderID, len(wins)), make([]string, len(wins))
-	for n, win := range wins {
-		ids[n], shoppers[n] = win.OrderID, win.ShopperID
+func (in *intake) needsHolder(win *message.Win) bool {
+	return in.known != nil || win.Allowance.Applies()
+}
+
+func (in *intake) readHolders(ctx context.Context, messages []message.Message) error {
+	shoppers := map[string][]string{}
+	for _, m := range messages {
+		for _, win := range m.Wins {
+			if _, stored := in.known[win.OrderID]; !stored && in.needsHolder(&win) {
+				shoppers[m.ActivityID] = append(shoppers[m.ActivityID], win.ShopperID)
+			}
+		}
 	}
-	orders, err := readOrders(ctx, in.tx, ids)
-	if err != nil {
-		return err
+	for activityID, ids := range shoppers {
+		if err := in.holders.read(ctx, in.tx, activityID, ids); err != nil {
+			return err
+		}
 	}
-	for _, order := range orders {
-		in.known[order.ID] = order
-	}
-	if len(orders) == len(ids) {
-		return nil
-	}
-	return eachRow(ctx, in.tx, func(rows *sql.Rows) error {
-		s := slot{activityID: activityID}
-		err := rows.Scan(&s.shopperID, &s.slot)
-		in.taken[s] = true
-		return err
-	}, "SELECT shopper_id, slot FROM orders FORCE INDEX (one_live_order) WHERE activity_id = ? AND slot IS NOT NULL AND shopper_id IN "+
-		stringList(shoppers), activityID)
+	return nil
 }
 
 func (in *intake) take(ctx context.Context, position int, m *message.Message, win message.Win) error {
@@ -162,9 +164,8 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	if err != nil {
 		return err
 	}
-	place := slot{order.ActivityID, order.ShopperID, m.LimitScope.Slot(order.ItemID)}
 	free := order.Amount == 0
-	fits := !in.taken[place] && s.Taken()+order.Quantity <= s.capacity && (!free || s.Sold+order.Quantity <= s.stock)
+	fits := s.Stores(order.Quantity, free) && (!in.needsHolder(&win) || in.holders.admit(m, &win))
 	switch {
 	case !fits && in.known == nil:
 		return errLookFirst
@@ -179,13 +180,14 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	}
 	s.Orders++
 	if in.known != nil {
-		in.known[order.ID], in.taken[place] = order, in.taken[place] || fits
+		in.known[order.ID] = order
 	}
-	// Either way the gate is counting without this order, or without another.
+	// A win that does not fit shows that the gate has lost count of other orders,
+	// and one of an earlier epoch is itself missing from the gate's count.
 	if b := in.books[order.ActivityID]; !fits || m.Epoch != b.epoch {
 		b.wantRebuild = true
 	}
-	in.rows.add(m, &order)
+	in.rows.add(m, &win, &order)
 	in.Orders[order.Status]++
 	in.orderEvent(order.Status, order.ID)
 	return nil

@@ -23,7 +23,7 @@ func openLedger(t *testing.T, stock int64) *Ledger {
 	l := New(db)
 	require.NoError(t, l.Migrate(t.Context()))
 	require.NoError(t, l.ChangeActivities(t.Context(), []string{"a", "b"}, func(id string, _ *Activity) *Activity {
-		definition := sale.Definition{ID: id, Header: sale.Header{EndsAt: time.Now()}, Items: []sale.Item{{ID: "i", Stock: stock}}}
+		definition := sale.Definition{ID: id, Header: sale.Header{EndsAt: time.Now()}, Items: []sale.Item{{ID: "i", Stock: sale.OwnStock(stock)}}}
 		return NewActivity(sale.SourcePush, &sale.Spec{Definition: definition})
 	}))
 	return l

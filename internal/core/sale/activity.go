@@ -64,26 +64,36 @@ type Header struct {
 	LimitScope       LimitScope `json:"limit_scope"`
 	Challenge        Challenge  `json:"challenge"`
 	Enabled          Switch     `json:"enabled,omitempty"`
+	// MaxPerShopper is 0 for none, here and on an item.
+	MaxPerShopper int64  `json:"max_per_shopper,omitempty"`
+	Pools         []Pool `json:"pools,omitempty"`
 }
 
 // Item is one thing on offer. Money is in the currency's minor unit.
 type Item struct {
-	ID          string       `json:"id"`
-	Title       string       `json:"title"`
-	Description string       `json:"description,omitempty"`
-	ImageURL    string       `json:"image_url,omitempty"`
-	Price       int64        `json:"price"`
-	Stock       int64        `json:"stock"`
-	MaxQuantity int64        `json:"max_quantity"`
-	Overbook    int64        `json:"overbook"`
-	Coupon      *CouponTerms `json:"coupon,omitempty"`
-	Enabled     Switch       `json:"enabled,omitempty"`
+	ID            string       `json:"id"`
+	Title         string       `json:"title"`
+	Description   string       `json:"description,omitempty"`
+	ImageURL      string       `json:"image_url,omitempty"`
+	Price         int64        `json:"price"`
+	Stock         OwnStock     `json:"stock"`
+	Pool          string       `json:"pool,omitempty"`
+	MaxQuantity   int64        `json:"max_quantity"`
+	MaxPerShopper int64        `json:"max_per_shopper,omitempty"`
+	Overbook      int64        `json:"overbook"`
+	Coupon        *CouponTerms `json:"coupon,omitempty"`
+	Enabled       Switch       `json:"enabled,omitempty"`
 }
 
 // CouponTerms is what the coupon of a confirmed order is worth.
 type CouponTerms struct {
 	Value     int64      `json:"value"`
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+}
+
+// Expired reports whether the item's coupon could no longer be spent, which ends its sale.
+func (i *Item) Expired(now time.Time) bool {
+	return i.Coupon != nil && i.Coupon.ExpiresAt != nil && !now.Before(*i.Coupon.ExpiresAt)
 }
 
 // DefaultHeader returns a header with the defaults of the optional fields.
@@ -160,7 +170,9 @@ func (s *Spec) Phase(now time.Time) State {
 func (s *Spec) ItemState(item Item, stock State, now time.Time) State {
 	phase := s.Phase(now)
 	switch {
-	case phase != StateEnded && s.ItemPaused(item):
+	case phase == StateEnded || item.Expired(now):
+		return StateEnded
+	case s.ItemPaused(item):
 		return StatePaused
 	case phase != StateOpen:
 		return phase

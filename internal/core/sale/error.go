@@ -25,6 +25,7 @@ const (
 	CodeSoldOut            Code = "sold_out"
 	CodeInsufficientStock  Code = "insufficient_stock"
 	CodeAlreadyClaimed     Code = "already_claimed"
+	CodeLimitReached       Code = "limit_reached"
 	CodePriceChanged       Code = "price_changed"
 	CodeNotStarted         Code = "not_started"
 	CodeEnded              Code = "ended"

@@ -21,7 +21,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	if !utf8.Valid(document) {
 		return d, Invalid("body", "must be UTF-8")
 	}
-	var items []json.RawMessage
+	var items, pools []json.RawMessage
 	o := openObject("", bytes.TrimPrefix(document, []byte("\ufeff")))
 	optional(o, "id", &d.ID)
 	required(o, "title", &d.Title)
@@ -36,12 +36,18 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	optional(o, "limit_scope", &d.LimitScope)
 	optional(o, "challenge", &d.Challenge)
 	optional(o, "enabled", &d.Enabled)
+	parseAllowance(o, &d.MaxPerShopper)
+	optional(o, "pools", &pools)
 	required(o, "items", &items)
 	if err := o.close(readOnlyActivityFields); err != nil {
 		return d, err
 	}
 	if id != "" && d.ID != id {
 		return d, Invalid("id", "must be %q, as in the URL", id)
+	}
+	var err error
+	if d.Pools, err = parsePools(pools); err != nil {
+		return d, err
 	}
 	for n, raw := range items {
 		item, err := parseItem(fmt.Sprintf("items[%d].", n), raw, d.Currency)
@@ -62,7 +68,13 @@ func parseItem(path string, document []byte, currency string) (Item, error) {
 	optional(o, "description", &item.Description)
 	optional(o, "image_url", &item.ImageURL)
 	required(o, "price", &amount{&item.Price, currency})
-	required(o, "stock", &item.Stock)
+	optional(o, "pool", &item.Pool)
+	if item.Pool == "" {
+		required(o, "stock", (*int64)(&item.Stock))
+	} else if !optional(o, "stock", (*int64)(&item.Stock)) {
+		item.Stock = NoOwnStock
+	}
+	parseAllowance(o, &item.MaxPerShopper)
 	optional(o, "max_quantity", &item.MaxQuantity)
 	optional(o, "overbook", &item.Overbook)
 	optional(o, "enabled", &item.Enabled)

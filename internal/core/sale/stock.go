@@ -1,68 +1,41 @@
 package sale
 
-// State is what a shopper can expect of a claim on an item.
-type State string
-
-// The states.
-const (
-	StateUpcoming State = "upcoming"
-	StateOpen     State = "open"
-	StateAllHeld  State = "all_held"
-	StateSoldOut  State = "sold_out"
-	StatePaused   State = "paused"
-	StateEnded    State = "ended"
+import (
+	"math"
+	"slices"
+	"strings"
 )
 
-// Counts says where an item's units are.
-type Counts struct {
-	Available int64 `json:"available"`
-	Held      int64 `json:"held"`
-	Sold      int64 `json:"sold"`
+// This file is the arithmetic of stock in Go, and lua/stock.lua is the same for
+// the gate. A test in package gate runs both on the same histories.
+
+// Bound limits the units of an item, or of all the items that name it.
+type Bound struct {
+	// Name reads as in a sentence: "item shoe" or "pool hall".
+	Name string `json:"name"`
+	// Stock is the most that may be sold, and Capacity the most that may be held or sold.
+	Stock    int64 `json:"stock"`
+	Capacity int64 `json:"capacity"`
+	// Firm is below Stock only while an edit that changes the stock is pending.
+	Firm int64 `json:"firm"`
 }
 
-// Counts splits the item's units, given how many are taken (held or sold) and sold.
-func (i Item) Counts(taken, sold int64) Counts {
-	counts := Counts{Held: max(taken-sold, 0), Sold: sold}
-	if sold < i.Stock {
-		counts.Available = max(i.Stock+i.Overbook-taken, 0)
+// ItemID is empty for a bound that items share.
+func (b Bound) ItemID() string {
+	if id, own := strings.CutPrefix(b.Name, "item "); own {
+		return id
 	}
-	return counts
+	return ""
 }
 
-// StockState is open, all_held or sold_out. At price 0 a held unit is only
-// waiting to be stored, so it will not come back.
-func (i Item) StockState(counts Counts) State {
-	switch {
-	case counts.Available > 0:
-		return StateOpen
-	case counts.Sold >= i.Stock || i.Price == 0:
-		return StateSoldOut
-	default:
-		return StateAllHeld
+// Bounds returns all that limits an item's units, its own bound first.
+func (h *Header) Bounds(item Item) []Bound {
+	own := int64(item.Stock)
+	bounds := []Bound{{Name: "item " + item.ID, Stock: own, Firm: own, Capacity: own + item.Overbook}}
+	if pool, ok := h.Pool(item.Pool); ok {
+		bounds = append(bounds, pool.bound())
 	}
-}
-
-// Stamp orders the states of one gate. Every load raises the epoch, and every
-// change within an epoch raises the version.
-type Stamp struct {
-	Epoch   int64
-	Version int64
-}
-
-// After reports whether s is a later state than other.
-func (s Stamp) After(other Stamp) bool {
-	return s.Epoch > other.Epoch || s.Epoch == other.Epoch && s.Version > other.Version
-}
-
-// Mark is an item's availability at one state of its gate. The later stamp
-// wins, so a late "sold out" cannot overwrite a restock.
-type Mark struct {
-	ActivityID string
-	ItemID     string
-	Stamp      Stamp
-	Available  int64
-	// State is open, all_held or sold_out.
-	State State
+	return bounds
 }
 
 // Tally is the ledger's count of an item. Version rises with every change.
@@ -75,3 +48,157 @@ type Tally struct {
 
 // Taken counts the units that are held or sold.
 func (t Tally) Taken() int64 { return t.Held + t.Sold }
+
+// Counts says where the units of an item or a pool are.
+type Counts struct {
+	Available int64 `json:"available"`
+	Held      int64 `json:"held"`
+	Sold      int64 `json:"sold"`
+}
+
+// Stock is the units of an activity's items, under their bounds. The zero value has no items.
+type Stock struct {
+	items  map[string]*ItemStock
+	shares map[string]*share
+}
+
+// ItemStock is one item's part of a Stock. A change to its tally shows at once
+// in the items that share a bound with it.
+type ItemStock struct {
+	Tally
+	// free says that a held unit is only waiting to be stored, and will not come back.
+	free   bool
+	shares []*share
+}
+
+// share is a bound with the items that count against it.
+type share struct {
+	Bound
+	items []*ItemStock
+}
+
+// NewStock returns the stock of a definition whose items have those tallies.
+func NewStock(d *Definition, tallies map[string]Tally) *Stock {
+	s := &Stock{}
+	for _, item := range d.Items {
+		s.Add(item.ID, d.Bounds(item), tallies[item.ID]).free = item.Price == 0
+	}
+	return s
+}
+
+// Add puts an item under its bounds.
+func (s *Stock) Add(itemID string, bounds []Bound, tally Tally) *ItemStock {
+	if s.items == nil {
+		s.items, s.shares = map[string]*ItemStock{}, map[string]*share{}
+	}
+	item := &ItemStock{Tally: tally}
+	for _, bound := range bounds {
+		shared := s.shares[bound.Name]
+		if shared == nil {
+			shared = &share{Bound: bound}
+			s.shares[bound.Name] = shared
+		}
+		shared.items, item.shares = append(shared.items, item), append(item.shares, shared)
+	}
+	s.items[itemID] = item
+	return item
+}
+
+// Item returns nil for an unknown id.
+func (s *Stock) Item(id string) *ItemStock { return s.items[id] }
+
+// PoolCounts says where a pool's units are.
+func (s *Stock) PoolCounts(pool Pool) Counts {
+	shared := s.shares[pool.bound().Name]
+	if shared == nil {
+		return Counts{Available: pool.Stock}
+	}
+	sum := shared.sum()
+	return Counts{Available: shared.available(sum), Held: sum.Held, Sold: sum.Sold}
+}
+
+func (s *share) sum() (sum Tally) {
+	for _, item := range s.items {
+		sum.Held, sum.Sold = sum.Held+item.Held, sum.Sold+item.Sold
+	}
+	return sum
+}
+
+func (b *Bound) available(sum Tally) int64 {
+	if sum.Sold >= b.Stock {
+		return 0
+	}
+	return max(b.Capacity-sum.Taken(), 0)
+}
+
+// least returns the smallest room that any of the item's bounds leaves.
+func (i *ItemStock) least(room func(*Bound, Tally) int64) int64 {
+	least := int64(math.MaxInt64)
+	for _, shared := range i.shares {
+		least = min(least, room(&shared.Bound, shared.sum()))
+	}
+	return least
+}
+
+// Available counts the units that are on sale.
+func (i *ItemStock) Available() int64 { return i.least((*Bound).available) }
+
+// Unsold is the largest quantity that can still be confirmed.
+func (i *ItemStock) Unsold() int64 {
+	return i.least(func(b *Bound, sum Tally) int64 { return b.Stock - sum.Sold })
+}
+
+// FirmUnsold is what Unsold is at least, whatever becomes of a pending edit.
+func (i *ItemStock) FirmUnsold() int64 {
+	return i.least(func(b *Bound, sum Tally) int64 { return b.Firm - sum.Sold })
+}
+
+// Grants reports whether a claim for that many units fits.
+func (i *ItemStock) Grants(quantity int64) bool { return quantity <= min(i.Available(), i.Unsold()) }
+
+// Stores reports whether a win fits the ledger. One that must be paid for fits
+// even if the stock has been sold meanwhile: it is then cancelled as overbooked.
+func (i *ItemStock) Stores(quantity int64, free bool) bool {
+	return quantity <= i.least(func(b *Bound, sum Tally) int64 { return b.Capacity - sum.Taken() }) && (!free || quantity <= i.Unsold())
+}
+
+// Counts says where the item's units are.
+func (i *ItemStock) Counts() Counts {
+	return Counts{Available: i.Available(), Held: i.Held, Sold: i.Sold}
+}
+
+// State is open, all_held if units may come back, or else sold_out.
+func (i *ItemStock) State() State {
+	state := StateOpen
+	for _, shared := range i.shares {
+		switch sum := shared.sum(); {
+		case shared.available(sum) > 0:
+		case sum.Sold >= shared.Stock || !slices.ContainsFunc(shared.items, func(i *ItemStock) bool { return !i.free }):
+			return StateSoldOut
+		default:
+			state = StateAllHeld
+		}
+	}
+	return state
+}
+
+// Excess is a bound that its items have gone beyond, with their sum.
+type Excess struct {
+	Bound
+	Tally
+}
+
+// Excesses returns the bounds that are broken, by name.
+func (s *Stock) Excesses() []Excess {
+	return s.find(func(b Bound, sum Tally) bool { return sum.Sold > b.Stock || sum.Taken() > b.Capacity })
+}
+
+func (s *Stock) find(broken func(Bound, Tally) bool) (found []Excess) {
+	for _, shared := range s.shares {
+		if sum := shared.sum(); broken(shared.Bound, sum) {
+			found = append(found, Excess{shared.Bound, sum})
+		}
+	}
+	slices.SortFunc(found, func(a, b Excess) int { return strings.Compare(a.Name, b.Name) })
+	return found
+}

@@ -91,7 +91,7 @@ func (d *Definition) normalize() error {
 	seen := make(map[string]bool, len(d.Items))
 	for n := range d.Items {
 		item, path := &d.Items[n], fmt.Sprintf("items[%d].", n)
-		if errs = append(errs, item.normalize(path)); seen[item.ID] {
+		if errs = append(errs, item.normalize(path, &d.Header)); seen[item.ID] {
 			errs = append(errs, Invalid(path+"id", "%q is used twice", item.ID))
 		}
 		seen[item.ID] = true
@@ -116,10 +116,12 @@ func (h *Header) normalize() error {
 		checkRange("grace_seconds", h.GraceSeconds, 0, maxSeconds),
 		require("limit_scope", h.LimitScope == ScopeItem || h.LimitScope == ScopeActivity, `must be "item" or "activity"`),
 		require("challenge", h.Challenge == ChallengeNone || h.Challenge == ChallengeCaptcha, `must be "none" or "captcha"`),
+		h.checkAllowance("", h.MaxPerShopper),
+		h.normalizePools(),
 	)
 }
 
-func (i *Item) normalize(path string) error {
+func (i *Item) normalize(path string, h *Header) error {
 	i.Enabled = normalSwitch(i.Enabled)
 	if i.Title == "" {
 		i.Title = i.ID
@@ -127,7 +129,8 @@ func (i *Item) normalize(path string) error {
 	err := errors.Join(
 		CheckItemID(path+"id", i.ID),
 		checkTexts(path, i.Title, i.Description, i.ImageURL),
-		checkRange(path+"stock", i.Stock, 0, MaxStock),
+		h.checkStock(path, *i),
+		h.checkAllowance(path, i.MaxPerShopper),
 		checkRange(path+"max_quantity", i.MaxQuantity, 1, MaxStock),
 		checkRange(path+"price", i.Price, 0, MaxMoney/max(i.MaxQuantity, 1)),
 		checkRange(path+"overbook", i.Overbook, 0, MaxStock),

@@ -12,6 +12,8 @@ type Page[T any] struct {
 type AdminActivity struct {
 	ID string `json:"id"`
 	Header
+	// Pools hides the header's, in JSON too.
+	Pools      []AdminPool `json:"pools,omitempty"`
 	Items      []AdminItem `json:"items"`
 	State      State       `json:"state"`
 	Paused     bool        `json:"paused"`
@@ -36,6 +38,10 @@ func (a AdminActivity) Definition() Definition {
 	for n, item := range a.Items {
 		d.Items[n] = item.Item
 		d.Items[n].Enabled = normalSwitch(item.Enabled)
+	}
+	d.Pools = nil
+	for _, pool := range a.Pools {
+		d.Pools = append(d.Pools, pool.Pool)
 	}
 	return d
 }

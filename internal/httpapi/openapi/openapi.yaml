@@ -67,6 +67,13 @@ paths:
         Post to the item's `claim_url`. Any 4xx took no stock. After a 5xx or no answer the outcome is unknown:
         claiming again is safe, but only 202 and `already_claimed` settle it.
       security: &shopper [{shopperToken: []}, {shopperCookie: []}]
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: |
+            1 to 64 visible ASCII characters. Where a `max_per_shopper` applies, a shopper may have one live order per
+            item and key, and no key is a key too. Elsewhere it is ignored.
+          schema: {type: string}
       requestBody:
         content: {application/json: {schema: {$ref: "#/components/schemas/Claim"}}}
       responses:
@@ -83,7 +90,7 @@ paths:
         "409":
           description: |
             `sold_out` (with `state`), `insufficient_stock`, `already_claimed` (with `order_id`), `price_changed`,
-            `not_started`, `ended` or `paused`.
+            `limit_reached` (with `remaining`), `not_started`, `ended` or `paused`.
           content: *problemContent
         "429": &rateLimited {$ref: "#/components/responses/RateLimited"}
         "503": &unavailable {$ref: "#/components/responses/Unavailable"}
@@ -825,22 +832,33 @@ components:
           type: string
           enum: [invalid, unauthorized, forbidden, not_found, method_not_allowed, too_large, rate_limited, unavailable,
             internal, conflict, precondition_failed, stock_below_taken, sold_out, insufficient_stock, already_claimed,
-            price_changed, not_started, ended, paused, wrong_code, captcha_failed, order_queued, already_redeemed,
+            limit_reached, price_changed, not_started, ended, paused, wrong_code, captcha_failed, order_queued, already_redeemed,
             coupon_expired, coupon_void, wrong_shopper]
         detail: *text
         state: &state {$ref: "#/components/schemas/State"}
+        remaining: {type: integer, minimum: 0, description: "With `limit_reached`, how many more units of the item the shopper may take."}
         order_id: {type: string, description: "The order that stands in the way. For a reused `payment_id`, as its first notice gave it."}
 
     Item:
       type: object
-      required: [id, price, stock]
+      required: [id, price]
       properties: &itemFields
         id: &itemID {$ref: "#/components/schemas/ItemID"}
         title: &title {type: string, maxLength: 300}
         description: &description {type: string, maxLength: 5000}
         image_url: &imageURL {type: string, maxLength: 2048}
         price: &money {$ref: "#/components/schemas/Money"}
-        stock: {type: integer, minimum: 0, maximum: 100000000, description: "The total, not what is left."}
+        stock:
+          type: integer
+          nullable: true
+          minimum: 0
+          maximum: 100000000
+          description: |
+            The total, not what is left. Required, except in a pool, where it is a further cap. For an item that has
+            none, admins read null and shoppers the pool's.
+        pool: {type: string, description: The id of the pool whose stock the item shares. Not with `overbook`.}
+        max_per_shopper: &allowance
+          {type: integer, minimum: 1, maximum: 100, description: Most units in a shopper's live orders. Not with `limit_scope` `activity`.}
         max_quantity: {type: integer, minimum: 1, default: 1, description: Most units in one order.}
         overbook: {type: integer, minimum: 0, default: 0, description: Unpaid holds beyond the stock. The first payments win.}
         enabled: &enabled {type: boolean, default: true, description: "With false, shoppers meet `paused`. It is separate from a pause by staff."}
@@ -868,6 +886,14 @@ components:
         limit_scope: {type: string, enum: [item, activity], default: item, description: Over what a shopper may have one live order.}
         challenge: {type: string, enum: [none, captcha], default: none}
         enabled: *enabled
+        max_per_shopper: *allowance
+        pools:
+          type: array
+          maxItems: 1000
+          items:
+            type: object
+            required: [id, stock]
+            properties: &poolFields {id: *id, stock: {type: integer, minimum: 0, maximum: 100000000}}
         items: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/Item"}}
       example:
         title: Winter drop
@@ -894,6 +920,12 @@ components:
       properties: &adminActivityFields
         <<: *activityFields
         items: {type: array, items: {$ref: "#/components/schemas/AdminItem"}}
+        pools:
+          type: array
+          items:
+            type: object
+            required: [id, stock, available, held, sold]
+            properties: {<<: *poolFields, available: *count, held: *count, sold: *count}
         state: *state
         paused: *flag
         ended_at: {<<: *time, description: When an admin ended it.}

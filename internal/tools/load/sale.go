@@ -28,7 +28,7 @@ func NewSale(items ...sale.Item) sale.Definition {
 
 // NewItem returns an item that is sold one unit at a time.
 func NewItem(id string, price int64, stock int) sale.Item {
-	return sale.Item{ID: id, Title: id, Price: price, Stock: int64(stock), MaxQuantity: 1}
+	return sale.Item{ID: id, Title: id, Price: price, Stock: sale.OwnStock(stock), MaxQuantity: 1}
 }
 
 // AwaitOpen returns an activity's items once the server has shown them several

@@ -1,0 +1,101 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"flashsale/internal/core/sale"
+)
+
+// limits are an item's bounds as its row keeps them: its own in columns, which
+// the database checks too, and those that it shares with other items as JSON.
+type limits struct {
+	stock, firmStock, capacity int64
+	shared                     string
+}
+
+func (a *Activity) limits() map[string]limits {
+	all := map[string]limits{}
+	for id, bounds := range sale.BoundsInForce(a.Spec, a.Pending) {
+		var shared []byte
+		if len(bounds) > 1 {
+			shared, _ = json.Marshal(bounds[1:]) // Strings and numbers always encode.
+		}
+		all[id] = limits{bounds[0].Stock, bounds[0].Firm, bounds[0].Capacity, string(shared)}
+	}
+	return all
+}
+
+func (l limits) bounds(itemID string) (bounds []sale.Bound, err error) {
+	if l.shared != "" {
+		err = json.Unmarshal([]byte(l.shared), &bounds)
+	}
+	return append(bounds, sale.Bound{Name: itemID, Stock: l.stock, Firm: l.firmStock, Capacity: l.capacity}), err
+}
+
+// shelf is the items of a locked activity that a posting has read.
+type shelf struct {
+	stock  sale.Stock
+	stored map[string]sale.Tally
+}
+
+// stock returns an item's stock, for the caller to change its tally.
+func (p *posting) stock(ctx context.Context, activityID, itemID string) (*sale.ItemStock, error) {
+	b := p.books[activityID]
+	if b == nil {
+		return nil, fmt.Errorf("%w: there is no activity %q", errUnstorable, activityID)
+	}
+	if s := b.stock.Item(itemID); s != nil {
+		return s, nil
+	}
+	shares, err := b.read(ctx, p.tx, "id = ?", activityID, itemID)
+	if err == nil && shares {
+		_, err = b.read(ctx, p.tx, "shared_bounds <> ''", activityID)
+	}
+	if err == nil && b.stock.Item(itemID) == nil {
+		err = fmt.Errorf("%w: activity %q has no item %q", errUnstorable, activityID, itemID)
+	}
+	return b.stock.Item(itemID), err
+}
+
+// read adds items to the shelf, and reports whether any of them shares a bound.
+func (s *shelf) read(ctx context.Context, tx *sql.Tx, where string, args ...any) (shares bool, err error) {
+	if s.stored == nil {
+		s.stored = map[string]sale.Tally{}
+	}
+	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
+		var id string
+		var l limits
+		var t sale.Tally
+		if err := rows.Scan(&id, &l.stock, &l.firmStock, &l.capacity, &l.shared, &t.Held, &t.Sold, &t.Orders); err != nil || s.stock.Item(id) != nil {
+			return err
+		}
+		bounds, err := l.bounds(id)
+		s.stock.Add(id, bounds, t)
+		s.stored[id], shares = t, shares || l.shared != ""
+		return err
+	}, "SELECT id, stock, firm_stock, capacity, shared_bounds, held, sold, orders FROM items WHERE activity_id = ? AND "+where, args...)
+	return shares, err
+}
+
+// writeCounts writes the tallies that have changed, and names the items whose sold count did.
+func (p *posting) writeCounts(ctx context.Context, b *book) (soldChanged []string, err error) {
+	for _, itemID := range slices.Sorted(maps.Keys(b.stored)) {
+		tally, stored := b.stock.Item(itemID).Tally, b.stored[itemID]
+		if tally == stored {
+			continue
+		}
+		if tally.Sold != stored.Sold {
+			soldChanged = append(soldChanged, itemID)
+		}
+		if _, err := p.tx.ExecContext(ctx, "UPDATE items SET held = ?, sold = ?, orders = ?, version = version + 1 WHERE activity_id = ? AND id = ?",
+			tally.Held, tally.Sold, tally.Orders, b.id, itemID); err != nil {
+			return nil, err
+		}
+	}
+	return soldChanged, nil
+}

@@ -1,0 +1,187 @@
+-- The arithmetic of stock, which follows the prelude in every script. It is the
+-- same as internal/core/sale/stock.go, and a test runs both on the same histories.
+-- luacheck: no unused
+
+-- A stock is the items that a script has read, with their bounds. Their terms
+-- come from the gate, or from `proposed`, the fields that a revision would write.
+local function new_stock(proposed)
+  return {items = {}, pools = {}, proposed = proposed}
+end
+
+local function read_terms(stock, field)
+  if stock.proposed then
+    return stock.proposed[field]
+  end
+  return redis.call('HGET', gate_key.gate, field)
+end
+
+local function new_bound(name, units, overbook)
+  return {name = name, stock = units, capacity = units + overbook, taken = 0, sold = 0, items = {}}
+end
+
+-- Returns all that limits an item's units. Field p:POOL is "stock ITEM...".
+local function bounds_of(stock, item)
+  local bounds = {new_bound('item ' .. item.id, item.stock, item.overbook)}
+  if item.pool and not stock.pools[item.pool] then
+    local units, members = string.match(read_terms(stock, 'p:' .. item.pool), '^(%d+)(.*)$')
+    stock.pools[item.pool] = new_bound('pool ' .. item.pool, tonumber(units), 0)
+    stock.pools[item.pool].unread = members
+  end
+  bounds[2] = item.pool and stock.pools[item.pool]
+  return bounds
+end
+
+-- Field i:ITEM is "stock overbook max_quantity paused price coupon_value
+-- coupon_expires TERMS RULES". TERMS goes into the message as it is, and RULES is
+-- JSON with a pool and an allowance, if any. Layout 1 has neither.
+local function parse_item(text)
+  local stock, overbook, max_quantity, paused, priced_terms, price, coupon_expires, terms, rules =
+    string.match(text, '^(%d+) (%d+) (%d+) (%d) ((%d+) %d+ (%d+)) ?(%S*) ?(.*)$')
+  local item = rules == '' and {} or cjson.decode(rules)
+  item.stock, item.overbook, item.max_quantity = tonumber(stock), tonumber(overbook), tonumber(max_quantity)
+  item.paused, item.price, item.coupon_expires = paused == '1', price, tonumber(coupon_expires)
+  item.won_terms = priced_terms .. ' ' .. (terms == '' and '{}' or terms)
+  return item
+end
+
+-- Field c:ITEM is "taken sold wins sold_version". Taken is held plus sold, and
+-- wins counts every order ever won.
+local NO_COUNTS = '0 0 0 0'
+
+local function write_counts(item)
+  redis.call('HSET', gate_key.gate, 'c:' .. item.id,
+    string.format('%d %d %d %d', item.taken, item.sold, item.wins, item.sold_version))
+end
+
+-- Adds to the units that are taken and sold, of an item and so of its bounds.
+local function move(item, taken, sold)
+  item.taken, item.sold = item.taken + taken, item.sold + sold
+  local bounds = item.bounds
+  for n = 1, #bounds do
+    local bound = bounds[n]
+    bound.taken, bound.sold = bound.taken + taken, bound.sold + sold
+  end
+end
+
+local function load_item(stock, id)
+  local text = read_terms(stock, 'i:' .. id)
+  local counts = text and (redis.call('HGET', gate_key.gate, 'c:' .. id) or stock.proposed and NO_COUNTS)
+  if not counts then
+    stock.items[id] = false
+    return false
+  end
+  local item = parse_item(text)
+  local taken, sold, wins, sold_version = string.match(counts, '^(%S+) (%S+) (%S+) (%S+)$')
+  item.id, item.taken, item.sold, item.wins, item.sold_version = id, 0, 0, tonumber(wins), tonumber(sold_version)
+  stock.items[id], item.bounds = item, bounds_of(stock, item)
+  for _, bound in ipairs(item.bounds) do
+    bound.items[#bound.items + 1], bound.priced = item, bound.priced or item.price ~= '0'
+  end
+  move(item, tonumber(taken), tonumber(sold))
+  return item
+end
+
+-- Returns the units that are on sale, and the largest claim that fits.
+local function available(item)
+  local left, unsold, bounds = math.huge, math.huge, item.bounds
+  for n = 1, #bounds do
+    local bound = bounds[n]
+    local untaken, not_sold = bound.capacity - bound.taken, bound.stock - bound.sold
+    if untaken <= 0 or not_sold <= 0 then return 0, 0 end
+    if untaken < left then left = untaken end
+    if not_sold < unsold then unsold = not_sold end
+  end
+  return left, left < unsold and left or unsold
+end
+
+-- At price 0 a held unit is only waiting to be stored, so it will not come back.
+local function stock_state(item)
+  local state = 'open'
+  for _, bound in ipairs(item.bounds) do
+    local full = bound.taken >= bound.capacity
+    if bound.sold >= bound.stock or (full and not bound.priced) then
+      return 'sold_out'
+    end
+    state = full and 'all_held' or state
+  end
+  return state
+end
+
+-- Returns an item, or false. A bound's counts are the sums of its items', so the
+-- items that share one are read together. Each remembers what its state `was`.
+local function read_item(stock, id)
+  local item = stock.items[id]
+  if item ~= nil then
+    return item
+  end
+  item = load_item(stock, id)
+  local bounds = item and item.bounds or {}
+  for _, bound in ipairs(bounds) do
+    for other in string.gmatch(bound.unread or '', '%S+') do
+      if stock.items[other] == nil then
+        load_item(stock, other)
+      end
+    end
+    bound.unread = nil
+  end
+  for _, bound in ipairs(bounds) do
+    for _, member in ipairs(bound.items) do
+      member.was = member.was or stock_state(member)
+    end
+  end
+  return item
+end
+
+-- Reads every item, and returns their ids too.
+local function read_stock(proposed)
+  local stock, ids, fields = new_stock(proposed), {}, {}
+  for field in pairs(proposed or {}) do
+    fields[#fields + 1] = field
+  end
+  for _, field in ipairs(proposed and fields or redis.call('HKEYS', gate_key.gate)) do
+    if string.sub(field, 1, 2) == 'i:' and read_item(stock, string.sub(field, 3)) then
+      ids[#ids + 1] = string.sub(field, 3)
+    end
+  end
+  return stock, ids
+end
+
+-- Writes one revision, {fields = {NAME = VALUE}, stock = {i:ITEM or p:POOL = VALUE}},
+-- and drops the items and pools that it lacks.
+local function write_spec(spec)
+  for _, field in ipairs(redis.call('HKEYS', gate_key.gate)) do
+    local kind, id = string.match(field, '^([icp]):(.*)$')
+    if kind and not spec.stock[kind == 'c' and 'i:' .. id or field] then
+      redis.call('HDEL', gate_key.gate, field)
+    end
+  end
+  for name, value in pairs(spec.fields) do
+    redis.call('HSET', gate_key.gate, name, value)
+  end
+  for field, terms in pairs(spec.stock) do
+    redis.call('HSET', gate_key.gate, field, terms)
+    if string.sub(field, 1, 2) == 'i:' then
+      redis.call('HSETNX', gate_key.gate, 'c:' .. string.sub(field, 3), NO_COUNTS)
+    end
+  end
+  redis.call('HSET', gate_key.gate, 'layout', LAYOUT)
+  redis.call('HINCRBY', gate_key.gate, 'version', 1)
+end
+
+-- The reply of the gate scripts, with the items of a stock if one is given.
+local function report(gate, stock)
+  local reply = {
+    state = gate.state, epoch = gate.epoch, version = gate.version, revision = gate.revision,
+    backlog = gate.backlog, items = {},
+  }
+  for id, item in pairs(stock and stock.items or {}) do
+    if item then
+      local state = stock_state(item)
+      reply.items[id] = {
+        available = (available(item)), state = state, news = item.was ~= state,
+        taken = item.taken, sold = item.sold, wins = item.wins,
+      }
+    end
+  end
+  return reply
+end
