@@ -3,6 +3,7 @@ package couponsync
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/health"
 	"flashsale/internal/httpapi"
 )
 
@@ -29,8 +31,10 @@ func (s *Service) cluster(c *fiber.Ctx) error {
 	asking.Go(func() { beating, redisErr = s.readRedis(ctx, &view) })
 	asking.Wait()
 
+	self := s.Member
+	self.Troubles = s.troubles(map[string]error{health.Redis: redisErr, health.ZooKeeper: zooKeeperErr, health.MySQL: sqlErr})
 	members := map[string]sale.Member{}
-	for _, member := range slices.Concat([]sale.Member{s.Member}, joined, beating) {
+	for _, member := range slices.Concat(joined, beating, []sale.Member{self}) {
 		members[member.ID] = member
 	}
 	view.Members = slices.SortedFunc(maps.Values(members), func(a, b sale.Member) int {
@@ -39,11 +43,25 @@ func (s *Service) cluster(c *fiber.Ctx) error {
 	if leader, known := s.election.Leader(); known {
 		view.Leader = &leader
 	}
-	view.Servers = map[string]bool{
-		"redis": redisErr == nil, "zookeeper": zooKeeperErr == nil, "mysql": sqlErr == nil, "rabbitmq": s.Publisher.Connected(),
+	view.Troubles = append(health.OfMembers(view.Members), view.Troubles...)
+	view.Servers = map[string]bool{}
+	for _, server := range []string{health.Redis, health.RabbitMQ, health.ZooKeeper, health.MySQL} {
+		view.Servers[server] = !slices.ContainsFunc(view.Troubles, func(t sale.Trouble) bool { return t.About == server })
 	}
 	view.ServerTime = time.Now().UTC()
 	return httpapi.JSON(c, fiber.StatusOK, view)
+}
+
+// troubles adds the failures of this request's own reads to what the probes found.
+func (s *Service) troubles(failures map[string]error) map[string]string {
+	troubles := map[string]string{}
+	for server, err := range failures {
+		if err != nil {
+			troubles[server] = health.Said(err)
+		}
+	}
+	maps.Copy(troubles, s.Health.Troubles())
+	return troubles
 }
 
 // readRedis fills in what Redis knows, and returns the nodes that report there.
@@ -58,6 +76,9 @@ func (s *Service) readRedis(ctx context.Context, view *sale.Cluster) (nodes []sa
 	}
 	backlog, backlogErr := s.catalog.Backlog(ctx)
 	view.CatalogVersion, view.Backlog = index.Version, backlog.Claims
+	if backlog.Unsound > 0 {
+		view.Troubles = append(view.Troubles, sale.Trouble{About: "gates", Detail: fmt.Sprintf("%d closed for a rebuild; their claims get 503", backlog.Unsound)})
+	}
 	view.LastPoll, err = s.Gates.LastPoll(ctx)
 	return nodes, cmp.Or(heartbeatsErr, backlogErr, err)
 }

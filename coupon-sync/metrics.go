@@ -9,6 +9,7 @@ import (
 
 type metrics struct {
 	backlog, backlogAge, leader prometheus.Gauge
+	closedGates, lastRebuild    prometheus.Gauge
 	rebuilds                    prometheus.Counter
 	pollsOK, pollsFailed        prometheus.Counter
 }
@@ -22,13 +23,22 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		Name: "flashsale_upstream_polls_total", Help: "Polls of the upstream coupon service.",
 	}, []string{"result"})
 	return metrics{
-		backlog:    gauge("flashsale_backlog_claims", "Claims that are won and not yet stored."),
-		backlogAge: gauge("flashsale_backlog_age_seconds", "How long the oldest of those claims has waited."),
-		leader:     gauge("flashsale_leader", "1 while this coupon-sync does the leader's work."),
+		backlog:     gauge("flashsale_backlog_claims", "Claims that are won and not yet stored."),
+		backlogAge:  gauge("flashsale_backlog_age_seconds", "How long the oldest of those claims has waited."),
+		leader:      gauge("flashsale_leader", "1 while this coupon-sync does the leader's work."),
+		closedGates: gauge("flashsale_closed_gates", "Gates that cannot sell until they are rebuilt."),
+		lastRebuild: gauge("flashsale_last_rebuild_timestamp_seconds", "When this process last rebuilt a gate, or 0."),
 		rebuilds: register.NewCounter(prometheus.CounterOpts{
 			Name: "flashsale_rebuilds_total", Help: "Gates that were loaded again from the ledger.",
 		}),
 		pollsOK: polls.WithLabelValues("ok"), pollsFailed: polls.WithLabelValues("error"),
+	}
+}
+
+func (m metrics) rebuilt(gates int) {
+	if gates > 0 {
+		m.rebuilds.Add(float64(gates))
+		m.lastRebuild.SetToCurrentTime()
 	}
 }
 
@@ -41,6 +51,7 @@ func (s *Service) measure(ctx context.Context) error {
 	backlog, err := s.catalog.Backlog(ctx)
 	if err == nil {
 		s.metrics.backlog.Set(float64(backlog.Claims))
+		s.metrics.closedGates.Set(float64(backlog.Unsound))
 		s.metrics.backlogAge.Set(backlog.Age.Seconds())
 	}
 	return err

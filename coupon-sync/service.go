@@ -20,6 +20,7 @@ import (
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/health"
 	"flashsale/internal/httpapi"
 	"flashsale/internal/loop"
 	"flashsale/zk"
@@ -46,6 +47,7 @@ type Config struct {
 	Upstream     *upstream.Client
 	PollInterval time.Duration
 	ArchiveAfter time.Duration
+	Health       *health.Monitor
 	Metrics      prometheus.Registerer
 	Log          *slog.Logger
 }
@@ -73,7 +75,7 @@ func New(config Config) *Service {
 	s.catalog = catalog.New(catalog.Config{
 		Ledger: config.Ledger, Gates: config.Gates, Publisher: config.Publisher, ZooKeeper: config.ZooKeeper,
 		Announcer: config.ZooKeeper.NewAnnouncer(), Log: config.Log,
-		Rebuilt: func(gates int) { s.metrics.rebuilds.Add(float64(gates)) },
+		Rebuilt: s.metrics.rebuilt,
 	})
 	s.route()
 	return s

@@ -28,8 +28,13 @@ local function now_ms()
 end
 
 -- Differs after every restart and failover, either of which can lose writes.
+-- A demoted primary keeps both its id and its clients, so a replica refuses even
+-- to be read: READONLY is what makes the client dial again.
 local function run_id()
-  local info = redis.call('INFO', 'server')
+  local info = redis.call('INFO', 'server', 'replication')
+  if not string.find(info, '\nrole:master', 1, true) then
+    error({err = 'READONLY this Redis is a replica'})
+  end
   local _, before = string.find(info, 'run_id:', 1, true)
   return string.sub(info, before + 1, before + 40)
 end

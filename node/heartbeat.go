@@ -23,6 +23,7 @@ func (n *Node) keepBeating(ctx context.Context) {
 	beat.Run(ctx, func(ctx context.Context) error {
 		heartbeat := gate.Heartbeat{Member: n.Member, Barrier: *n.barrierPassed.Load()}
 		heartbeat.CatalogVersion, heartbeat.Stats = new(n.snapshot.Version()), n.stats.report()
+		heartbeat.Troubles = n.Health.Troubles()
 		sent := time.Now()
 		catalog, err := n.Gates.Beat(ctx, heartbeat)
 		n.batcher.SetReachable(err == nil)

@@ -15,6 +15,7 @@ import (
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/health"
 	"flashsale/internal/httpapi"
 	"flashsale/internal/httpapi/openapi"
 	"flashsale/internal/loop"
@@ -41,6 +42,7 @@ type Config struct {
 	// ZooKeeper brings news.
 	RefreshInterval time.Duration
 	CORSOrigins     []string
+	Health          *health.Monitor
 	Metrics         prometheus.Registerer
 	Log             *slog.Logger
 }

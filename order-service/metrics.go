@@ -15,6 +15,7 @@ type metrics struct {
 	duplicates, dropped      prometheus.Counter
 	webhookOK, webhookFailed prometheus.Counter
 	deadLetters, refundsDue  prometheus.Gauge
+	lastRejection            prometheus.Gauge
 }
 
 func newMetrics(registry prometheus.Registerer) metrics {
@@ -43,6 +44,9 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		deadLetters: register.NewGauge(prometheus.GaugeOpts{
 			Name: "flashsale_dead_letters", Help: "Messages that could not be stored and are no longer tried.",
 		}),
+		lastRejection: register.NewGauge(prometheus.GaugeOpts{
+			Name: "flashsale_last_rejection_timestamp_seconds", Help: "When this process last stored a win as rejected, or 0.",
+		}),
 		refundsDue: register.NewGauge(prometheus.GaugeOpts{
 			Name: "flashsale_refunds_due", Help: "Payments that are due back and not settled.",
 		}),
@@ -56,6 +60,7 @@ func (s *Service) stored(result ledger.Stored) {
 	s.metrics.duplicates.Add(float64(result.Duplicates))
 	s.metrics.dropped.Add(float64(result.Dropped))
 	if rejected := result.Orders[sale.StatusRejected]; rejected > 0 {
+		s.metrics.lastRejection.SetToCurrentTime()
 		s.Log.Error("the ledger rejected wins that Redis had granted; their gates will be rebuilt", "count", rejected)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/health"
 	"flashsale/internal/loop"
 	"flashsale/internal/token"
 	"flashsale/order-service/consumer"
@@ -47,6 +48,7 @@ type Config struct {
 	Shop        Shop
 	PublicURL   string
 	RetryDelays []time.Duration
+	Health      *health.Monitor
 	Metrics     prometheus.Registerer
 	Log         *slog.Logger
 }

@@ -54,6 +54,7 @@ type Client struct {
 	mu      sync.Mutex
 	link    *link         // nil while disconnected
 	changed chan struct{} // closed when link is replaced
+	failure error         // why the last session ended, or could not be opened
 }
 
 // link is a stretch of time in which a session is connected.
@@ -102,6 +103,16 @@ func (c *Client) Connected() bool {
 	return current != nil
 }
 
+// Trouble returns why there is no session, or nil if there is one.
+func (c *Client) Trouble(context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link != nil {
+		return nil
+	}
+	return cmp.Or(c.failure, ErrDisconnected)
+}
+
 func (c *Client) current() (*link, <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -124,6 +135,9 @@ func (c *Client) run(ctx context.Context) {
 	var reported string
 	for ctx.Err() == nil {
 		linked, err := c.holdSession(ctx)
+		c.mu.Lock()
+		c.failure = err
+		c.mu.Unlock()
 		if ctx.Err() == nil && (linked || err.Error() != reported) {
 			reported = err.Error()
 			c.log.Warn("opening a new ZooKeeper session", "cause", err)

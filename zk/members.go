@@ -16,22 +16,45 @@ import (
 
 // Join lists the member until ctx ends, and only then returns. Its ID must be unique.
 func (c *Client) Join(ctx context.Context, member sale.Member) {
+	c.JoinAs(ctx, func() sale.Member { return member }, nil)
+}
+
+// JoinAs is Join for a member that is described anew at each signal. Its ID and role must not change.
+func (c *Client) JoinAs(ctx context.Context, describe func() sale.Member, news <-chan struct{}) {
+	member := describe()
 	path := membersPath + "/" + url.PathEscape(member.Role+"-"+member.ID)
 	c.keep(ctx, "membership", func(ctx context.Context, s *session) error {
-		data, err := json.Marshal(member)
-		if err != nil {
-			return err
-		}
-		for {
-			if err := s.takeOver(path, data); err != nil {
-				return err
-			}
-			exists, _, changed, err := s.ExistsW(path)
-			if err != nil || exists && !fired(ctx, changed) {
+		for ctx.Err() == nil {
+			if err := s.list(ctx, path, describe(), news); err != nil {
 				return err
 			}
 		}
+		return nil
 	}, func(s *session) { s.release(path) })
+}
+
+// list writes the member's znode, and waits until it must be written again.
+func (s *session) list(ctx context.Context, path string, member sale.Member, news <-chan struct{}) error {
+	data, err := json.Marshal(member)
+	if err != nil {
+		return err
+	}
+	if err := s.takeOver(path, data); err != nil {
+		return err
+	}
+	if _, err := s.Set(path, data, -1); err != nil { // It may have been ours already.
+		return err
+	}
+	exists, _, changed, err := s.ExistsW(path)
+	if err != nil || !exists {
+		return err
+	}
+	select {
+	case <-changed:
+	case <-news:
+	case <-ctx.Done():
+	}
+	return nil
 }
 
 // takeOver holds a znode that only this process uses. What an abandoned session

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/terminal"
@@ -55,5 +57,17 @@ func describeCluster(cluster sale.Cluster) string {
 		}
 		members.Row(member.Name, member.Role, member.Addr, formatTime(member.StartedAt), catalog)
 	}
-	return facts.String() + "\n" + members.String()
+	return facts.String() + "\n" + members.String() + describeTroubles(cluster.Troubles)
+}
+
+func describeTroubles(troubles []sale.Trouble) string {
+	if len(troubles) == 0 {
+		return ""
+	}
+	var table terminal.Table
+	table.Row("TROUBLE", "MET BY", "DETAIL")
+	for _, trouble := range troubles {
+		table.Row(trouble.About, cmp.Or(strings.Join(trouble.Members, ", "), noValue), trouble.Detail)
+	}
+	return "\n" + table.String()
 }

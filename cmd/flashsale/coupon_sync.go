@@ -7,7 +7,6 @@ import (
 
 	couponsync "flashsale/coupon-sync"
 	"flashsale/coupon-sync/upstream"
-	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
 )
 
@@ -25,15 +24,15 @@ func (c *couponSyncCommand) Run(ctx context.Context) error {
 	if c.UpstreamInterval <= 0 || c.ArchiveAfter < 0 {
 		return errors.New("--upstream-interval must be positive, and --archive-after cannot be negative")
 	}
-	return runService(ctx, sale.RoleCouponSync, c.serviceFlags, func(p *process) (_ service, err error) {
+	return runService(ctx, sale.RoleCouponSync, c.serviceFlags, settingsOf(c.adminFlags, c.couponSyncFlags), func(p *process) (_ service, err error) {
 		if err := p.openLedger(c.ledgerFlags); err != nil {
 			return nil, err
 		}
 		config := couponsync.Config{
 			Member: p.member, Ledger: p.ledger, Gates: p.gates, ZooKeeper: p.zooKeeper, AdminToken: c.AdminToken, Demo: c.Demo,
-			PollInterval: c.UpstreamInterval, ArchiveAfter: c.ArchiveAfter, Metrics: p.metrics, Log: p.log,
+			PollInterval: c.UpstreamInterval, ArchiveAfter: c.ArchiveAfter, Health: p.health, Metrics: p.metrics, Log: p.log,
 		}
-		if config.Publisher, err = queue.NewPublisher(p.queue); err != nil {
+		if config.Publisher, err = p.openPublisher(); err != nil {
 			return nil, err
 		}
 		if c.UpstreamURL != "" {

@@ -17,11 +17,13 @@ type serverFlags struct {
 	ZookeeperAuth string   `placeholder:"USER:PASSWORD" help:"Digest credentials. With them, nobody else can read or write our znodes."`
 	ZookeeperTLS  bool     `name:"zookeeper-tls" help:"Reach ZooKeeper over TLS."`
 	TLSCAFile     string   `name:"tls-ca-file" placeholder:"FILE" help:"PEM file of the authorities that sign the servers' certificates. The default is the system's."`
+	TLSCertFile   string   `name:"tls-cert-file" placeholder:"FILE" help:"PEM file of a client certificate, for servers that ask for one."`
+	TLSKeyFile    string   `name:"tls-key-file" placeholder:"FILE" help:"PEM file of that certificate's key."`
 }
 
 // ledgerFlags locate the SQL database.
 type ledgerFlags struct {
-	MySQLURL string `required:"" name:"mysql-url" placeholder:"URL" help:"mysql://USER:PASSWORD@HOST:PORT/DATABASE; add ?tls=true for TLS."`
+	MySQLURL string `required:"" name:"mysql-url" placeholder:"URL" help:"mysql://USER:PASSWORD@HOST:PORT/DATABASE; add ?ssl-mode=VERIFY_IDENTITY for TLS."`
 }
 
 // The groups below are also flags of `up`, which passes them on.

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 
 	"flashsale/internal/core/gate"
-	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/token"
 	"flashsale/node"
@@ -22,12 +21,12 @@ func (c *nodeCommand) Run(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	return runService(ctx, sale.RoleNode, c.serviceFlags, func(p *process) (service, error) {
+	return runService(ctx, sale.RoleNode, c.serviceFlags, settingsOf(c.shopperFlags, c.nodeFlags), func(p *process) (service, error) {
 		tokens, err := token.NewVerifier(ctx, c.tokenConfig(p.log))
 		if err != nil {
 			return nil, err
 		}
-		publisher, err := queue.NewPublisher(p.queue)
+		publisher, err := p.openPublisher()
 		if err != nil {
 			return nil, err
 		}
@@ -35,7 +34,7 @@ func (c *nodeCommand) Run(ctx context.Context) error {
 			Member: p.member, Gates: p.gates, Publisher: publisher, ZooKeeper: p.zooKeeper, Tokens: tokens,
 			Limits:          gate.Limits{ClaimRate: c.ClaimRate, MaxBacklog: c.MaxBacklog, WaitReplicas: c.RedisWaitReplicas},
 			AfterBroker:     c.AnswerAfter == "broker",
-			RefreshInterval: c.RefreshInterval, CORSOrigins: c.CORSOrigins, Metrics: p.metrics, Log: p.log,
+			RefreshInterval: c.RefreshInterval, CORSOrigins: c.CORSOrigins, Health: p.health, Metrics: p.metrics, Log: p.log,
 		})
 	})
 }

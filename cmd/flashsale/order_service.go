@@ -25,12 +25,13 @@ func (c *orderServiceCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return runService(ctx, sale.RoleOrderService, c.serviceFlags, func(p *process) (_ service, err error) {
+	settings := settingsOf(c.adminFlags, c.shopperFlags, c.orderServiceFlags)
+	return runService(ctx, sale.RoleOrderService, c.serviceFlags, settings, func(p *process) (_ service, err error) {
 		if err := p.openLedger(c.ledgerFlags); err != nil {
 			return nil, err
 		}
 		config.Member, config.DB, config.Ledger, config.Gates, config.ZooKeeper = p.member, p.db, p.ledger, p.gates, p.zooKeeper
-		config.Signer, config.Metrics, config.Log = c.tokenConfig(p.log), p.metrics, p.log
+		config.Signer, config.Health, config.Metrics, config.Log = c.tokenConfig(p.log), p.health, p.metrics, p.log
 		if config.Tokens, err = token.NewVerifier(ctx, config.Signer); err != nil {
 			return nil, err
 		}

@@ -24,6 +24,7 @@ import (
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/health"
 	"flashsale/internal/loop"
 	"flashsale/zk"
 )
@@ -40,12 +41,14 @@ type process struct {
 	gates     *gate.Gates
 	queue     queue.Config
 	zooKeeper *zk.Client
+	broker    *queue.Prober
+	health    *health.Monitor
 	// db and ledger are nil on a node.
 	db     *sql.DB
 	ledger *ledger.Ledger
 }
 
-func newProcess(role string, flags serviceFlags) (p *process, err error) {
+func newProcess(role string, flags serviceFlags, settings map[string]string) (p *process, err error) {
 	p = &process{flags: flags, metrics: prometheus.NewRegistry()}
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	_, port, err := net.SplitHostPort(flags.Listen)
@@ -55,6 +58,7 @@ func newProcess(role string, flags serviceFlags) (p *process, err error) {
 	host, _ := os.Hostname() // The port alone is a name too.
 	p.member = sale.Member{
 		ID: rand.Text(), Name: cmp.Or(flags.Name, host+":"+port), Role: role, Addr: flags.Listen, StartedAt: time.Now().UTC(),
+		Settings: settings,
 	}
 	p.log = flags.logger().With("service", p.member.Name)
 	slog.SetDefault(p.log)
@@ -62,11 +66,17 @@ func newProcess(role string, flags serviceFlags) (p *process, err error) {
 	if p.tls, err = connect.TLS(flags.TLSCAFile); err != nil {
 		return nil, err
 	}
+	if err := connect.Identify(p.tls, flags.TLSCertFile, flags.TLSKeyFile); err != nil {
+		return nil, err
+	}
+	p.queue = queue.Config{URLs: flags.AMQPURL, TLS: p.tls, Log: p.log}
+	if p.broker, err = queue.NewProber(p.queue); err != nil {
+		return nil, err
+	}
 	if p.redis, err = connect.Redis(flags.RedisURL, p.tls); err != nil {
 		return nil, err
 	}
 	p.gates = gate.New(p.redis)
-	p.queue = queue.Config{URLs: flags.AMQPURL, TLS: p.tls, Log: p.log}
 	ensemble := zk.Config{Servers: flags.Zookeeper, Auth: flags.ZookeeperAuth, Log: p.log}
 	if flags.ZookeeperTLS {
 		ensemble.TLS = p.tls
@@ -74,14 +84,37 @@ func newProcess(role string, flags serviceFlags) (p *process, err error) {
 	if p.zooKeeper, err = zk.Connect(ensemble); err != nil {
 		return nil, errors.Join(err, p.redis.Close())
 	}
+	p.health = health.New(p.log)
+	p.health.Watch(health.Redis, p.gates.Probe)
+	p.health.Watch(health.RabbitMQ, p.broker.Trouble)
+	p.health.Watch(health.ZooKeeper, p.zooKeeper.Trouble)
+	p.metrics.MustRegister(p.health)
 	return p, nil
 }
 
 func (p *process) openLedger(flags ledgerFlags) (err error) {
-	if p.db, err = connect.MySQL(flags.MySQLURL, p.tls); err == nil {
-		p.ledger = ledger.New(p.db)
+	if p.db, err = connect.MySQL(flags.MySQLURL, p.tls); err != nil {
+		return err
 	}
+	p.ledger = ledger.New(p.db)
+	direct, err := connect.MySQLDirect(flags.MySQLURL, p.tls) // It keeps no connection to close.
+	p.health.Watch(health.MySQL, func(ctx context.Context) error { return p.ledger.Probe(ctx, direct) })
 	return err
+}
+
+func (p *process) openPublisher() (*queue.Publisher, error) {
+	publisher, err := queue.NewPublisher(p.queue)
+	if err == nil {
+		p.health.Watch(health.RabbitMQ, publisher.Trouble)
+	}
+	return publisher, err
+}
+
+// describe returns the member as it stands now.
+func (p *process) describe() sale.Member {
+	member := p.member
+	member.Troubles = p.health.Troubles()
+	return member
 }
 
 func (p *process) close() {
@@ -95,7 +128,8 @@ func (p *process) close() {
 // work runs until ctx ends. It calls fail if the stored data is a later release's.
 func (p *process) work(ctx context.Context, s service, fail func(error)) {
 	loop.All(ctx,
-		func(ctx context.Context) { p.zooKeeper.Join(ctx, p.member) },
+		p.health.Run, p.broker.Run,
+		func(ctx context.Context) { p.zooKeeper.JoinAs(ctx, p.describe, p.health.Changed()) },
 		func(ctx context.Context) { connect.WarnRedis(ctx, p.redis, p.log) },
 		func(ctx context.Context) { fail(p.watchLayout(ctx)) },
 		p.serveProfiles,

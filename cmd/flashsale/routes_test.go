@@ -22,7 +22,7 @@ func TestOpenAPIHasExactlyTheServicesRoutes(t *testing.T) {
 	checker, err := conformance.New()
 	require.NoError(t, err)
 	probes, pages := fiber.New(), fiber.New()
-	httpapi.MountProbes(probes, prometheus.NewRegistry(), nil)
+	httpapi.MountProbes(probes, prometheus.NewRegistry(), nil, nil)
 	web.Mount(pages)
 
 	served := routeNames(slices.Concat(node.Routes(), couponsync.Routes(), orderservice.Routes(), probes.GetRoutes(true)))

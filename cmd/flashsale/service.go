@@ -38,8 +38,8 @@ type serviceFlags struct {
 }
 
 // runService wires a service with build, and runs it until ctx ends.
-func runService(ctx context.Context, role string, flags serviceFlags, build func(*process) (service, error)) error {
-	p, err := newProcess(role, flags)
+func runService(ctx context.Context, role string, flags serviceFlags, settings map[string]string, build func(*process) (service, error)) error {
+	p, err := newProcess(role, flags, settings)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func runService(ctx context.Context, role string, flags serviceFlags, build func
 	}
 	address := listener.Addr().String()
 	_ = listener.Close()
-	httpapi.MountProbes(s.App(), p.metrics, s.Ready)
+	httpapi.MountProbes(s.App(), p.metrics, p.readiness(s), p.health.Troubles)
 	p.log.Info("started", "listen", address, "version", version)
 
 	serving, fail := context.WithCancelCause(ctx)

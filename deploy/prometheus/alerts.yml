@@ -15,17 +15,31 @@ groups:
         annotations:
           summary: "Messages of won claims could not be stored."
 
+      # Times, since increase() misses what a counter counted before its first scrape.
       - alert: FlashsaleOrdersRejected
-        expr: sum(increase(flashsale_orders_stored_total{status="rejected"}[15m])) > 0
+        expr: time() - max(max_over_time(flashsale_last_rejection_timestamp_seconds[15m]) > 0) < 900
         labels: {severity: critical}
         annotations:
           summary: "The ledger refused a claim that a shopper was told had won."
 
       - alert: FlashsaleGateRebuilt
-        expr: sum(increase(flashsale_rebuilds_total[15m])) > 0
+        expr: time() - max(max_over_time(flashsale_last_rebuild_timestamp_seconds[15m]) > 0) < 900
         labels: {severity: warning}
         annotations:
           summary: "An activity's state in Redis was rebuilt from SQL."
+
+      - alert: FlashsaleGateClosed
+        expr: max(flashsale_closed_gates) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "An activity's rebuild does not end, and its claims get 503."
+
+      - alert: FlashsaleServerTrouble
+        expr: max by (server, said) (flashsale_server_trouble_seconds) > 30
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.server }} is away or refuses work: {{ $labels.said }}"
 
       - alert: FlashsaleRefundsDue
         expr: max(flashsale_refunds_due) > 0

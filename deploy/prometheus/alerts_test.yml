@@ -9,9 +9,10 @@ tests:
     input_series:
       - {series: flashsale_backlog_age_seconds, values: 0 2 40 1x90}
       - {series: flashsale_dead_letters, values: 0x90}
-      - {series: 'flashsale_orders_stored_total{status="confirmed"}', values: 0+5000x40 0+5000x50}
-      - {series: 'flashsale_orders_stored_total{status="rejected"}', values: 3x40 0x50}
-      - {series: flashsale_rebuilds_total, values: 2x40 0x50}
+      - {series: flashsale_last_rejection_timestamp_seconds, values: 0x90}
+      - {series: flashsale_last_rebuild_timestamp_seconds, values: 0x90}
+      - {series: flashsale_closed_gates, values: 0x40 3 0x50}
+      - {series: 'flashsale_server_trouble_seconds{server="redis"}', values: 0x40 8 0x50}
       - {series: flashsale_refunds_due, values: 1x30 0x60}
       - {series: flashsale_breaker_open, values: 0x90}
       - {series: 'up{job="flashsale"}', values: 1x40 0 1x50}
@@ -43,23 +44,48 @@ tests:
       - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="FlashsaleDeadLetters"}', value: 1}]}
       - {expr: *firing, eval_time: 12m, exp_samples: []}
 
-  - name: rejected order
+  - name: rejected order, before the first scrape of a process
     interval: 1m
     input_series:
-      - {series: 'flashsale_orders_stored_total{status="rejected"}', values: 0x4 1x30}
+      - {series: flashsale_last_rejection_timestamp_seconds, values: _x5 290x30}
     promql_expr_test:
       - {expr: *firing, eval_time: 4m, exp_samples: []}
       - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="FlashsaleOrdersRejected"}', value: 1}]}
       - {expr: *firing, eval_time: 25m, exp_samples: []}
 
-  - name: rebuild
+  - name: rebuild, and then a restart
     interval: 1m
     input_series:
-      - {series: flashsale_rebuilds_total, values: 0x4 1x30}
+      - {series: flashsale_last_rebuild_timestamp_seconds, values: 0x4 290 0x30}
     promql_expr_test:
       - {expr: *firing, eval_time: 4m, exp_samples: []}
-      - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="FlashsaleGateRebuilt"}', value: 1}]}
+      - {expr: *firing, eval_time: 15m, exp_samples: [{labels: '{alertname="FlashsaleGateRebuilt"}', value: 1}]}
       - {expr: *firing, eval_time: 25m, exp_samples: []}
+
+  - name: a gate that stays closed
+    interval: 1m
+    input_series:
+      - {series: flashsale_closed_gates, values: 0x4 1x4 0x5}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 7m, exp_samples: [{labels: '{alertname="FlashsaleGateClosed"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}
+
+  - name: a server that refuses one service
+    interval: 1m
+    input_series:
+      - {series: 'flashsale_server_trouble_seconds{instance="a",server="mysql"}', values: 0x15}
+      - {series: 'flashsale_server_trouble_seconds{instance="b",server="mysql",said="read-only"}', values: _x5 10+60x4 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 6m, exp_samples: [{labels: '{alertname="FlashsaleServerTrouble"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}
+    alert_rule_test:
+      - alertname: FlashsaleServerTrouble
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, server: mysql, said: read-only}
+            exp_annotations: {summary: "mysql is away or refuses work: read-only"}
 
   - name: refund left for an hour
     interval: 1m

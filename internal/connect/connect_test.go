@@ -81,11 +81,15 @@ func TestBadURLsAreRefusedWithoutTheirPassword(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 	for rawURL, want := range map[string]string{
-		"mysql://u:hunter2@localhost":               "name the database",
-		"mysql://u:hunter2%zz@localhost/shop":       "percent-encode",
-		"mysql://u:hunter2@localhost/shop?tls=what": "an option",
-		"postgres://u:hunter2@localhost/shop":       "must be mysql://",
-		"u:hunter2/shop":                            "must be mysql://",
+		"mysql://u:hunter2@localhost":                           "name the database",
+		"mysql://u:hunter2%zz@localhost/shop":                   "percent-encode",
+		"mysql://u:hunter2@localhost/shop?tls=what":             "an option",
+		"mysql://u:hunter2@localhost/shop?ssl-mode=on":          "ssl-mode must be",
+		"mysql://u:hunter2@localhost/shop?sslaccept=strict":     "sslaccept is not known",
+		"mysql://u:hunter2@localhost/shop?useSSL=true":          "useSSL is not known",
+		"mysql://u:hunter2@localhost/s?ssl-mode=REQUIRED&tls=0": "either",
+		"postgres://u:hunter2@localhost/shop":                   "must be mysql://",
+		"u:hunter2/shop":                                        "must be mysql://",
 	} {
 		_, err := connect.MySQL(rawURL, nil)
 		require.ErrorContains(t, err, want, rawURL)
@@ -143,6 +147,9 @@ func TestMySQLSessions(t *testing.T) {
 		var name, isolation string
 		require.NoError(t, conn.QueryRowContext(ctx, "SHOW VARIABLES WHERE Variable_name IN ('tx_isolation', 'transaction_isolation')").Scan(&name, &isolation))
 		assert.Equal(t, "READ-COMMITTED", isolation)
+		var rowWait, tableWait int
+		require.NoError(t, conn.QueryRowContext(ctx, "SELECT @@innodb_lock_wait_timeout, @@lock_wait_timeout").Scan(&rowWait, &tableWait))
+		assert.Equal(t, []int{5, 5}, []int{rowWait, tableWait}, "a lock is awaited about as long as a request lasts")
 
 		_, err = conn.ExecContext(ctx, "CREATE TEMPORARY TABLE notes (note VARCHAR(3) CHARACTER SET utf8mb4, at DATETIME(3))")
 		require.NoError(t, err)

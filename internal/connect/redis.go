@@ -21,6 +21,9 @@ const (
 	// redisSlotsMaxAge bounds how long a cluster client in use can miss a failover.
 	redisSlotsMaxAge = time.Second
 	redisPoolSize    = 64
+	// redisConnLifetime bounds how long an address that has moved, or a login that
+	// was withdrawn, goes unnoticed.
+	redisConnLifetime = time.Minute
 )
 
 // redisURL is a connection string, which unlike a URL may list several hosts.
@@ -67,6 +70,8 @@ func newRedis(rawURL string, tlsConfig *tls.Config) (redis.UniversalClient, erro
 		MinRetryBackoff:       10 * time.Millisecond,
 		MaxRetryBackoff:       100 * time.Millisecond,
 		PoolSize:              redisPoolSize,
+		ConnMaxLifetime:       redisConnLifetime,
+		ConnMaxLifetimeJitter: redisConnLifetime / 4,
 		FailingTimeoutSeconds: 1,
 
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},

@@ -6,6 +6,7 @@ package connect
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"os"
 )
@@ -26,6 +27,23 @@ func TLS(caFile string) (*tls.Config, error) {
 		return nil, fmt.Errorf("--tls-ca-file: %s holds no PEM certificate", caFile)
 	}
 	return config, nil
+}
+
+// Identify makes config show a client certificate to the servers that ask for
+// one. With both files "" it does nothing.
+func Identify(config *tls.Config, certFile, keyFile string) error {
+	if certFile == "" && keyFile == "" {
+		return nil
+	}
+	if certFile == "" || keyFile == "" {
+		return errors.New("--tls-cert-file and --tls-key-file go together")
+	}
+	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
+	}
+	config.Certificates = []tls.Certificate{certificate}
+	return nil
 }
 
 func cloneTLS(config *tls.Config) *tls.Config {

@@ -70,19 +70,21 @@ func NewApp(options Options) *fiber.App {
 	return app
 }
 
-// MountProbes adds /healthz, /readyz and /metrics.
-func MountProbes(app *fiber.App, metrics prometheus.Gatherer, ready func(context.Context) error) {
-	ok := func(c *fiber.Ctx) error {
-		return JSON(c, fiber.StatusOK, map[string]string{"status": "ok"})
+// MountProbes adds /healthz, /readyz and /metrics. A service can be ready while
+// a server is in trouble, and then says so.
+func MountProbes(app *fiber.App, metrics prometheus.Gatherer, ready func(context.Context) error, troubles func() map[string]string) {
+	type report struct {
+		Status   string            `json:"status"`
+		Troubles map[string]string `json:"troubles,omitempty"`
 	}
-	app.Get("/healthz", ok)
+	app.Get("/healthz", func(c *fiber.Ctx) error { return JSON(c, fiber.StatusOK, report{Status: "ok"}) })
 	app.Get("/readyz", func(c *fiber.Ctx) error {
 		ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
 		defer cancel()
 		if err := ready(ctx); err != nil {
 			return sale.Errorf(sale.CodeUnavailable, "not ready: %v", err)
 		}
-		return ok(c)
+		return JSON(c, fiber.StatusOK, report{Status: "ok", Troubles: troubles()})
 	})
 	app.Get("/metrics", adaptor.HTTPHandler(promhttp.HandlerFor(metrics, promhttp.HandlerOpts{})))
 }

@@ -31,6 +31,7 @@ type Ledger struct {
 	// pairing is held while taking two connections.
 	pairing chan struct{}
 	batches
+	refused atomic.Pointer[refusal]
 }
 
 // New returns a ledger on a database whose sessions read committed data.
@@ -51,17 +52,11 @@ func (l *Ledger) Ping(ctx context.Context) error {
 // The server's error numbers.
 const (
 	errDuplicateKey       = 1062
+	errNoSuchTable        = 1146
 	errDeadlock           = 1213
 	errCheckFailedMySQL   = 3819
 	errCheckFailedMariaDB = 4025
 )
-
-// outageErrors say that the server cannot work now, whatever it is asked: it is
-// full, starting, stopping, read-only, locked up or refusing the login.
-var outageErrors = []uint16{
-	1021, 1030, 1037, 1040, 1041, 1044, 1045, 1047, 1049, 1053, 1114, 1152, 1158, 1159, 1160, 1161, 1180, 1203,
-	1205, errDeadlock, 1290, 1317, 1792, 1836, 1927, 1969, 3024, 4031,
-}
 
 func isServerError(err error, numbers ...uint16) bool {
 	failure, ok := errors.AsType[*mysql.MySQLError](err)
@@ -71,14 +66,6 @@ func isServerError(err error, numbers ...uint16) bool {
 // IsOversell reports whether the database's own guard refused a change.
 func IsOversell(err error) bool {
 	return isServerError(err, errCheckFailedMySQL, errCheckFailedMariaDB)
-}
-
-// IsOutage tells a database that is away from one that refuses the data.
-func IsOutage(err error) bool {
-	if _, refused := errors.AsType[*mysql.MySQLError](err); refused {
-		return isServerError(err, outageErrors...)
-	}
-	return err != nil && !errors.Is(err, errUnstorable)
 }
 
 // querier is a database or a transaction.
@@ -92,7 +79,9 @@ const maxDeadlocks = 3
 
 // transact commits what work does. Work runs again after a deadlock.
 func (l *Ledger) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	return transactOn(ctx, l.db, work)
+	err := transactOn(ctx, l.db, work)
+	l.noteRefusal(err)
+	return err
 }
 
 // beginner is the database, or one connection to it.
@@ -104,7 +93,7 @@ func transactOn(ctx context.Context, db beginner, work func(*sql.Tx) error) erro
 	for attempt := 0; ; attempt++ {
 		tx, err := db.BeginTx(ctx, nil)
 		if err != nil {
-			return err
+			return noSessionError{err}
 		}
 		if err = work(tx); err == nil {
 			return bounded(tx.Commit)

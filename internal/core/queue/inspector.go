@@ -2,11 +2,16 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
 )
 
 const inspectTimeout = 5 * time.Second
+
+var errLengthUnknown = errors.New("the queue has no consumer, or its leader is slow")
 
 // inspector asks for the queue's length. It has a connection of its own, since
 // during a resource alarm the broker reads nothing from one that publishes.
@@ -32,13 +37,24 @@ func (i *inspector) run(ctx context.Context) {
 				return ctx.Err()
 			case answer := <-i.questions:
 				state, err := conn.channel.QueueDeclarePassive(OrderQueue, true, false, false, false, nil)
-				answer <- queueLength{state.Messages, err}
 				if err != nil {
+					answer <- queueLength{err: err}
 					return err
 				}
+				answer <- lengthOf(state)
 			}
 		}
 	})
+}
+
+// lengthOf distrusts an empty queue with no consumer, since that is also what a
+// quorum queue reports when its leader takes over 250 ms to answer. If it is true,
+// nobody would store what is sent again, so nothing is lost by waiting.
+func lengthOf(state amqp.Queue) queueLength {
+	if state.Messages == 0 && state.Consumers == 0 {
+		return queueLength{err: errLengthUnknown}
+	}
+	return queueLength{messages: state.Messages}
 }
 
 func (i *inspector) ready(ctx context.Context) (int, error) {

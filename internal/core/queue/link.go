@@ -40,8 +40,12 @@ func (c Config) check() error {
 		return errors.New("--amqp-url: name at least one broker")
 	}
 	for i, url := range c.URLs {
-		if _, err := amqp.ParseURI(url); err != nil { // The error would show the password.
+		uri, err := amqp.ParseURI(url)
+		if err != nil { // The error would show the password.
 			return fmt.Errorf("--amqp-url: entry %d is not amqp://USER:PASSWORD@HOST:PORT/VHOST; percent-encode any special character of the password", i+1)
+		}
+		if uri.CertFile+uri.KeyFile+uri.CACertFile+uri.ServerName != "" {
+			cmp.Or(c.Log, slog.Default()).Warn("the certificate options in --amqp-url are ignored; use --tls-ca-file, --tls-cert-file and --tls-key-file")
 		}
 	}
 	return nil
@@ -55,7 +59,27 @@ type link struct {
 	log       *slog.Logger
 	connected atomic.Bool
 	// failed is set from a lost connection or a failed dial until the next connection.
-	failed atomic.Bool
+	failed      atomic.Bool
+	lastFailure atomic.Pointer[failure]
+}
+
+// failure is why a connection last ended, or could not be opened.
+type failure struct {
+	err error
+	at  time.Time
+}
+
+// trouble is nil once a connection has lasted. One that the broker ends again
+// and again, as for a missing permission, is no better than none.
+func (l *link) trouble() error {
+	switch last, connected := l.lastFailure.Load(), l.connected.Load(); {
+	case last != nil && (!connected || time.Since(last.at) < 4*redialEvery):
+		return last.err
+	case !connected:
+		return ErrDisconnected
+	default:
+		return nil
+	}
 }
 
 func newLink(config Config, job string, heartbeat time.Duration) *link {
@@ -79,6 +103,7 @@ func (l *link) keep(ctx context.Context, work func(context.Context, *connection)
 			err = l.serve(ctx, conn, work)
 		}
 		l.failed.Store(true)
+		l.lastFailure.Store(&failure{err, time.Now()})
 		if ctx.Err() == nil && time.Since(reported) > 10*time.Second {
 			reported = time.Now()
 			l.log.Warn("reconnecting to RabbitMQ", "cause", err)

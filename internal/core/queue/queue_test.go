@@ -45,7 +45,8 @@ func TestWithABroker(t *testing.T) {
 		{"the standby takes over what was not acknowledged", b.testStandby},
 		{"the standby replaces a consumer that has fallen silent", b.testSilentConsumer},
 		{"a message past its delivery limit comes back as dead", b.testDeadLetter},
-		{"a resource alarm only delays", b.testAlarm},
+		{"a refused login is named", b.testRefusedLogin},
+		{"a resource alarm is named, and only delays", b.testAlarm},
 		{"a broker that freezes and is wiped loses nothing unconfirmed", b.testWipe},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -210,7 +211,11 @@ func (b broker) testBareMessage(t *testing.T) {
 
 func (b broker) testReturn(t *testing.T) {
 	publisher := b.publisher(t)
-	awaitReady(t, publisher, 0) // Now the inspector will not declare the binding again.
+	// Once it has answered, the inspector will not declare the binding again.
+	stacktest.Eventually(t, "an empty queue with no consumer to be doubted", func() bool {
+		_, err := publisher.Ready(t.Context())
+		return errors.Is(err, errLengthUnknown)
+	})
 	require.NoError(t, b.channel(t).QueueUnbind(OrderQueue, RoutingKey, Exchange, nil))
 	publisher.Publish(message("1"))
 	publisher.Publish(message("2"))
@@ -318,14 +323,39 @@ func (b broker) testDeadLetter(t *testing.T) {
 	awaitReady(t, publisher, 0)
 }
 
+func (b broker) prober(t *testing.T, url string) *Prober {
+	t.Helper()
+	prober, err := NewProber(Config{URLs: []string{url}, Log: b.config(t).Log})
+	require.NoError(t, err)
+	stacktest.Background(t, prober.Run)
+	return prober
+}
+
+func awaitTrouble(t *testing.T, prober *Prober, said string) {
+	t.Helper()
+	stacktest.WaitFor(t, said, func(ctx context.Context) error {
+		if err := prober.Trouble(ctx); !strings.Contains(fmt.Sprint(err), said) {
+			return fmt.Errorf("the trouble is %w", err)
+		}
+		return nil
+	})
+}
+
+func (b broker) testRefusedLogin(t *testing.T) {
+	awaitTrouble(t, b.prober(t, strings.Replace(b.url, "@", "wrong@", 1)), "username or password not allowed")
+}
+
 func (b broker) testAlarm(t *testing.T) {
 	publisher := b.publisher(t)
 	publisher.Publish(message("before"))
 	flush(t, publisher)
+	prober := b.prober(t, b.url)
+	stacktest.WaitFor(t, "the probe to pass", prober.Trouble)
 
 	b.Rabbitmqctl(t, "set_vm_memory_high_watermark", "0")
 	endAlarm := sync.OnceFunc(func() { b.Rabbitmqctl(t, "set_vm_memory_high_watermark", "0.9") })
 	defer endAlarm()
+	awaitTrouble(t, prober, "resource alarm: low on memory")
 	const count = 100
 	for i := range count { // More than the sockets' buffers take.
 		publisher.Publish(Message{CorrelationID: fmt.Sprint(i), Body: make([]byte, 128<<10), Claims: 1})
@@ -341,6 +371,7 @@ func (b broker) testAlarm(t *testing.T) {
 
 	endAlarm()
 	flush(t, publisher)
+	stacktest.WaitFor(t, "the probe to pass again", prober.Trouble)
 	assert.Len(t, got.await(t, "after"), count+2)
 }
 

@@ -16,12 +16,24 @@ type Cluster struct {
 	Leader         *string  `json:"leader"`
 	CatalogVersion int64    `json:"catalog_version"`
 	Members        []Member `json:"members"`
-	// Servers says, for redis, rabbitmq, zookeeper and mysql, whether it answers.
+	// Servers says, for redis, rabbitmq, zookeeper and mysql, whether it takes the work of every member.
 	Servers map[string]bool `json:"servers"`
+	// Troubles is empty in a healthy cluster.
+	Troubles []Trouble `json:"troubles"`
 	// Backlog counts claims that are won and not yet stored.
 	Backlog  int64 `json:"backlog"`
 	LastPoll *Poll `json:"last_poll"`
 	Demo     bool  `json:"demo"`
+}
+
+// Trouble is something that keeps the cluster from its work.
+type Trouble struct {
+	// About is a server's name, a flag, or a part of the system such as "gates".
+	About string `json:"about"`
+	// Members names those who have the trouble, unless it is everybody's.
+	Members []string `json:"members,omitempty"`
+	// Detail is what a server said, or else what is wrong.
+	Detail string `json:"detail"`
 }
 
 // Member is one running service. Only nodes have a catalog version and stats.
@@ -34,6 +46,10 @@ type Member struct {
 	StartedAt      time.Time   `json:"started_at"`
 	CatalogVersion *int64      `json:"catalog_version,omitempty"`
 	Stats          *ClaimStats `json:"stats,omitempty"`
+	// Troubles has what each server that is away or refuses work said to this member.
+	Troubles map[string]string `json:"troubles,omitempty"`
+	// Settings has, by flag, the values that must be the same wherever they apply.
+	Settings map[string]string `json:"settings,omitempty"`
 }
 
 // ClaimStats are a node's running totals at one moment.

@@ -1172,7 +1172,7 @@ components:
         body: {type: string, description: The start of the message.}
     Cluster:
       type: object
-      required: [server_time, leader, catalog_version, members, servers, backlog, last_poll, demo]
+      required: [server_time, leader, catalog_version, members, servers, troubles, backlog, last_poll, demo]
       properties:
         server_time: *time
         leader: {<<: *textOrNull, description: The name of the leading coupon-sync.}
@@ -1180,8 +1180,9 @@ components:
         members: {type: array, items: {$ref: "#/components/schemas/Member"}}
         servers:
           type: object
-          description: Whether each of redis, rabbitmq, zookeeper and mysql answers.
+          description: Whether each of redis, rabbitmq, zookeeper and mysql takes the work of every member.
           additionalProperties: *flag
+        troubles: {type: array, description: Empty in a healthy cluster., items: {$ref: "#/components/schemas/Trouble"}}
         backlog: {<<: *count, description: Claims that are won and not yet stored.}
         last_poll:
           type: object
@@ -1204,6 +1205,13 @@ components:
                   id: *text
                   cause: *text
         demo: *flag
+    Trouble:
+      type: object
+      required: [about, detail]
+      properties:
+        about: {type: string, description: "A server, a flag that differs between members, or a part such as `gates`."}
+        members: {type: array, description: The names of those who have it., items: *text}
+        detail: {type: string, description: "What the server said, or what is wrong."}
     Member:
       type: object
       required: [id, name, role, addr, started_at]
@@ -1214,6 +1222,8 @@ components:
         addr: *text
         started_at: *time
         catalog_version: *count
+        troubles: &saidByServers {type: object, description: What each server that is away or refuses work said., additionalProperties: *text}
+        settings: {type: object, description: "By flag, the values that members must share. Secrets are fingerprints.", additionalProperties: *text}
         stats:
           type: object
           description: A node's running totals since its start.
@@ -1235,6 +1245,7 @@ components:
       required: [status]
       properties:
         status: {type: string, enum: [ok]}
+        troubles: *saidByServers
 
     ShopActivityPage:
       <<: &page {type: object, required: [data, next]}

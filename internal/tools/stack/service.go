@@ -118,7 +118,7 @@ func (p *plan) serverEnv(role, name string) []string {
 		variables := serverVariables[serverName]
 		server, private := p.servers[serverName]
 		if !private {
-			inherited = append(append(inherited, variables...), "FLASHSALE_TLS_CA_FILE")
+			inherited = append(append(inherited, variables...), "FLASHSALE_TLS_CA_FILE", "FLASHSALE_TLS_CERT_FILE", "FLASHSALE_TLS_KEY_FILE")
 			continue
 		}
 		addr := cmp.Or(p.config.Via[name+"/"+serverName], p.config.Via[serverName], server.Addr)
