@@ -35,8 +35,9 @@ type plan struct {
 	servers map[string]Process
 	names   []string
 
-	info  Info
-	tiers [tierCount][]supervisor.Spec
+	frontPort int
+	info      Info
+	tiers     [tierCount][]supervisor.Spec
 }
 
 func newPlan(folder supervisor.Folder, config Config) (*plan, error) {
@@ -49,7 +50,7 @@ func newPlan(folder supervisor.Folder, config Config) (*plan, error) {
 	if port == 0 {
 		port = state.port(Nginx)
 	}
-	p := &plan{config: config, host: servers.Host{Folder: folder, Prefix: config.Prefix}, state: state, servers: map[string]Process{}}
+	p := &plan{config: config, host: servers.Host{Folder: folder, Prefix: config.Prefix}, state: state, servers: map[string]Process{}, frontPort: port}
 	p.info = Info{URL: "http://" + servers.Addr(port), Secrets: Secrets{
 		AdminToken:    cmp.Or(config.Secrets.AdminToken, state.Secrets.AdminToken),
 		CheckoutToken: cmp.Or(config.Secrets.CheckoutToken, state.Secrets.CheckoutToken),

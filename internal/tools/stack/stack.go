@@ -101,8 +101,11 @@ func (s *Stack) start(ctx context.Context, config Config) error {
 	if config.Starting != nil {
 		config.Starting()
 	}
-	for _, tier := range plan.tiers {
-		if err := s.supervisor.Start(ctx, tier...); err != nil {
+	for n, tier := range plan.tiers {
+		err := s.supervisor.Start(ctx, tier...)
+		if err != nil && n == tierNginx { // Its port was free before the servers started.
+			return cmp.Or(checkFrontPort(plan.frontPort), err)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -42,13 +42,23 @@ func (n Nginx) Spec(host Host) (supervisor.Spec, error) {
 	if err != nil {
 		return supervisor.Spec{}, err
 	}
+	// nginx writes its pid once it has its port. Until then, any answer is a stranger's.
+	pidFile := host.Folder.Path("run", n.Name, "nginx.pid")
+	if err := os.RemoveAll(pidFile); err != nil {
+		return supervisor.Spec{}, err
+	}
 	return supervisor.Spec{
 		Name: n.Name,
 		Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
 			cmd := host.command(n.Name, program, "-e", "stderr", "-p", host.Folder.Run(n.Name)+"/", "-c", "nginx.conf")
 			return cmd, host.configure(n.Name, files)
 		},
-		Ready:      func(ctx context.Context) error { return ProbeNginx(ctx, Addr(n.Port)) },
+		Ready: func(ctx context.Context) error {
+			if _, err := os.Stat(pidFile); err != nil {
+				return err
+			}
+			return ProbeNginx(ctx, Addr(n.Port))
+		},
 		StopSignal: syscall.SIGQUIT,
 	}, nil
 }
