@@ -68,8 +68,8 @@ func TestNginxAcceptsTheComposeConfiguration(t *testing.T) {
 	shell(t, work, "flashsale deploy-files deploy")
 	config := edit(t, readFile(t, "../../deploy/compose/nginx.conf"), "http {", "http {"+privatePaths)
 	config = edit(t, config, "listen 8080", "listen "+servers.Addr(stack.FreePort()))
-	// Only inside Compose do the services' names resolve.
-	config = regexp.MustCompile(`server [a-z0-9-]+:`).ReplaceAllString(config, "server 127.0.0.1:")
+	// Only inside Compose do the services' names resolve, and Debian's nginx is too old to follow them.
+	config = regexp.MustCompile(`server [a-z0-9-]+:8080 resolve`).ReplaceAllString(config, "server 127.0.0.1:8080")
 	require.NoError(t, os.WriteFile(filepath.Join(work, "deploy/nginx/nginx.conf"), []byte(config), 0o600))
 	shell(t, work, nginxCommand+" -t")
 }

@@ -231,6 +231,18 @@ func TestNginxBalancesOnKeptConnectionsAndDoesNotRepeatA503(t *testing.T) {
 	assert.Len(t, requestsByConnection, 2)
 }
 
+func TestNginxPassesOverAnOrderServiceThatIsUnavailable(t *testing.T) {
+	cutOff := func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "cut off", http.StatusServiceUnavailable) }
+	f := startNginx(t, servers.Nginx{OrderServices: []string{backend(t, cutOff), backend(t, named("standby"))}})
+	for _, path := range []string{"/api/v1/orders", "/api/v1/payments", "/admin/v1/orders", "/admin/v1/audit"} {
+		assert.Equal(t, "standby", f.send(t, http.MethodPost, path, 0).body, path)
+	}
+	alone := startNginx(t, servers.Nginx{OrderServices: []string{backend(t, cutOff)}})
+	for range 3 {
+		assert.Equal(t, "cut off\n", alone.send(t, http.MethodGet, "/api/v1/orders", 0).body, "the service's own reason must get through")
+	}
+}
+
 func TestNginxStreamsAnExportAndItsAbort(t *testing.T) {
 	firstRowRead := make(chan struct{})
 	f := startNginx(t, servers.Nginx{OrderServices: []string{backend(t, func(w http.ResponseWriter, r *http.Request) {
