@@ -105,7 +105,9 @@ func TestBadMessagesAmidGoodOnesBecomeDeadLetters(t *testing.T) {
 	assert.Regexp(t, `(?m)^`+letterID+` .* `+shop.ID+` +1 +3 .*a trigger refuses`, c.CLI(t, "dead-letters").Output(t))
 	assert.Contains(t, printedJSON[sale.Page[sale.DeadLetter]](t, c, "dead-letters", "list").Data, letter)
 	requireExit(t, c.CLI(t, "dead-letters", "discard", letterID), 4, "conflict")
-	c.CLI(t, "dead-letters", "discard", junkID).Output(t)
+	assert.Regexp(t, "win_kept .*"+junkID+" cannot be read", c.CLI(t, "audit").Stdout)
+	requireExit(t, c.CLI(t, "dead-letters", "discard", junkID), 4, "only be discarded by force")
+	c.CLI(t, "dead-letters", "discard", junkID, "--force").Output(t)
 
 	assert.Contains(t, printedJSON[map[string][]string](t, c, "dead-letters", "replay", "--all")["replayed"], letterID)
 	assert.True(t, awaitDeadLetter(t, c, unlucky).FailedAt.After(letter.FailedAt), "a replay that fails is listed again")

@@ -16,9 +16,9 @@ import (
 const shownBodyBytes = 2 << 10
 
 func deadLetter(parked ledger.Parked) sale.DeadLetter {
-	m, _ := message.Decode(parked.Body) // One that cannot be read names no orders.
+	m, err := message.Decode(parked.Body)
 	letter := sale.DeadLetter{
-		ID: parked.ID, ActivityID: m.ActivityID, OrderIDs: []sale.OrderID{}, Error: parked.Cause, Attempts: parked.Attempts,
+		ID: parked.ID, ActivityID: m.ActivityID, OrderIDs: []sale.OrderID{}, Error: parked.Cause, Attempts: parked.Attempts, Unreadable: err != nil,
 		FailedAt: parked.FailedAt, Body: strings.ToValidUTF8(parked.Body[:min(len(parked.Body), shownBodyBytes)], "\uFFFD"),
 	}
 	for _, win := range m.Wins {
@@ -41,6 +41,22 @@ func (s *Service) listDeadLetters(c *fiber.Ctx) error {
 		letters[n] = deadLetter(parked[n])
 	}
 	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, letters, func(l sale.DeadLetter) string { return strconv.FormatInt(l.ID, 10) }))
+}
+
+func (s *Service) discardDeadLetter(c *fiber.Ctx) error {
+	force, err := httpapi.QueryBool(c, "force")
+	if err != nil {
+		return err
+	}
+	return withDeadLetter(func(ctx context.Context, id int64) (ledger.Parked, error) {
+		forced := force != nil && *force
+		parked, err := s.Ledger.Discard(ctx, id, forced)
+		if err == nil && forced {
+			letter := deadLetter(parked)
+			s.Log.Warn("a dead letter was discarded by force", "id", id, "activity", letter.ActivityID, "orders", letter.OrderIDs)
+		}
+		return parked, err
+	})(c)
 }
 
 func withDeadLetter(change func(context.Context, int64) (ledger.Parked, error)) fiber.Handler {

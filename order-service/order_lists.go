@@ -10,7 +10,6 @@ import (
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
-	"flashsale/order-service/audit"
 	"flashsale/order-service/export"
 )
 
@@ -89,12 +88,4 @@ func (s *Service) exportOrders(c *fiber.Ctx) error {
 		return err
 	}
 	return httpapi.Download(c, file.Name, file.ContentType, file.Body)
-}
-
-func (s *Service) audit(c *fiber.Ctx) error {
-	verdict, err := audit.Auditor{Ledger: s.Ledger, Gates: s.Gates}.Audit(c.UserContext(), httpapi.Query(c, "activity"))
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, verdict)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/health"
 	"flashsale/internal/httpapi"
 	"flashsale/internal/token"
 	"flashsale/order-service/crowd"
@@ -16,7 +17,8 @@ import (
 
 const (
 	requestTimeout = 5 * time.Second
-	auditTimeout   = 5 * time.Minute
+	hurriedTimeout = time.Second
+	auditTimeout   = 5 * time.Minute // nginx and the clients allow as much.
 )
 
 func (s *Service) route() error {
@@ -30,11 +32,19 @@ func (s *Service) route() error {
 		}
 	}
 	if s.Payments != nil { // A notice is the shop's, and may be larger than a shopper's request.
-		s.app.Post("/api/v1/payments", httpapi.Within(requestTimeout), s.takeNotice)
+		s.app.Post("/api/v1/payments", httpapi.Within(requestTimeout), s.hurry, s.takeNotice)
 	}
-	s.routeShoppers(s.app.Group("/api/v1", httpapi.Within(requestTimeout), limitBody))
-	s.routeAdmins(s.app.Group("/admin/v1", httpapi.Within(requestTimeout)))
+	s.routeShoppers(s.app.Group("/api/v1", httpapi.Within(requestTimeout), s.hurry, limitBody))
+	s.routeAdmins(s.app.Group("/admin/v1", httpapi.Within(requestTimeout), s.hurry))
 	return nil
+}
+
+// hurry cuts a request's time while MySQL is in trouble, so that nginx has time to try another order-service.
+func (s *Service) hurry(c *fiber.Ctx) error {
+	if s.Health.Check(health.MySQL) != nil {
+		return httpapi.Within(hurriedTimeout)(c)
+	}
+	return c.Next()
 }
 
 func limitBody(c *fiber.Ctx) error {
@@ -70,6 +80,7 @@ func (s *Service) routeAdmins(admin fiber.Router) {
 	admin.Get("/orders", s.listOrders)
 	admin.Post("/orders/:order/cancel", withOrder(s.anyOrder, s.cancelAsAdmin))
 	admin.Post("/orders/:order/refund", withOrder(s.anyOrder, s.refund))
+	admin.Post("/orders/:order/acknowledge", s.acknowledge)
 	admin.Get("/payments", s.listPayments)
 	admin.Get("/refunds-due", s.listRefundsDue)
 	admin.Post("/refunds-due/settle", s.settleByBody)
@@ -77,7 +88,7 @@ func (s *Service) routeAdmins(admin fiber.Router) {
 	admin.Get("/audit", httpapi.Within(auditTimeout), s.audit)
 	admin.Get("/dead-letters", s.listDeadLetters)
 	admin.Post("/dead-letters/:letter/replay", withDeadLetter(s.Ledger.Replay))
-	admin.Delete("/dead-letters/:letter", withDeadLetter(s.Ledger.Discard))
+	admin.Delete("/dead-letters/:letter", s.discardDeadLetter)
 	if s.Shop.Demo {
 		crowd.Mount(admin, crowd.Config{Tokens: s.Signer, URL: s.PublicURL, Log: s.Log})
 	}

@@ -26,6 +26,9 @@ import (
 	"flashsale/zk"
 )
 
+// giveUpQueueAfter outlasts a short restart of the database, which a standby would not get round.
+const giveUpQueueAfter = 10 * time.Second
+
 // Config is what the service works with.
 type Config struct {
 	Member    sale.Member
@@ -88,7 +91,10 @@ func (s *Service) Ready(ctx context.Context) error {
 // Run does the background work until ctx ends. The ledger must be migrated.
 func (s *Service) Run(ctx context.Context) {
 	announcer := s.ZooKeeper.NewAnnouncer()
-	storer := &consumer.Consumer{Queue: s.Queue, Ledger: s.Ledger, Gates: s.Gates, RetryDelays: s.RetryDelays, Stored: s.stored, Log: s.Log}
+	storer := &consumer.Consumer{
+		Queue: s.Queue, Ledger: s.Ledger, Gates: s.Gates, RetryDelays: s.RetryDelays,
+		GiveUpAfter: giveUpQueueAfter, Stored: s.stored, Log: s.Log,
+	}
 	jobs := []loop.Job{
 		announcer.Run, storer.Run,
 		(&expirer.Expirer{Ledger: s.Ledger, Log: s.Log}).Run,

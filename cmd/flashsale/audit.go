@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/terminal"
@@ -24,21 +25,44 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	if err != nil || verdict.OK {
 		return err
 	}
-	return exitError{fmt.Errorf("the audit failed; problems: %d", len(verdict.Problems)), exitAuditFailed}
+	return exitError{fmt.Errorf("the audit failed; problems: %d, servers in trouble: %d", len(verdict.Problems), len(verdict.Troubles)), exitAuditFailed}
 }
 
 func describeAudit(verdict sale.Audit) string {
-	text := "ok: the five promises hold.\n"
-	if !verdict.OK {
+	var text string
+	switch {
+	case len(verdict.Problems) > 0:
+		text = describeProblems(verdict.Problems)
+	case !verdict.OK:
+		text = "The data shows no problem, but a server takes no writes.\n"
+	case len(verdict.NotChecked) > 0:
+		text = "ok: no problem in what was checked.\n"
+	default:
+		text = "ok: the five promises hold.\n"
+	}
+	if len(verdict.NotChecked) > 0 {
 		var table terminal.Table
-		table.Row("PROMISE", "ACTIVITY", "ITEM", "PROBLEM")
-		for _, problem := range verdict.Problems {
-			table.Row(string(problem.Promise), cmp.Or(problem.ActivityID, noValue), cmp.Or(problem.ItemID, noValue), problem.Detail)
+		table.Row("NOT CHECKED", "TITLE", "REASON")
+		for _, skipped := range verdict.NotChecked {
+			table.Row(skipped.ActivityID, skipped.Title, skipped.Reason)
 		}
-		text = table.String()
+		text += fmt.Sprintf("\n%sIn flight: %d claims and changes. Redis and the ledger are compared only for activities that have none.\n", table.String(), verdict.InFlight)
 	}
-	if verdict.InFlight > 0 {
-		text += fmt.Sprintf("In flight: %d claims and changes. Redis and the ledger are compared only for activities that have none.\n", verdict.InFlight)
+	return text + describeTroubles(verdict.Troubles)
+}
+
+func describeProblems(problems []sale.Problem) string {
+	var table terminal.Table
+	var rejected []string
+	table.Row("PROMISE", "ACTIVITY", "ITEM", "PROBLEM")
+	for _, problem := range problems {
+		table.Row(string(problem.Promise), cmp.Or(problem.ActivityID, noValue), cmp.Or(problem.ItemID, noValue), problem.Detail)
+		for _, id := range problem.RejectedOrders {
+			rejected = append(rejected, id.String())
+		}
 	}
-	return text
+	if rejected == nil {
+		return table.String()
+	}
+	return table.String() + "Once they are seen to: flashsale orders acknowledge " + strings.Join(rejected, " ") + "\n"
 }

@@ -35,8 +35,12 @@ func describeDeadLetters(letters sale.Page[sale.DeadLetter]) string {
 	var table terminal.Table
 	table.Row("ID", "FAILED", "ACTIVITY", "ORDERS", "ATTEMPTS", "ERROR")
 	for _, letter := range letters.Data {
+		orders := formatCount(int64(len(letter.OrderIDs)))
+		if letter.Unreadable {
+			orders = "unknown"
+		}
 		table.Row(formatCount(letter.ID), formatTime(letter.FailedAt), cmp.Or(letter.ActivityID, noValue),
-			formatCount(int64(len(letter.OrderIDs))), formatCount(int64(letter.Attempts)), letter.Error)
+			orders, formatCount(int64(letter.Attempts)), letter.Error)
 	}
 	return table.String()
 }
@@ -95,12 +99,13 @@ func describeReplayed(done replayed) string {
 }
 
 type deadLettersDiscardCommand struct {
-	ID int64 `arg:"" help:"The dead letter's id."`
+	ID    int64 `arg:"" help:"The dead letter's id."`
+	Force bool  `help:"Also if it cannot be read, or holds wins. They are then lost for good."`
 }
 
 func (c *deadLettersDiscardCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
 	describe := func(letter sale.DeadLetter) string { return fmt.Sprintf("Dead letter %d: discarded\n", letter.ID) }
 	return report(&parent.clientFlags, describe, func(admin *client.Client) (sale.DeadLetter, error) {
-		return admin.DiscardDeadLetter(ctx, c.ID)
+		return admin.DiscardDeadLetter(ctx, c.ID, c.Force)
 	})
 }

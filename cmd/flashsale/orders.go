@@ -20,7 +20,28 @@ import (
 type ordersCommand struct {
 	clientFlags
 
-	Export ordersExportCommand `cmd:"" help:"Write the stored orders as CSV, JSONL or XLSX."`
+	Export      ordersExportCommand      `cmd:"" help:"Write the stored orders as CSV, JSONL or XLSX."`
+	Acknowledge ordersAcknowledgeCommand `cmd:"" help:"Record that rejected orders were seen to, so that the audit passes again."`
+}
+
+type ordersAcknowledgeCommand struct {
+	IDs []string `arg:"" name:"id" help:"The orders' ids."`
+}
+
+func (c *ordersAcknowledgeCommand) Run(ctx context.Context, parent *ordersCommand) error {
+	describe := func(done sale.Page[sale.Acknowledgement]) string {
+		return fmt.Sprintf("Orders acknowledged: %d\n", len(done.Data))
+	}
+	return report(&parent.clientFlags, describe, func(admin *client.Client) (done sale.Page[sale.Acknowledgement], _ error) {
+		for _, id := range c.IDs {
+			one, err := admin.Acknowledge(ctx, id)
+			if err != nil {
+				return done, fmt.Errorf("order %s: %w", id, err)
+			}
+			done.Data = append(done.Data, one)
+		}
+		return done, nil
+	})
 }
 
 type ordersExportCommand struct {

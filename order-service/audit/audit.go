@@ -23,32 +23,60 @@ type Auditor struct {
 }
 
 // findings is an audit in the making.
-type findings struct{ sale.Audit }
+type findings struct {
+	sale.Audit
+	// deadReported has the activities whose dead letters are among the problems.
+	deadReported map[string]bool
+}
+
+// skip notes that an activity's gate could not be compared with its orders.
+func (f *findings) skip(activity *ledger.Activity, inFlight int64, status gate.Status) {
+	reason := "it has claims or changes in flight"
+	if status.State != gate.StateOpen {
+		reason = "its gate is " + string(status.State)
+	}
+	f.InFlight += inFlight
+	f.NotChecked = append(f.NotChecked, sale.Unchecked{ActivityID: activity.ID, Title: activity.Spec.Title, Reason: reason})
+}
 
 func (f *findings) report(promise sale.Promise, activityID, itemID, format string, args ...any) {
+	f.add(sale.Problem{Promise: promise, ActivityID: activityID, ItemID: itemID, Detail: fmt.Sprintf(format, args...)})
+}
+
+func (f *findings) add(problem sale.Problem) {
 	f.OK = false
 	if len(f.Problems) < maxProblems {
-		f.Problems = append(f.Problems, sale.Problem{Promise: promise, ActivityID: activityID, ItemID: itemID, Detail: fmt.Sprintf(format, args...)})
+		f.Problems = append(f.Problems, problem)
 	}
 }
 
 // Audit checks one activity, or with an empty id all of them.
 func (a Auditor) Audit(ctx context.Context, activityID string) (sale.Audit, error) {
-	f := &findings{sale.Audit{OK: true, Problems: []sale.Problem{}}}
-	if activityID != "" {
-		found, err := a.examine(ctx, f, []string{activityID})
-		if err == nil && found == 0 {
-			err = sale.Errorf(sale.CodeNotFound, "no such activity")
-		}
-		return f.Audit, err
+	f := &findings{sale.Audit{OK: true, Problems: []sale.Problem{}, NotChecked: []sale.Unchecked{}}, map[string]bool{}}
+	var found int
+	var err error
+	if activityID == "" {
+		err = a.examineAll(ctx, f)
+	} else {
+		found, err = a.examine(ctx, f, []string{activityID})
 	}
+	if err == nil {
+		err = a.checkParked(ctx, f, activityID)
+	}
+	if err == nil && activityID != "" && found == 0 && f.OK {
+		err = sale.Errorf(sale.CodeNotFound, "no such activity")
+	}
+	return f.Audit, err
+}
+
+func (a Auditor) examineAll(ctx context.Context, f *findings) error {
 	for after := ""; ; {
 		ids, err := a.Ledger.ActivityIDs(ctx, after, activitiesPerView)
 		if len(ids) == 0 {
-			return f.Audit, err
+			return err
 		}
 		if _, err := a.examine(ctx, f, ids); err != nil {
-			return f.Audit, err
+			return err
 		}
 		after = ids[len(ids)-1]
 	}
@@ -67,18 +95,22 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 	}
 	defer view.Close()
 	f.checkLedger(view)
+	if err := f.checkRejections(ctx, view); err != nil {
+		return 0, err
+	}
 
 	var resting []string
-	differences := map[string]*findings{}
+	activities, differences := map[string]*ledger.Activity{}, map[string]*findings{}
 	for _, activity := range view.Activities {
 		status := before[activity.ID]
+		activities[activity.ID], f.deadReported[activity.ID] = activity, view.Dead[activity.ID] > 0
 		if activity.Gone() {
 			continue
 		} else if status.Err != nil {
 			return 0, status.Err
 		}
 		if moving := inFlight(activity, view, status); moving > 0 {
-			f.InFlight += moving
+			f.skip(activity, moving, status)
 			continue
 		}
 		resting, differences[activity.ID] = append(resting, activity.ID), &findings{}
@@ -92,7 +124,7 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 			return 0, after.Err
 		}
 		if after.State != gate.StateOpen || after.Stamp() != before[id].Stamp() {
-			f.InFlight += max(after.Backlog, 1)
+			f.skip(activities[id], max(after.Backlog, 1), after)
 			continue
 		}
 		for _, problem := range differences[id].Problems {

@@ -51,7 +51,6 @@ func (f *findings) checkItem(activity *ledger.Activity, itemID string, sums ledg
 		"the ledger counts %d held and %d sold, but the orders add up to %d and %d", tally.Held, tally.Sold, sums.Held, sums.Sold)
 	check(sums.Deadlines == sums.Unpaid, sale.NoUndersell, "%d unpaid orders have no deadline, and would never expire", sums.Unpaid-sums.Deadlines)
 	check(tally.Orders == sums.Orders, sale.WinKept, "%d orders were stored, but %d are there", tally.Orders, sums.Orders)
-	check(sums.Rejected == 0, sale.WinKept, "the ledger rejected %d wins", sums.Rejected)
 	check(sums.Payments == sums.Paid, sale.NoMoneyDropped, "%d orders are paid, but %d payments confirmed one", sums.Paid, sums.Payments)
 
 	// The unique key allows one order in a slot, so it is enough that live

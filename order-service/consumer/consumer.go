@@ -1,6 +1,7 @@
 // Package consumer turns the queue's messages into orders. A message that
 // cannot be stored moves to SQL, where it is retried with growing delays and
-// then kept as a dead letter, so it never blocks the queue.
+// then kept as a dead letter, so it never blocks the queue. Only the wins at
+// fault move: the others of their message are stored.
 package consumer
 
 import (
@@ -16,11 +17,7 @@ import (
 	"flashsale/internal/loop"
 )
 
-const (
-	storeTimeout = 10 * time.Second
-	clearTimeout = time.Second
-	outagePause  = 200 * time.Millisecond
-)
+const clearTimeout = time.Second
 
 var errRedelivered = errors.New("the broker gave up after delivering it too often")
 
@@ -31,6 +28,8 @@ type Consumer struct {
 	Gates  *gate.Gates
 	// RetryDelays are the waits before each new try of a parked message.
 	RetryDelays []time.Duration
+	// GiveUpAfter is how long the queue is kept while nothing can be written.
+	GiveUpAfter time.Duration
 	// Stored hears the result of every transaction.
 	Stored func(ledger.Stored)
 	Log    *slog.Logger
@@ -38,16 +37,10 @@ type Consumer struct {
 	consumedNotedAt time.Time
 }
 
-// letter is a message that could be read.
-type letter struct {
-	body    string
-	message message.Message
-}
-
 // Run consumes and retries until ctx ends.
 func (c *Consumer) Run(ctx context.Context) {
 	loop.All(ctx,
-		func(ctx context.Context) { c.Queue.Run(ctx, c.handle) },
+		c.consume,
 		loop.Loop{Name: "retry parked messages", Log: c.Log, Every: 250 * time.Millisecond, Timeout: time.Minute}.Job(c.retryDue),
 	)
 }
@@ -91,25 +84,43 @@ func (c *Consumer) storeOrPark(ctx context.Context, letters []letter) error {
 	for n, l := range letters {
 		messages[n] = l.message
 	}
-	var stored ledger.Stored
-	err := c.waitOutOutage(ctx, func(ctx context.Context) (err error) {
-		stored, err = c.store(ctx, messages)
-		return err
-	})
+	stored, err := c.storePatiently(ctx, messages)
 	switch half := len(letters) / 2; {
-	case ctx.Err() != nil:
-		return ctx.Err()
+	case ledger.IsOutage(err):
+		return err
 	case err != nil && half == 0:
-		return c.park(ctx, letters[0].body, err)
+		return c.salvage(ctx, letters[0], err)
 	case err != nil:
-		return errors.Join(c.storeOrPark(ctx, letters[:half]), c.storeOrPark(ctx, letters[half:]))
+		if err := c.storeOrPark(ctx, letters[:half]); err != nil {
+			return err
+		}
+		return c.storeOrPark(ctx, letters[half:])
 	}
 	for n, conflict := range stored.Conflicts {
-		if err := c.park(ctx, letters[n].body, conflict); err != nil {
+		if err := c.salvage(ctx, letters[n], conflict); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// salvage stores what it can of a letter that failed, and parks the rest.
+func (c *Consumer) salvage(ctx context.Context, l letter, cause error) error {
+	refused, err := sift(l, cause, func(part message.Message) (ledger.Stored, error) {
+		return c.storePatiently(ctx, []message.Message{part})
+	})
+	if err != nil || refused.cause == nil {
+		return err
+	}
+	return c.park(ctx, refused.body, refused.cause)
+}
+
+func (c *Consumer) storePatiently(ctx context.Context, messages []message.Message) (stored ledger.Stored, err error) {
+	err = c.waitOutOutage(ctx, func(ctx context.Context) (err error) {
+		stored, err = c.store(ctx, messages)
+		return err
+	})
+	return stored, err
 }
 
 func (c *Consumer) store(ctx context.Context, messages []message.Message) (ledger.Stored, error) {
@@ -118,21 +129,6 @@ func (c *Consumer) store(ctx context.Context, messages []message.Message) (ledge
 		c.Stored(stored)
 	}
 	return stored, err
-}
-
-// waitOutOutage repeats work for as long as the database is away, which is no
-// fault of the message and spends none of its retries.
-func (c *Consumer) waitOutOutage(ctx context.Context, work func(context.Context) error) (result error) {
-	err := loop.Loop{Name: "store orders", Log: c.Log, Every: outagePause, Timeout: storeTimeout}.Until(ctx, func(ctx context.Context) error {
-		if result = work(ctx); ledger.IsOutage(result) {
-			return result
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return result
 }
 
 // tellRedis clears the outboxes, also for duplicates. If it fails, a

@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -46,16 +47,27 @@ func (c *Consumer) retry(ctx context.Context, parked ledger.Parked) error {
 	m, cause := message.Decode(parked.Body)
 	if cause == nil {
 		m.Waits = false // Every rebuild has kept the units of a parked win, so it is never too late.
-		stored, err := c.store(ctx, []message.Message{m})
-		if ledger.IsOutage(err) {
+		var err error
+		if cause, err = c.storeAgain(ctx, letter{parked.Body, m}); err != nil {
 			return err
-		}
-		if cause = err; err == nil {
-			cause = stored.Conflicts[0]
 		}
 	}
 	if cause == nil {
 		return c.Ledger.Unpark(ctx, parked.ID)
 	}
 	return c.Ledger.FailedAgain(ctx, c.failedOnceMore(parked, cause))
+}
+
+// storeAgain returns why some of the wins are still refused, or else an outage.
+func (c *Consumer) storeAgain(ctx context.Context, l letter) (refusal, outage error) {
+	store := func(m message.Message) (ledger.Stored, error) { return c.store(ctx, []message.Message{m}) }
+	stored, err := store(l.message)
+	if ledger.IsOutage(err) {
+		return nil, err
+	}
+	if refusal = cmp.Or(err, stored.Conflicts[0]); refusal == nil {
+		return nil, nil
+	}
+	left, err := sift(l, refusal, store)
+	return left.cause, err
 }

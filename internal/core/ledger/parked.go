@@ -5,8 +5,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
-
 	"fmt"
+	"slices"
 	"time"
 
 	"flashsale/internal/core/message"
@@ -65,8 +65,10 @@ func (l *Ledger) Park(ctx context.Context, parked Parked) error {
 
 func cut(text string, limit int) []byte { return append([]byte{}, text[:min(len(text), limit)]...) }
 
-// unstored selects the parked claims that have not become orders since.
-const unstored = "FROM parked_claims p WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = p.order_id)"
+// unstored selects the parked claims that have not become orders since. An order
+// that only shares the id is another win.
+const unstored = `FROM parked_claims p WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.id = p.order_id
+	AND o.activity_id = p.activity_id AND o.item_id = p.item_id AND o.shopper_id = p.shopper_id AND o.quantity = p.quantity)`
 
 func readParkedClaims(ctx context.Context, q querier, activityIDs []string) (map[string][]sale.LiveClaim, error) {
 	parked := map[string][]sale.LiveClaim{}
@@ -116,6 +118,11 @@ func (l *Ledger) DeadLetters(ctx context.Context, after int64, limit int) ([]Par
 	return l.queryParked(ctx, "retry_at IS NULL AND id > ? ORDER BY id LIMIT ?", after, limit)
 }
 
+// AllParked returns a page of the parked messages, dead or still tried.
+func (l *Ledger) AllParked(ctx context.Context, after int64, limit int) ([]Parked, error) {
+	return l.queryParked(ctx, "id > ? ORDER BY id LIMIT ?", after, limit)
+}
+
 // FailedAgain records a try. Of two services that made the same try, one counts.
 func (l *Ledger) FailedAgain(ctx context.Context, one Parked) error {
 	_, err := l.db.ExecContext(ctx, "UPDATE failed_messages SET error = ?, attempts = ?, failed_at = ?, retry_at = ? WHERE id = ? AND attempts = ?",
@@ -132,20 +139,50 @@ func (l *Ledger) Replay(ctx context.Context, id int64) (Parked, error) {
 	return parked, err
 }
 
-// Discard removes a dead letter that holds no shopper's win.
-func (l *Ledger) Discard(ctx context.Context, id int64) (Parked, error) {
+// Discard removes a dead letter. Without force, it refuses one that holds a
+// shopper's win, or that cannot be read and so may hold one.
+func (l *Ledger) Discard(ctx context.Context, id int64, force bool) (Parked, error) {
 	parked, err := l.parked(ctx, id)
 	if err != nil {
 		return parked, err
 	}
-	var wins int
-	if err := l.db.QueryRowContext(ctx, "SELECT COUNT(*) "+unstored+" AND message_id = ?", id).Scan(&wins); err != nil {
+	m, unreadable := message.Decode(parked.Body)
+	wins, err := l.Unstored(ctx, m)
+	switch {
+	case err != nil:
 		return parked, err
+	case unreadable != nil && !force:
+		return parked, sale.Errorf(sale.CodeConflict, "the message may hold wins, and can only be discarded by force: %v", unreadable)
+	case wins > 0 && !force:
+		return parked, sale.Errorf(sale.CodeConflict, "the message holds wins that are not stored (%d); mend the cause and replay it", wins)
 	}
-	if wins > 0 {
-		return parked, sale.Errorf(sale.CodeConflict, "the message holds %d wins that are not stored; mend the cause and replay it", wins)
+	return parked, l.post(ctx, []string{m.ActivityID}, func(p *posting) error {
+		if b := p.books[m.ActivityID]; b != nil {
+			b.wantRebuild = wins > 0 // The gate still counts them as held.
+		}
+		return unpark(ctx, p.tx, id)
+	})
+}
+
+// Unstored counts the wins of a message that are not orders, by id and content.
+func (l *Ledger) Unstored(ctx context.Context, m message.Message) (int, error) {
+	count := len(m.Wins)
+	for wins := range slices.Chunk(m.Wins, maxRows) {
+		ids := make([]sale.OrderID, len(wins))
+		for n, win := range wins {
+			ids[n] = win.OrderID
+		}
+		orders, err := readOrders(ctx, l.db, ids)
+		if err != nil {
+			return 0, fmt.Errorf("seek the orders of a message: %w", err)
+		}
+		for _, order := range orders {
+			if won, _ := m.Find(order.ID); sameWin(order, won) {
+				count--
+			}
+		}
 	}
-	return parked, l.Unpark(ctx, id)
+	return count, nil
 }
 
 func (l *Ledger) parked(ctx context.Context, id int64) (Parked, error) {
@@ -158,11 +195,13 @@ func (l *Ledger) parked(ctx context.Context, id int64) (Parked, error) {
 
 // Unpark forgets a parked message whose wins are stored.
 func (l *Ledger) Unpark(ctx context.Context, id int64) error {
-	return l.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, "DELETE FROM parked_claims WHERE message_id = ?", id); err != nil {
-			return err
-		}
-		_, err := tx.ExecContext(ctx, "DELETE FROM failed_messages WHERE id = ?", id)
+	return l.transact(ctx, func(tx *sql.Tx) error { return unpark(ctx, tx, id) })
+}
+
+func unpark(ctx context.Context, tx *sql.Tx, id int64) error {
+	if _, err := tx.ExecContext(ctx, "DELETE FROM parked_claims WHERE message_id = ?", id); err != nil {
 		return err
-	})
+	}
+	_, err := tx.ExecContext(ctx, "DELETE FROM failed_messages WHERE id = ?", id)
+	return err
 }

@@ -65,11 +65,30 @@ type ShopItem struct {
 
 // Audit is the verdict on the five promises.
 type Audit struct {
+	// OK says that there is no problem, and that Redis and MySQL take writes.
 	OK bool `json:"ok"`
 	// InFlight counts unstored claims and unapplied changes. Gate and ledger
 	// are compared only for activities that have none.
 	InFlight int64     `json:"in_flight"`
 	Problems []Problem `json:"problems"`
+	// NotChecked names the activities for which they were not.
+	NotChecked []Unchecked `json:"not_checked"`
+	Troubles   []Trouble   `json:"troubles"`
+}
+
+// Unchecked is an activity whose gate was not compared with its orders.
+type Unchecked struct {
+	ActivityID string `json:"activity_id"`
+	Title      string `json:"title"`
+	Reason     string `json:"reason"`
+}
+
+// Acknowledgement says that staff have seen to a rejected order.
+type Acknowledgement struct {
+	OrderID OrderID   `json:"order_id"`
+	At      time.Time `json:"acknowledged_at"`
+	// Replayed says that they had done so before.
+	Replayed bool `json:"replayed,omitempty"`
 }
 
 // Problem is a broken promise.
@@ -78,6 +97,8 @@ type Problem struct {
 	ActivityID string  `json:"activity_id,omitempty"`
 	ItemID     string  `json:"item_id,omitempty"`
 	Detail     string  `json:"detail"`
+	// RejectedOrders are those to acknowledge, if that is the problem.
+	RejectedOrders []OrderID `json:"rejected_order_ids,omitempty"`
 }
 
 // Promise names one of the five promises.
@@ -100,6 +121,8 @@ type DeadLetter struct {
 	Error      string    `json:"error"`
 	Attempts   int       `json:"attempts"`
 	FailedAt   time.Time `json:"failed_at"`
+	// Unreadable says that OrderIDs is empty because nobody knows what it holds.
+	Unreadable bool `json:"unreadable"`
 	// Body is the start of the message, as text.
 	Body string `json:"body"`
 }

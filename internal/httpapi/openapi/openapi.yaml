@@ -655,6 +655,24 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Audit"}}}
         "401": *unauthorized
         default: *problem
+  /admin/v1/orders/{id}/acknowledge:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: acknowledgeOrder
+      tags: [operations]
+      summary: Record that a rejected order was seen to
+      description: The audit then no longer reports it. The order stays `rejected`.
+      responses:
+        "200":
+          description: When it was first acknowledged.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Acknowledgement"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: "`conflict`: the order is not rejected."
+          content: *problemContent
+        default: *problem
   /admin/v1/dead-letters:
     get:
       operationId: listDeadLetters
@@ -674,6 +692,8 @@ paths:
       operationId: discardDeadLetter
       tags: [operations]
       summary: Discard a dead letter
+      parameters:
+        - {name: force, in: query, description: "Also if it cannot be read, or holds wins, which are then lost.", schema: {type: boolean}}
       responses:
         "200":
           description: The dead letter that was discarded.
@@ -681,7 +701,7 @@ paths:
         "401": *unauthorized
         "404": *notFound
         "409":
-          description: "`conflict`: it holds wins that are not stored."
+          description: "`conflict`: it holds wins that are not stored, or cannot be read."
           content: *problemContent
         default: *problem
   /admin/v1/dead-letters/{id}/replay:
@@ -1145,9 +1165,14 @@ components:
 
     Audit:
       type: object
-      required: [ok, in_flight, problems]
+      required: [ok, in_flight, problems, not_checked, troubles]
       properties:
-        ok: *flag
+        ok: {<<: *flag, description: "There is no problem, and Redis and MySQL take writes."}
+        troubles: {type: array, items: {$ref: "#/components/schemas/Trouble"}}
+        not_checked:
+          type: array
+          description: The activities whose counts in Redis were not compared with their orders.
+          items: {type: object, required: [activity_id, title, reason], properties: {activity_id: *text, title: *text, reason: *text}}
         in_flight: {<<: *count, description: Unstored claims and unapplied changes.}
         problems:
           type: array
@@ -1159,6 +1184,14 @@ components:
               activity_id: *text
               item_id: *text
               detail: *text
+              rejected_order_ids: {type: array, description: Up to 100 that wait to be acknowledged., items: *orderIDValue}
+    Acknowledgement:
+      type: object
+      required: [order_id, acknowledged_at]
+      properties:
+        order_id: *orderIDValue
+        acknowledged_at: *time
+        replayed: *flag
     DeadLetter:
       type: object
       required: [id, order_ids, error, attempts, failed_at, body]
@@ -1169,6 +1202,7 @@ components:
         error: *text
         attempts: *count
         failed_at: *time
+        unreadable: {<<: *flag, description: Nobody knows what orders it holds.}
         body: {type: string, description: The start of the message.}
     Cluster:
       type: object

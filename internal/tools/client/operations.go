@@ -29,7 +29,13 @@ func (c *Client) ReplayDeadLetter(ctx context.Context, id int64) error {
 	return err
 }
 
-// DiscardDeadLetter removes a message that holds no unstored win, and returns it.
-func (c *Client) DiscardDeadLetter(ctx context.Context, id int64) (sale.DeadLetter, error) {
-	return call[sale.DeadLetter](ctx, c, request{method: http.MethodDelete, path: pathOf("dead-letters", strconv.FormatInt(id, 10))})
+// DiscardDeadLetter removes a message and returns it. One that may hold an unstored win needs force.
+func (c *Client) DiscardDeadLetter(ctx context.Context, id int64, force bool) (sale.DeadLetter, error) {
+	discard := request{method: http.MethodDelete, path: pathOf("dead-letters", strconv.FormatInt(id, 10))}
+	return call[sale.DeadLetter](ctx, c, discard.with("force", strconv.FormatBool(force)))
+}
+
+// Acknowledge records that staff have seen to a rejected order.
+func (c *Client) Acknowledge(ctx context.Context, orderID string) (sale.Acknowledgement, error) {
+	return call[sale.Acknowledgement](ctx, c, post(pathOf("orders", orderID, "acknowledge")))
 }
