@@ -59,9 +59,10 @@ topology: ## Lose members of replicated servers mid-sale, and run with TLS every
 	@scripts/install run
 	$(GO_TEST) -tags topology -v $(ARGS) ./e2e/topology
 
-test-latest-servers: $(LATEST_SERVERS)/bin/mysqld ## Run the end-to-end tests on conda-forge's MySQL and RabbitMQ 4
+test-latest-servers: $(LATEST_SERVERS)/bin/mysqldump ## Run the end-to-end tests on conda-forge's MySQL and RabbitMQ 4
 	@scripts/install test
 	FLASHSALE_PREFIX="$(LATEST_SERVERS)" $(GO_TEST) $(ARGS) ./internal/connect ./internal/core/ledger ./internal/core/queue ./e2e
+	FLASHSALE_PREFIX="$(LATEST_SERVERS)" $(GO_TEST) -run TestRestoringABackup ./e2e/deploy
 
 test-install: ## Install the last commit from an archive and by go install, and sell an item with each
 	@scripts/install run
@@ -80,7 +81,7 @@ clean: ## Remove what was built; the data in .flashsale stays
 $(GOLANGCI_LINT):
 	GOBIN="$(@D)" go install -race=false github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-$(LATEST_SERVERS)/bin/mysqld:
+$(LATEST_SERVERS)/bin/mysqldump:
 	@command -v micromamba >/dev/null || { echo "This target needs micromamba on the PATH." >&2; exit 1; }
 	micromamba create --yes --quiet --prefix "$(LATEST_SERVERS)" --override-channels --channel conda-forge \
-		'mysql-server>=8' 'rabbitmq-server>=4'
+		'mysql-server>=8' 'mysql-client>=8' 'rabbitmq-server>=4'

@@ -55,7 +55,7 @@ x-node: &node
 
 services:
   nginx:
-    image: nginx:1.28.0-alpine
+    image: nginx:1.28.3-alpine
     restart: unless-stopped
     ports:
       - ${PUBLISH:-127.0.0.1:8080}:8080
@@ -102,7 +102,7 @@ services:
       FLASHSALE_PAY_URL:
 
   redis:
-    image: redis:7.2.7-alpine
+    image: redis:7.2.17-alpine
     restart: unless-stopped
     command:
       - redis-server
@@ -123,7 +123,7 @@ services:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
 
   rabbitmq:
-    image: rabbitmq:4.1.0-alpine
+    image: rabbitmq:4.1.8-alpine
     restart: unless-stopped
     # RabbitMQ finds its data by host name.
     hostname: rabbitmq
@@ -137,7 +137,7 @@ services:
       test: [CMD, nc, -z, 127.0.0.1, "5672"]
 
   zookeeper:
-    image: zookeeper:3.9.3
+    image: zookeeper:3.9.5
     restart: unless-stopped
     environment:
       ZOO_ADMINSERVER_ENABLED: "false"
@@ -150,7 +150,7 @@ services:
       test: [CMD, zkServer.sh, status]
 
   mysql:
-    image: mysql:8.4.5
+    image: mysql:8.4.13
     restart: unless-stopped
     command: [--innodb-buffer-pool-size=1G, --max-connections=500]
     environment:

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"crypto/rand"
 	"net/http"
 	"net/url"
 	"testing"
@@ -9,6 +10,9 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // backUp writes ledger.sql to the operator's folder.
@@ -17,18 +21,26 @@ func (s *site) backUp(t *testing.T) {
 	shell(t, s.work, snippet(t, "operations.md", "mysqldump"))
 }
 
-// restore loads that file, and empties Redis.
+// restore loads that file, empties Redis, and names the new database in the settings.
 func (s *site) restore(t *testing.T) {
 	t.Helper()
+	shell(t, s.work, "mysql -e 'DROP DATABASE IF EXISTS flashsale_restored'") // An earlier test's.
 	server, err := url.Parse(s.setting("REDIS_URL"))
 	require.NoError(t, err)
 	password, _ := server.User.Password()
 	script := edit(t, snippet(t, "operations.md", "< ledger.sql"), "redis.internal", server.Hostname()+" -p "+server.Port())
 	shell(t, s.work, script, "REDISCLI_AUTH="+password)
+	s.set("MYSQL_URL", s.setting("MYSQL_URL")+"_restored")
 }
 
 func TestRestoringABackupResumesTheSale(t *testing.T) {
 	s := newSite(t)
+	// As providers run it. MariaDB always has GTIDs in its log, and ignores the last two.
+	logging := servers.MySQL{Name: "mysql", Port: stack.FreePort(), Password: rand.Text(), Extra: []string{
+		"--log-bin=binlog", "--server-id=1", "--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency=ON",
+	}}
+	stacktest.NewGroup(t).Start(t, logging)
+	s.useLedger(t, logging.URL())
 	all := s.start(t)
 	shop := s.open(t, harness.Activity(t, harness.Item("shoe", 49900, 3)))
 	claimURL := shop.Items[0].ClaimURL

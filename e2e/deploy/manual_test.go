@@ -12,6 +12,7 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 func readFile(t *testing.T, path ...string) string {
@@ -47,6 +48,9 @@ func shell(t *testing.T, dir, script string, env ...string) {
 	t.Helper()
 	bin := t.TempDir()
 	require.NoError(t, os.Symlink(harness.Binary(t), filepath.Join(bin, "flashsale")))
+	if prefix := stacktest.Prefix(); prefix != "" { // The clients must be those of the servers.
+		bin += ":" + filepath.Join(prefix, "bin")
+	}
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	cmd.Dir = dir
 	cmd.Env = append(stack.CleanEnv(), "HOME="+dir, "PATH="+bin+":"+os.Getenv("PATH")+":/usr/sbin")

@@ -66,8 +66,14 @@ func (s *site) writeSettings(t *testing.T) {
 		s.env = append(s.env, name+"="+actual[name])
 	}
 	s.env = append(s.env, "FLASHSALE_ACCOUNTS=true")
+	s.useLedger(t, s.setting("MYSQL_URL"))
+}
 
-	ledger, err := url.Parse(s.setting("MYSQL_URL"))
+// useLedger gives that database to the services and to the operator's client.
+func (s *site) useLedger(t *testing.T, rawURL string) {
+	t.Helper()
+	s.set("MYSQL_URL", rawURL)
+	ledger, err := url.Parse(rawURL)
 	require.NoError(t, err)
 	password, _ := ledger.User.Password()
 	login := fmt.Sprintf("[client]\nhost=%s\nport=%s\nuser=%s\npassword=%s\n", ledger.Hostname(), ledger.Port(), ledger.User.Username(), password)
@@ -81,6 +87,11 @@ func (s *site) setting(name string) string {
 		}
 	}
 	return ""
+}
+
+// set changes a setting, for the services that start from now on.
+func (s *site) set(name, value string) {
+	s.env[slices.Index(s.env, "FLASHSALE_"+name+"="+s.setting(name))] = "FLASHSALE_" + name + "=" + value
 }
 
 func (s *site) write(t *testing.T, name, content string) {

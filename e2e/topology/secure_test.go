@@ -33,32 +33,33 @@ func TestTLSAndPasswordsOnEveryServer(t *testing.T) {
 	mapper := servers.PortMapper{Name: "epmd", Port: stack.FreePort()}
 	group.Start(t, mapper)
 	// The services are told only the TLS ports. The plain ones are for the test.
+	// All but MySQL demand a client certificate.
 	redisPort, rabbitPort, keeperPort := stack.FreePort(), stack.FreePort(), stack.FreePort()
 	keeper := servers.ZooKeeper{Name: "zookeeper", Port: stack.FreePort(), Extra: []string{
 		fmt.Sprint("secureClientPort=", keeperPort), "secureClientPortAddress=127.0.0.1",
 		"serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
-		"ssl.keyStore.location=" + files.keyAndCertificate, "ssl.trustStore.location=" + files.authority, "ssl.clientAuth=none",
+		"ssl.keyStore.location=" + files.keyAndCertificate, "ssl.trustStore.location=" + files.authority,
 	}}
 	mysql := servers.MySQL{Name: "mysql", Port: stack.FreePort(), Password: password, Extra: []string{
 		"--ssl-cert=" + files.certificate, "--ssl-key=" + files.key, "--require-secure-transport=ON",
 	}}
 	group.Start(t, keeper, mysql,
 		servers.Redis{Name: "redis", Port: stack.FreePort(), Password: password, Extra: []string{
-			fmt.Sprint("tls-port ", redisPort), "tls-cert-file " + files.certificate, "tls-key-file " + files.key, "tls-auth-clients no",
+			fmt.Sprint("tls-port ", redisPort), "tls-cert-file " + files.certificate, "tls-key-file " + files.key, "tls-ca-cert-file " + files.authority,
 		}},
 		servers.RabbitMQ{
 			Name: "rabbitmq", Port: stack.FreePort(), ClusterPort: stack.FreePort(), MapperPort: mapper.Port, Password: password, Cookie: rand.Text(),
 			Extra: []string{
-				"listeners.ssl.1 = " + servers.Addr(rabbitPort), "ssl_options.verify = verify_none",
+				"listeners.ssl.1 = " + servers.Addr(rabbitPort), "ssl_options.verify = verify_peer", "ssl_options.fail_if_no_peer_cert = true",
 				"ssl_options.cacertfile = " + files.authority, "ssl_options.certfile = " + files.certificate, "ssl_options.keyfile = " + files.key,
 			},
 		},
 	)
 	c := harness.Start(t, harness.Options{Flags: []string{"--external", "redis,rabbitmq,zookeeper,mysql"}, Env: []string{
-		"FLASHSALE_TLS_CA_FILE=" + files.authority,
+		"FLASHSALE_TLS_CA_FILE=" + files.authority, "FLASHSALE_TLS_CERT_FILE=" + files.certificate, "FLASHSALE_TLS_KEY_FILE=" + files.key,
 		"FLASHSALE_REDIS_URL=rediss://:" + password + "@" + servers.Addr(redisPort),
 		"FLASHSALE_AMQP_URL=amqps://flashsale:" + password + "@" + servers.Addr(rabbitPort) + "/",
-		"FLASHSALE_MYSQL_URL=" + mysql.URL() + "?tls=true",
+		"FLASHSALE_MYSQL_URL=" + mysql.URL() + "?ssl-mode=REQUIRED",
 		"FLASHSALE_ZOOKEEPER=" + servers.Addr(keeperPort), "FLASHSALE_ZOOKEEPER_TLS=true", "FLASHSALE_ZOOKEEPER_AUTH=shop:" + password,
 	}})
 

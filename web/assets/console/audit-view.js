@@ -1,9 +1,11 @@
+import { ask } from "../shared/dialog.js";
 import { formatCount, formatExactTime } from "../shared/format.js";
 import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
 import { div, h, p, span } from "../shared/view.js";
-import { empty, field, form, loading, notice, submitButton } from "../shared/widgets.js";
+import { button, empty, field, form, loading, notice, submitButton } from "../shared/widgets.js";
 import { call } from "./admin.js";
+import { troubleLine } from "./cluster-view.js";
 import { act, isBusy } from "./feedback.js";
 import { sales } from "./history.js";
 import { code, heading, options, table } from "./parts.js";
@@ -13,6 +15,8 @@ import { t } from "./text.js";
 /** @import { Audit } from "../shared/types.js" */
 
 const auditTimeoutMS = 5 * 60_000;
+/** The promises that are checked by comparing Redis with the ledger. */
+const needGates = ["no_undersell", "win_kept", "one_live_order"];
 
 /** @type {{audit: Audit, activity: string, at: string} | null} */
 let result = null;
@@ -51,11 +55,15 @@ export function auditView() {
 function verdict({ audit, activity, at }) {
   const promises = Object.entries(t.promises).map(([promise, wording]) => {
     const broken = audit.problems.some((problem) => problem.promise === promise);
-    return div("spread promise", wording, span(`badge ${broken ? "bad" : "good"}`, broken ? t.broken : t.kept));
+    const unsure = audit.not_checked.length > 0 && needGates.includes(promise);
+    const [tone, word] = broken ? ["bad", t.broken] : unsure ? ["wary", t.notChecked] : ["good", t.kept];
+    return div("spread promise", wording, span(`badge ${tone}`, word));
   });
+  const skipped = audit.not_checked.map(({ title, activity_id: id }) => (title === id ? id : `${title} (${id})`));
   return [
-    notice(audit.ok ? "success" : "error", audit.ok ? t.auditPassed : t.auditFailed),
-    notice("info", audit.in_flight > 0 && t.inFlight(formatCount(audit.in_flight))),
+    audit.ok ? skipped.length === 0 && notice("success", t.auditPassed) : notice("error", t.auditFailed),
+    audit.troubles.map((trouble) => notice("error", troubleLine(trouble))),
+    notice("warning", skipped.length > 0 && t.inFlight(formatCount(audit.in_flight), skipped.join(", "))),
     div("card", promises, p("hint", `${activity || t.all} · ${formatExactTime(at)}`)),
     audit.problems.length > 0 &&
       div(
@@ -72,9 +80,32 @@ function verdict({ audit, activity, at }) {
             title: t.actions,
             kind: "buttons",
             cell: (problem) =>
-              problem.promise === "no_undersell" && problem.activity_id && rebuildButton(problem.activity_id),
+              problem.rejected_order_ids
+                ? acknowledgeButton(problem.rejected_order_ids, activity)
+                : problem.promise === "no_undersell" && problem.activity_id && rebuildButton(problem.activity_id),
           },
         ]),
       ),
   ];
+}
+
+/**
+ * @param {string[]} orderIds
+ * @param {string} activity what to audit again afterwards
+ */
+function acknowledgeButton(orderIds, activity) {
+  const proceed = () =>
+    act("acknowledge", async () => {
+      for (const id of orderIds) await call(`/orders/${id}/acknowledge`, { method: "POST" });
+      run(activity);
+      return "";
+    });
+  return button("small", t.acknowledge, () =>
+    ask({
+      title: t.acknowledgeQuestion,
+      explanation: t.acknowledgeHint(orderIds.join(", ")),
+      yes: t.acknowledge,
+      proceed,
+    }),
+  );
 }

@@ -6,32 +6,36 @@ import { cluster } from "./history.js";
 import { code, heading, table } from "./parts.js";
 import { t } from "./text.js";
 
-/** @import { Cluster, Member, Poll } from "../shared/types.js" */
+/** @import { Cluster, Member, Poll, Trouble } from "../shared/types.js" */
 
 const serverNames = { redis: "Redis", rabbitmq: "RabbitMQ", zookeeper: "ZooKeeper", mysql: "MySQL" };
 const roles = ["node", "coupon-sync", "order-service"];
 
 /**
- * Names the servers that do not answer, and the services of which none runs.
+ * Puts a trouble in a line: what it is about, who meets it, and what was said.
+ * @param {Trouble} trouble
+ */
+export function troubleLine({ about, members, detail }) {
+  return `${wordFor(serverNames, about)}${members?.length ? ` (${members.join(", ")})` : ""}: ${detail}`;
+}
+
+/**
+ * Returns a line for each trouble, and one for the services of which none runs.
  * @param {Cluster} view
  */
-export function troubles({ servers, members }) {
-  const down = Object.keys(servers)
-    .filter((server) => !servers[server])
-    .map((server) => wordFor(serverNames, server));
+export function troubles({ servers, members, troubles: all }) {
   // Without ZooKeeper, nobody knows who is a member.
-  return servers.zookeeper
-    ? [...down, ...roles.filter((role) => !members.some((member) => member.role === role))]
-    : down;
+  const missing = servers.zookeeper ? roles.filter((role) => !members.some((member) => member.role === role)) : [];
+  return [...all.map(troubleLine), ...(missing.length ? [t.notAnswering(missing.join(", "))] : [])];
 }
 
 export function clusterView() {
   return [
     heading(t.cluster, ""),
     cluster.show((view) => {
-      const down = troubles(view);
+      const lines = troubles(view);
       return [
-        down.length ? notice("error", t.notAnswering(down.join(", "))) : notice("success", t.healthy),
+        lines.length ? lines.map((line) => notice("error", line)) : notice("success", t.healthy),
         div(
           "figures",
           Object.entries(view.servers).map(([server, up]) =>

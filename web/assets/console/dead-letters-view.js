@@ -31,14 +31,14 @@ function letterTable(rows) {
       cell: (row) => [row.error, p("hint", `#${row.id} · ${formatExactTime(row.failed_at)}`)],
     },
     { title: t.sale, cell: (row) => code(row.activity_id ?? "–") },
-    { title: t.orders, kind: "number", cell: (row) => row.order_ids?.length ?? 0 },
+    { title: t.orders, kind: "number", cell: (row) => (row.unreadable ? "?" : (row.order_ids?.length ?? 0)) },
     { title: t.attempts, kind: "number", cell: (row) => row.attempts },
     { title: t.actions, kind: "buttons", cell: buttons },
   ]);
 }
 
 /** @param {DeadLetter} letter */
-function buttons({ id }) {
+function buttons({ id, unreadable }) {
   const key = `letter ${id}`;
   /** @type {(method: string, suffix: string, success: string) => void} */
   const change = (method, suffix, success) =>
@@ -50,9 +50,9 @@ function buttons({ id }) {
   const discard = () =>
     ask({
       title: t.discardQuestion,
-      explanation: t.discardHint,
-      yes: t.discard,
-      proceed: () => change("DELETE", "", t.discarded),
+      explanation: unreadable ? t.discardUnreadableHint : t.discardHint,
+      yes: unreadable ? t.discardAnyway : t.discard,
+      proceed: () => change("DELETE", unreadable ? "?force=true" : "", t.discarded),
     });
   return [
     button("small", t.replay, () => change("POST", "/replay", t.replayed), { disabled: isBusy(key) }),

@@ -15,10 +15,10 @@ import { t } from "./text.js";
 const [green, red, blue, amber, violet, grey] = ["#1a8a53", "#d13415", "#2f66d0", "#d98a00", "#8552d6", "#8f877d"];
 
 export function liveView() {
-  const down = cluster.value ? troubles(cluster.value) : [];
+  const lines = cluster.value ? troubles(cluster.value) : [];
   return [
     heading(t.live, t.liveHint),
-    notice("error", down.length > 0 && h("a", { href: "#/cluster" }, t.notAnswering(down.join(", ")))),
+    notice("error", lines.length > 0 && h("a", { href: "#/cluster" }, lines.join(" · "))),
     cluster.show(({ demo }) => [sales.value && controls(sales.value, demo), figures(), charts()]),
   ];
 }

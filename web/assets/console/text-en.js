@@ -232,6 +232,8 @@ export const english = {
   discard: "Discard",
   discardQuestion: "Discard this message?",
   discardHint: "This cannot be undone. A message that holds an unstored win cannot be discarded.",
+  discardUnreadableHint: "This message cannot be read, so it may hold wins. Discarding it loses them for good.",
+  discardAnyway: "Discard anyway",
   discarded: "The message was discarded.",
 
   audit: "Audit",
@@ -241,8 +243,13 @@ export const english = {
   noAuditHint: "It changes nothing, and is safe to run during a sale.",
   auditPassed: "The audit found no problems.",
   auditFailed: "The audit found problems.",
-  /** @param {string} count */
-  inFlight: (count) => `Claims or changes still in flight: ${count}. The counts of their sales were not compared.`,
+  /** @type {(count: string, sales: string) => string} */
+  inFlight: (count, sales) => `Not checked against Redis: ${sales}. Claims or changes still in flight: ${count}.`,
+  notChecked: "Not checked",
+  acknowledge: "Acknowledge",
+  acknowledgeQuestion: "Have these shoppers been seen to?",
+  /** @param {string} ids */
+  acknowledgeHint: (ids) => `They were told of a win, and got no order. The audit will stop reporting: ${ids}`,
   kept: "Kept",
   broken: "Broken",
   promises: {
@@ -254,7 +261,7 @@ export const english = {
   },
 
   cluster: "Cluster",
-  healthy: "All servers answer, and every service is running.",
+  healthy: "All servers take work, and every service is running.",
   /** @param {string} names */
   notAnswering: (names) => `Not answering: ${names}`,
   up: "Up",

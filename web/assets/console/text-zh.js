@@ -214,6 +214,8 @@ export const simplifiedChinese = {
   discard: "丢弃",
   discardQuestion: "要丢弃这条消息吗？",
   discardHint: "此操作无法撤销。含有未入库订单的消息不能丢弃。",
+  discardUnreadableHint: "这条消息无法读取，其中可能含有抢购成功的记录。丢弃后将永久丢失。",
+  discardAnyway: "仍然丢弃",
   discarded: "消息已丢弃。",
 
   audit: "对账",
@@ -223,7 +225,11 @@ export const simplifiedChinese = {
   noAuditHint: "对账不会修改任何数据，活动进行中也可以执行。",
   auditPassed: "对账完成，未发现问题。",
   auditFailed: "对账发现问题。",
-  inFlight: (count) => `仍有 ${count} 个抢购或变更在处理中，相关活动的计数未做比对。`,
+  inFlight: (count, sales) => `以下活动未与 Redis 比对：${sales}。仍有 ${count} 个抢购或变更在处理中。`,
+  notChecked: "未检查",
+  acknowledge: "标记为已处理",
+  acknowledgeQuestion: "这些顾客都已妥善处理了吗？",
+  acknowledgeHint: (ids) => `他们被告知抢购成功，却没有得到订单。对账将不再报告：${ids}`,
   kept: "通过",
   broken: "未通过",
   promises: {
@@ -235,7 +241,7 @@ export const simplifiedChinese = {
   },
 
   cluster: "集群",
-  healthy: "所有服务器均有响应，各项服务运行正常。",
+  healthy: "所有服务器均可正常写入，各项服务运行正常。",
   notAnswering: (names) => `无响应：${names}`,
   up: "正常",
   down: "异常",

@@ -156,12 +156,18 @@ export interface Poll {
   changed: number;
   skipped: { id: string; cause: string }[] | null;
 }
+export interface Trouble {
+  about: string;
+  members?: string[];
+  detail: string;
+}
 export interface Cluster {
   server_time: string;
   leader: string | null;
   catalog_version: number;
   members: Member[];
   servers: Record<string, boolean>;
+  troubles: Trouble[];
   backlog: number;
   last_poll: Poll | null;
   demo: boolean;
@@ -179,6 +185,7 @@ export interface DeadLetter {
   id: string;
   activity_id?: string;
   order_ids: string[] | null;
+  unreadable: boolean;
   error: string;
   attempts: number;
   failed_at: string;
@@ -186,5 +193,13 @@ export interface DeadLetter {
 export interface Audit {
   ok: boolean;
   in_flight: number;
-  problems: { promise: string; activity_id?: string; item_id?: string; detail: string }[];
+  problems: {
+    promise: string;
+    activity_id?: string;
+    item_id?: string;
+    detail: string;
+    rejected_order_ids?: string[];
+  }[];
+  not_checked: { activity_id: string; title: string; reason: string }[];
+  troubles: Trouble[];
 }
