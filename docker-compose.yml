@@ -86,6 +86,7 @@ services:
       <<: [*shared-variables, *admin-variables]
       FLASHSALE_UPSTREAM_URL:
       FLASHSALE_UPSTREAM_TOKEN:
+      FLASHSALE_UPSTREAM_MISSING: ${FLASHSALE_UPSTREAM_MISSING:-disable}
 
   order-service:
     <<: *service

@@ -3,6 +3,8 @@ package couponsync
 import (
 	"context"
 
+	"flashsale/internal/core/sale"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
@@ -12,6 +14,7 @@ type metrics struct {
 	closedGates, lastRebuild    prometheus.Gauge
 	rebuilds                    prometheus.Counter
 	pollsOK, pollsFailed        prometheus.Counter
+	entries                     *prometheus.GaugeVec
 }
 
 func newMetrics(registry prometheus.Registerer) metrics {
@@ -31,6 +34,9 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		rebuilds: register.NewCounter(prometheus.CounterOpts{
 			Name: "flashsale_rebuilds_total", Help: "Gates that were loaded again from the ledger.",
 		}),
+		entries: register.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "flashsale_upstream_entries", Help: "Entries that the last poll skipped, warned about or found missing.",
+		}, []string{"trouble"}),
 		pollsOK: polls.WithLabelValues("ok"), pollsFailed: polls.WithLabelValues("error"),
 	}
 }
@@ -55,4 +61,14 @@ func (s *Service) measure(ctx context.Context) error {
 		s.metrics.backlogAge.Set(backlog.Age.Seconds())
 	}
 	return err
+}
+
+func (m metrics) showEntries(poll sale.Poll) {
+	warned := map[string]bool{}
+	for _, warning := range poll.Warnings {
+		warned[warning.ActivityID] = true
+	}
+	m.entries.WithLabelValues("skipped").Set(float64(len(poll.Skipped)))
+	m.entries.WithLabelValues("warned").Set(float64(len(warned)))
+	m.entries.WithLabelValues("missing").Set(float64(len(poll.Missing)))
 }

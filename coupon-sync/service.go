@@ -46,10 +46,12 @@ type Config struct {
 	// Upstream is nil if there is no coupon service to poll.
 	Upstream     *upstream.Client
 	PollInterval time.Duration
-	ArchiveAfter time.Duration
-	Health       *health.Monitor
-	Metrics      prometheus.Registerer
-	Log          *slog.Logger
+	// DisableMissing stops a polled activity that is no longer listed.
+	DisableMissing bool
+	ArchiveAfter   time.Duration
+	Health         *health.Monitor
+	Metrics        prometheus.Registerer
+	Log            *slog.Logger
 }
 
 // Service is coupon-sync.
@@ -93,6 +95,8 @@ func (s *Service) route() {
 	admin.Get("/activities/:activity", s.getActivity)
 	admin.Put("/activities/:activity", s.putActivity)
 	admin.Delete("/activities/:activity", s.deleteActivity)
+	admin.Get("/activities/:activity/demand", s.getDemand)
+	admin.Post("/activities/:activity/copy", s.copyActivity)
 	admin.Post("/activities/:activity/pause", s.setPaused(true))
 	admin.Post("/activities/:activity/resume", s.setPaused(false))
 	admin.Post("/activities/:activity/end", s.endActivity)
@@ -139,10 +143,10 @@ func (s *Service) Run(ctx context.Context) {
 	jobs := []loop.Job{
 		s.Publisher.Run, s.catalog.Announcer.Run, s.election.Run, keeper.Run,
 		loop.Loop{Name: "measure the backlog", Log: s.Log, Every: time.Second, Timeout: 5 * time.Second}.Job(s.measure),
+		loop.Loop{Name: "store the demand", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.collectDemand),
 	}
 	if s.Upstream != nil {
-		p := &poller{Service: s}
-		jobs = append(jobs, loop.Loop{Name: "poll upstream", Log: s.Log, Every: s.PollInterval, Timeout: importTimeout}.Job(p.round))
+		jobs = append(jobs, s.keepPolling)
 	}
 	loop.All(ctx, jobs...)
 }

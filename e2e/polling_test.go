@@ -23,12 +23,13 @@ const upstreamToken = "token-of-the-mock-upstream"
 // mockUpstream is a coupon service that the cluster's coupon-sync polls.
 type mockUpstream struct {
 	cluster *harness.Cluster
+	service *harness.Service
 	reply   atomic.Pointer[http.HandlerFunc]
 	// polls counts the requests for the first page.
 	polls atomic.Int64
 }
 
-func newMockUpstream(t *testing.T) *mockUpstream {
+func newMockUpstream(t *testing.T, flags ...string) *mockUpstream {
 	t.Helper()
 	u := &mockUpstream{cluster: harness.Shared(t)}
 	u.reply.Store(new(onePerPage()))
@@ -40,7 +41,8 @@ func newMockUpstream(t *testing.T) *mockUpstream {
 		(*u.reply.Load())(w, r)
 	}))
 	t.Cleanup(server.Close)
-	u.cluster.Replace(t, sale.RoleCouponSync, "--upstream-url", server.URL, "--upstream-token", upstreamToken, "--upstream-interval", "100ms")
+	u.service = u.cluster.Replace(t, sale.RoleCouponSync,
+		append(flags, "--upstream-url", server.URL, "--upstream-token", upstreamToken, "--upstream-interval", "100ms")...)
 	return u
 }
 
@@ -110,6 +112,7 @@ func TestPollingAppliesWhatItCanAndOnlyWhatChanged(t *testing.T) {
 		u.serve(t, onePerPage(withStock(first, 3)))
 		assert.Equal(t, sale.StatePaused, c.Activity(t, first.ID).State)
 		assert.Equal(t, sale.StateOpen, c.Activity(t, last.ID).State)
+		assert.NotNil(t, c.Activity(t, last.ID).Upstream.MissingSince)
 		requireUnits(t, c, first.ID, sale.Counts{Available: 2, Sold: 1})
 	})
 }

@@ -11,7 +11,7 @@ local gate_key = {
 }
 local catalog_key = {
   meta = KEYS[1], index = KEYS[2], listings = KEYS[3], stamps = KEYS[4],
-  busy = KEYS[5], nodes = KEYS[6], barrier = KEYS[7],
+  busy = KEYS[5], nodes = KEYS[6], barrier = KEYS[7], demand = KEYS[8],
 }
 
 local function int(number)

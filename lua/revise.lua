@@ -2,7 +2,8 @@
 -- claims included. A refusal is remembered, so that a second applier cannot
 -- let the revision in after the first has reported it refused.
 --
--- ARGV: epoch, revision, spec (see write_spec in stock.lua).
+-- ARGV: epoch, revision, spec (see write_spec in stock.lua); then, if a stop has
+--   overtaken the edit, the spec of the revision before, which has the stop without the edit.
 -- Returns 'applied', 'later' if it cannot be applied yet, or a refusal:
 --   'stock TAKEN BOUND', 'dropped ITEM', 'fixed WHAT' or 'deleted'.
 
@@ -61,15 +62,24 @@ local function objection()
   end
 end
 
+-- A gate that has the edit under its old number takes it under the new one too.
+-- So this one has the old terms, and the stop alone changes none of them.
+local function hold_back(answer)
+  if ARGV[4] and gate.revision < revision - 1 then
+    write_spec(cjson.decode(ARGV[4]))
+  end
+  return answer
+end
+
 for _, id in ipairs(ids) do
   if must_wait(current.items[id], proposed.items[id]) then
-    return 'later'
+    return hold_back('later')
   end
 end
 refusal = objection()
 if refusal then
   redis.call('HSET', gate_key.gate, 'refused', ARGV[2] .. ' ' .. refusal)
-  return refusal
+  return hold_back(refusal)
 end
 write_spec(spec)
 return 'applied'

@@ -42,7 +42,7 @@ func (n *Node) claim(c *fiber.Ctx) error {
 	return nil
 }
 
-// race returns the won order, or the refusal. The cheapest checks come first.
+// race returns the won order, or the refusal.
 func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Rendered) {
 	now := n.clock.redisTime(arrived)
 	activity, refused := n.visibleActivity(c, now)
@@ -53,6 +53,17 @@ func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Ren
 	if item == nil {
 		return 0, refuseUnknown
 	}
+	order, refused := n.raceFor(c, activity, item, arrived, now)
+	outcome := outcomeWon
+	if refused != nil {
+		outcome = refused.Code
+	}
+	n.countDemand(c.Context(), activity, item, outcome)
+	return order, refused
+}
+
+// raceFor decides a claim on a listed item. The cheapest checks come first.
+func (n *Node) raceFor(c *fiber.Ctx, activity *snapshot.Activity, item *snapshot.Item, arrived, now time.Time) (sale.OrderID, *httpapi.Rendered) {
 	closed := refusalOfPhase(activity, item, now)
 	if closed == nil {
 		if refused := n.refusalOfStock(activity, item, arrived); refused != nil {

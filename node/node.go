@@ -12,6 +12,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"flashsale/internal/core/demand"
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
@@ -59,6 +60,7 @@ type Node struct {
 	announcer *zk.Announcer
 	clock     clock
 	stats     *stats
+	demand    *demand.Counter
 	shoppers  *shopperLimits
 	// drawing holds a token for each captcha that is being drawn.
 	drawing chan struct{}
@@ -79,6 +81,7 @@ func New(config Config) (*Node, error) {
 		ids:       config.ZooKeeper.NewIDSource(),
 		announcer: config.ZooKeeper.NewAnnouncer(),
 		stats:     newStats(),
+		demand:    demand.NewCounter(),
 		shoppers:  shoppers,
 		drawing:   make(chan struct{}, maxDrawing()),
 		beatNow:   loop.NewSignal(), syncNow: loop.NewSignal(), flushNow: loop.NewSignal(),
@@ -128,6 +131,7 @@ func (n *Node) decided(activityID string, report gate.Report) {
 	n.snapshot.Learn(activityID, report)
 	for _, mark := range report.News(activityID) {
 		n.announcer.AnnounceMark(mark)
+		n.noteRunningOut(mark)
 	}
 }
 
@@ -153,12 +157,13 @@ func (n *Node) Run(ctx context.Context) {
 		Gates: n.Gates, Publisher: n.Publisher, Now: n.clock.now, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
 		Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
 	}
-	loop.All(ctx, n.Publisher.Run, n.copies.Run, n.ids.Run, n.announcer.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run)
+	loop.All(ctx, n.Publisher.Run, n.copies.Run, n.ids.Run, n.announcer.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run,
+		n.demand.Run, n.keepSendingDemand)
 }
 
 // Drain waits, after the last request, until the ledger has the node's wins. If
-// that fails, they are left to the outbox and the broker.
+// that fails, they are left to the outbox and the broker. It also hands over the demand.
 func (n *Node) Drain(ctx context.Context) error {
 	// The publisher may also hold what the relay took from other nodes.
-	return errors.Join(n.batcher.AwaitInFlight(ctx), n.Publisher.Flush(ctx), n.copies.AwaitStored(ctx))
+	return errors.Join(n.sendDemand(ctx), n.batcher.AwaitInFlight(ctx), n.Publisher.Flush(ctx), n.copies.AwaitStored(ctx))
 }

@@ -41,7 +41,11 @@ func (n *Node) soldOut(request *fasthttp.RequestCtx) *httpapi.Rendered {
 	if item == nil || !activity.Spec.Visible(now) || refusalOfPhase(activity, item, now) != nil {
 		return nil
 	}
-	return n.refusalOfStock(activity, item, request.Time())
+	refused := n.refusalOfStock(activity, item, request.Time())
+	if refused != nil {
+		n.countDemand(request, activity, item, refused.Code)
+	}
+	return refused
 }
 
 func cutClaimPath(path string) (activityID, itemID string, ok bool) {

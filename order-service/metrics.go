@@ -14,6 +14,7 @@ type metrics struct {
 	orders, payments         *prometheus.CounterVec
 	duplicates, dropped      prometheus.Counter
 	webhookOK, webhookFailed prometheus.Counter
+	webhookLag               prometheus.Gauge
 	deadLetters, refundsDue  prometheus.Gauge
 	lastRejection            prometheus.Gauge
 }
@@ -41,6 +42,9 @@ func newMetrics(registry prometheus.Registerer) metrics {
 			Name: "flashsale_dropped_wins_total", Help: "Wins that nobody was told of, and that arrived after their gate was rebuilt.",
 		}),
 		webhookOK: deliveries.WithLabelValues("ok"), webhookFailed: deliveries.WithLabelValues("error"),
+		webhookLag: register.NewGauge(prometheus.GaugeOpts{
+			Name: "flashsale_webhook_lag_seconds", Help: "Age of the oldest event that the webhook has not taken.",
+		}),
 		deadLetters: register.NewGauge(prometheus.GaugeOpts{
 			Name: "flashsale_dead_letters", Help: "Messages that could not be stored and are no longer tried.",
 		}),

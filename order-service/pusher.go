@@ -3,8 +3,10 @@ package orderservice
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
 )
 
@@ -22,12 +24,15 @@ const (
 // other order-services from pushing at the same time.
 type pusher struct {
 	*Service
-	more      loop.Signal
-	pushed    int64
+	more loop.Signal
+	// position runs ahead of the ledger's while a batch is sent, or cannot be recorded.
+	position  sale.Webhook
 	held      bool
 	leasedAt  time.Time
 	backoff   time.Duration
 	notBefore time.Time
+	// begun is set once the log has been told where the pushing starts.
+	begun bool
 }
 
 func (p *pusher) run(ctx context.Context) {
@@ -35,43 +40,82 @@ func (p *pusher) run(ctx context.Context) {
 	loop.Loop{Name: "push events", Log: p.Log, Every: 200 * time.Millisecond, Wake: p.more, Timeout: time.Minute}.Run(ctx, p.round)
 }
 
-func (p *pusher) round(ctx context.Context) error {
+func (p *pusher) round(ctx context.Context) (err error) {
 	if time.Since(p.leasedAt) > renewLeaseAt {
 		// The name outlives a restart, so a restarted service goes on at once.
-		pushed, held, err := p.Ledger.LeaseWebhook(ctx, p.Member.Name, webhookLease)
-		if err != nil {
+		if p.held, err = p.Ledger.LeaseWebhook(ctx, p.Member.Name, webhookLease); err != nil {
 			return err
 		}
-		p.pushed, p.held, p.leasedAt = max(p.pushed, pushed), held, time.Now()
+		p.leasedAt = time.Now()
 	}
-	if !p.held || time.Now().Before(p.notBefore) {
+	if !p.held {
 		return nil
 	}
-	before := p.pushed
-	err := p.push(ctx)
-	if p.pushed == before {
+	stored, err := p.Ledger.Webhook(ctx)
+	if err != nil {
 		return err
 	}
-	p.more.Send()
+	p.follow(stored)
+	if stored.Behind == 0 || time.Now().Before(p.notBefore) {
+		return nil
+	}
+	before := p.position.Delivered
+	if err = p.push(ctx); p.position.Delivered > before {
+		p.more.Send()
+	}
 	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
-	return errors.Join(err, p.Ledger.AdvanceWebhook(saving, p.pushed))
+	return errors.Join(err, p.Ledger.AdvanceWebhook(saving, p.position))
+}
+
+// follow takes the stored position if an admin has moved it, or another pusher has got further.
+func (p *pusher) follow(stored sale.Webhook) {
+	if !p.begun || stored.Moves != p.position.Moves || stored.Delivered > p.position.Delivered {
+		p.position, p.backoff, p.notBefore = stored, 0, time.Time{}
+	}
+	if !p.begun && stored.Behind > 0 {
+		p.Log.Warn("the webhook will be sent events from before this start, however old; `flashsale webhook --skip-all` skips them",
+			"events", stored.Behind, "since", stored.WaitingSince)
+	}
+	p.begun = true
 }
 
 func (p *pusher) push(ctx context.Context) error {
-	events, err := p.Ledger.Events(ctx, p.pushed, eventsPerPush)
+	events, err := p.Ledger.Events(ctx, p.position.Delivered, eventsPerPush)
 	for _, event := range events {
 		if err := p.Webhook.Send(ctx, event); err != nil {
-			p.metrics.webhookFailed.Inc()
-			p.backoff = min(max(2*p.backoff, firstBackoff), longestBackoff)
-			p.notBefore = time.Now().Add(p.backoff)
-			p.Log.Warn("the webhook did not take an event", "event", event.ID, "retry_in", p.backoff.String(), "error", err)
+			p.failed(ctx, event, err)
 			return nil
 		}
 		p.metrics.webhookOK.Inc()
-		if p.pushed, p.backoff = event.ID, 0; time.Since(p.leasedAt) > renewLeaseAt {
+		p.position.Delivered, p.position.Error, p.backoff = event.ID, nil, 0
+		if time.Since(p.leasedAt) > renewLeaseAt {
 			break
 		}
 	}
 	return err
+}
+
+func (p *pusher) failed(ctx context.Context, event sale.Event, err error) {
+	if errors.Is(ctx.Err(), context.Canceled) { // The service is stopping, which is no fault of the receiver's.
+		return
+	}
+	p.metrics.webhookFailed.Inc()
+	p.backoff = min(max(2*p.backoff, firstBackoff), longestBackoff)
+	p.position.Error, p.notBefore = new(fmt.Sprintf("%.500s", err)), time.Now().Add(p.backoff)
+	p.Log.Warn("the webhook did not take an event", "event", event.ID, "retry_in", p.backoff.String(), "error", err)
+}
+
+// measureWebhook runs beside the pusher, which a receiver can hold up.
+func (s *Service) measureWebhook(ctx context.Context) error {
+	position, err := s.Ledger.Webhook(ctx)
+	if err != nil {
+		return err
+	}
+	var lag time.Duration
+	if position.WaitingSince != nil {
+		lag = max(time.Since(*position.WaitingSince), 0)
+	}
+	s.metrics.webhookLag.Set(lag.Seconds())
+	return nil
 }

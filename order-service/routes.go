@@ -85,6 +85,8 @@ func (s *Service) routeAdmins(admin fiber.Router) {
 	admin.Get("/refunds-due", s.listRefundsDue)
 	admin.Post("/refunds-due/settle", s.settleByBody)
 	admin.Post("/refunds-due/:payment/settle", s.settleByPath)
+	admin.Get("/webhook", s.getWebhook)
+	admin.Put("/webhook", s.moveWebhook)
 	admin.Get("/audit", httpapi.Within(auditTimeout), s.audit)
 	admin.Get("/dead-letters", s.listDeadLetters)
 	admin.Post("/dead-letters/:letter/replay", withDeadLetter(s.Ledger.Replay))

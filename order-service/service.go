@@ -102,7 +102,8 @@ func (s *Service) Run(ctx context.Context) {
 		loop.Loop{Name: "count what needs attention", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.measure),
 	}
 	if s.Webhook != nil {
-		jobs = append(jobs, (&pusher{Service: s}).run)
+		jobs = append(jobs, (&pusher{Service: s}).run,
+			loop.Loop{Name: "measure the webhook's lag", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.measureWebhook))
 	}
 	loop.All(ctx, jobs...)
 }

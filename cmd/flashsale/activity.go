@@ -19,6 +19,8 @@ type activityCommand struct {
 	Apply   activityApplyCommand   `cmd:"" help:"Create or change activities from a JSON, YAML, CSV or XLSX file."`
 	List    activityListCommand    `cmd:"" help:"List the activities."`
 	Show    activityShowCommand    `cmd:"" help:"Show an activity with its items and counts."`
+	Demand  activityDemandCommand  `cmd:"" help:"Show how many came, what they were told, and when each item ran out."`
+	Copy    activityCopyCommand    `cmd:"" help:"Copy an activity to a new id and start."`
 	Pause   activityPauseCommand   `cmd:"" help:"Stop selling until resumed."`
 	Resume  activityResumeCommand  `cmd:"" help:"Undo a pause."`
 	End     activityEndCommand     `cmd:"" help:"Stop selling for good. Orders carry on."`
@@ -105,6 +107,18 @@ func (c *activityRebuildCommand) Run(ctx context.Context, parent *activityComman
 	})
 }
 
+type activityCopyCommand struct {
+	activityArgument
+	NewID    string    `arg:"" name:"new-id" help:"The copy's id."`
+	StartsAt time.Time `required:"" placeholder:"TIME" help:"The copy's start, such as 2027-01-10T10:00:00+08:00. Its other times move by as much."`
+}
+
+func (c *activityCopyCommand) Run(ctx context.Context, parent *activityCommand) error {
+	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
+		return admin.CopyActivity(ctx, c.ID, c.NewID, c.StartsAt)
+	})
+}
+
 type deletion struct {
 	Deleted string `json:"deleted"`
 }
@@ -158,6 +172,18 @@ func describeActivity(a sale.AdminActivity) string {
 	}
 	facts.Row("Challenge", string(a.Challenge))
 	facts.Row("Source", fmt.Sprintf("%s, revision %d", a.Source, a.Revision))
+	if a.Disabled() {
+		facts.Row("Enabled", "false")
+	}
+	if upstream := a.Upstream; upstream != nil {
+		timeRow("Missing upstream since", upstream.MissingSince)
+		if upstream.Error != nil {
+			facts.Row("Entry skipped", *upstream.Error)
+		}
+		for _, warning := range upstream.Warnings {
+			facts.Row("Warning", warning.Detail)
+		}
+	}
 
 	var items terminal.Table
 	items.Row("ITEM", "TITLE", "STATE", "PRICE", "COUPON", "STOCK", "AVAILABLE", "HELD", "SOLD")

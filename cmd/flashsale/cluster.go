@@ -46,6 +46,12 @@ func describeCluster(cluster sale.Cluster) string {
 		for _, entry := range poll.Skipped {
 			facts.Row("  skipped", entry.ID+": "+entry.Cause)
 		}
+		for _, warning := range poll.Warnings {
+			facts.Row("  warning", warning.ActivityID+": "+warning.Detail)
+		}
+		for _, id := range poll.Missing {
+			facts.Row("  missing", id+": no longer listed")
+		}
 	}
 
 	var members terminal.Table

@@ -30,7 +30,8 @@ func (c *couponSyncCommand) Run(ctx context.Context) error {
 		}
 		config := couponsync.Config{
 			Member: p.member, Ledger: p.ledger, Gates: p.gates, ZooKeeper: p.zooKeeper, AdminToken: c.AdminToken, Demo: c.Demo,
-			PollInterval: c.UpstreamInterval, ArchiveAfter: c.ArchiveAfter, Health: p.health, Metrics: p.metrics, Log: p.log,
+			DisableMissing: c.UpstreamMissing == "disable",
+			PollInterval:   c.UpstreamInterval, ArchiveAfter: c.ArchiveAfter, Health: p.health, Metrics: p.metrics, Log: p.log,
 		}
 		if config.Publisher, err = p.openPublisher(); err != nil {
 			return nil, err

@@ -60,6 +60,7 @@ type couponSyncFlags struct {
 	UpstreamURL      string        `name:"upstream-url" placeholder:"URL" help:"Coupon service to poll for activities."`
 	UpstreamToken    string        `placeholder:"TOKEN" help:"Bearer token for the coupon service."`
 	UpstreamInterval time.Duration `default:"5s" help:"Time between polls."`
+	UpstreamMissing  string        `default:"keep" enum:"keep,disable" help:"What to do with a polled activity that two polls in a row have not listed: ${enum}."`
 	ArchiveAfter     time.Duration `default:"24h" help:"How long an activity stays listed once it is over."`
 }
 

@@ -6,10 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
 
+	"flashsale/internal/core/gate"
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
@@ -17,15 +19,17 @@ import (
 
 const (
 	// applyTimeout outlasts an ordinary rebuild, during which edits wait.
-	applyTimeout = 10 * time.Second
-	pollInterval = 25 * time.Millisecond
-	maxSpecBytes = 2 << 20
+	applyTimeout  = 10 * time.Second
+	offerPatience = 200 * time.Millisecond
+	pollInterval  = 25 * time.Millisecond
+	maxSpecBytes  = 2 << 20
 )
 
 var (
 	errNotYetInForce = sale.Errorf(sale.CodeUnavailable,
 		"the edit is recorded but not in force yet; it will be applied if it can be, so read the activity or send it again")
-	errArchived = sale.Errorf(sale.CodeConflict, "the activity is archived and can no longer change; use a new id, or delete it first if it has no orders")
+	errBehindAnEdit = sale.Errorf(sale.CodeUnavailable, "an earlier edit is not in force yet, so this one was not recorded; send it again")
+	errArchived     = sale.Errorf(sale.CodeConflict, "the activity is archived and can no longer change; use a new id, or delete it first if it has no orders")
 )
 
 // Result is what became of an edit.
@@ -43,54 +47,76 @@ type attempt struct {
 	// revision is 0 until the edit is recorded.
 	revision int64
 	deletes  bool
+	// overtakes is set if the edit was recorded while another was pending.
+	overtakes bool
 }
 
 // Apply makes edits to distinct activities, and waits until each is in force or
 // refused. One that fails does not hold up the others.
 func (c *Catalog) Apply(ctx context.Context, edits ...Edit) []Result {
+	return c.apply(ctx, applyTimeout, edits)
+}
+
+// Offer is Apply for a caller who will be back, and must not be kept by an edit that has to wait.
+func (c *Catalog) Offer(ctx context.Context, edits ...Edit) []Result {
+	return c.apply(ctx, offerPatience, edits)
+}
+
+func (c *Catalog) apply(ctx context.Context, patience time.Duration, edits []Edit) []Result {
 	results := make([]Result, len(edits))
 	for first := 0; first < len(edits); first += chunkSize {
 		open := map[string]*attempt{}
 		for n := first; n < min(first+chunkSize, len(edits)); n++ {
 			open[edits[n].ID] = &attempt{Edit: edits[n], Result: &results[n]}
 		}
-		if err := c.drive(ctx, open); err != nil {
+		err := c.drive(ctx, patience, open)
+		if err != nil {
 			c.Log.Warn("edits are not in force yet", "count", len(open), "error", err)
-			for _, a := range open {
-				if a.Err = err; a.revision > 0 {
-					a.Err = errNotYetInForce
-				}
+		}
+		for _, a := range open {
+			if a.Err = cmp.Or(err, errBehindAnEdit); a.revision > 0 {
+				a.Err = errNotYetInForce
 			}
 		}
 	}
 	return results
 }
 
-// drive removes attempts from open as they end.
-func (c *Catalog) drive(ctx context.Context, open map[string]*attempt) error {
-	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
+// drive removes attempts from open as they end, and starts no new round once its patience is over.
+func (c *Catalog) drive(ctx context.Context, patience time.Duration, open map[string]*attempt) error {
+	ctx, cancel := context.WithTimeout(ctx, applyTimeout+time.Second)
 	defer cancel()
 	letGo := c.takeInHand(slices.Collect(maps.Keys(open)))
 	defer letGo()
-	for {
+	for began := time.Now(); ; {
 		if err := c.record(ctx, open); err != nil || len(open) == 0 {
 			return err
 		}
 		ids := slices.Sorted(maps.Keys(open))
 		failure := c.syncNow(ctx, ids)
 		letGo()
-		rows, err := c.rows(ctx, ids)
+		rows, err := c.Rows(ctx, ids)
 		if err != nil {
 			return cmp.Or(failure, err)
 		}
-		maps.DeleteFunc(open, func(id string, a *attempt) bool { return a.ended(rows[id]) })
+		maps.DeleteFunc(open, func(id string, a *attempt) bool {
+			return a.ended(rows[id], func() bool { return failure == nil && c.gateHas(ctx, rows[id]) })
+		})
 		if len(open) == 0 {
 			return nil
+		} else if time.Since(began) > patience {
+			return failure
 		}
 		if err := loop.Sleep(ctx, pollInterval); err != nil {
 			return cmp.Or(failure, err)
 		}
 	}
+}
+
+// gateHas reports whether the gate is open, and has reached the row's revision in force.
+func (c *Catalog) gateHas(ctx context.Context, row *ledger.Activity) bool {
+	status := c.Gates.Inspect(ctx, row.ID)[0]
+	return status.State == gate.StateOpen && status.Epoch == row.Epoch && status.Revision >= row.Revision
 }
 
 func (c *Catalog) takeInHand(ids []string) (letGo func()) {
@@ -132,8 +158,10 @@ func (c *Catalog) record(ctx context.Context, open map[string]*attempt) error {
 // propose returns the row to save, and the revision to wait for.
 func (a *attempt) propose(current *ledger.Activity) (*ledger.Activity, int64) {
 	*a.Result = Result{}
-	if current != nil && (current.Pending != nil || current.Spec.Deleted) {
+	if current != nil && current.Spec.Deleted {
 		return nil, 0
+	} else if current != nil && current.Pending != nil {
+		return a.overtake(current)
 	}
 	next, changed, err := a.next(current)
 	a.Action, a.Err, a.deletes = sale.ActionUpdate, err, next.Deleted
@@ -152,6 +180,31 @@ func (a *attempt) propose(current *ledger.Activity) (*ledger.Activity, int64) {
 		current.Accept()
 	}
 	return current, current.LastRevision
+}
+
+// overtake lets a stop pass the pending edit, which may have to wait for as long
+// as order-service or Redis is away. Any other edit waits for its turn.
+func (a *attempt) overtake(current *ledger.Activity) (*ledger.Activity, int64) {
+	if a.onPending == nil {
+		return nil, 0
+	}
+	next, changed, err := a.next(current)
+	if err != nil {
+		if a.isControl { // A definition may be good once the pending edit is decided.
+			a.Err = err
+		}
+		return nil, 0
+	}
+	pending, isStop := a.onPending(current, next)
+	if !isStop {
+		return nil, 0
+	}
+	if a.overtakes, a.Action = true, sale.ActionUnchanged; !changed && reflect.DeepEqual(&pending, current.Pending) {
+		return nil, current.Revision
+	}
+	a.Action = sale.ActionUpdate
+	current.Overtake(&next, &pending)
+	return current, current.Revision
 }
 
 // Preview returns the spec that an edit asks for, without asking the gate.
@@ -178,11 +231,16 @@ func (e Edit) next(current *ledger.Activity) (next sale.Spec, changed bool, err 
 	return next, changed, err
 }
 
-// ended reads the edit's fate from the row, as anyone may have finished it.
-func (a *attempt) ended(row *ledger.Activity) bool {
-	switch {
-	case a.revision == 0:
+// ended reads the edit's fate from the row, as anyone may have finished it. The
+// row cannot tell of a stop that overtook, so stopHolds asks the gate.
+func (a *attempt) ended(row *ledger.Activity, stopHolds func() bool) bool {
+	if a.revision == 0 {
 		return false
+	}
+	if row != nil {
+		a.revision = row.Renumbered(a.revision)
+	}
+	switch {
 	case row == nil || row.LastRevision < a.revision: // Deleted, and perhaps created anew.
 		if !a.deletes {
 			a.Err = ErrUnknown
@@ -191,8 +249,13 @@ func (a *attempt) ended(row *ledger.Activity) bool {
 		a.Err = &row.Refusal
 	case row.LastRevision == a.revision && row.Unsynced:
 		return false
-	case row.Revision < a.revision || row.Revision > a.revision && row.RefusedRevision > a.revision:
-		a.Err = sale.Errorf(sale.CodeConflict, "other edits came at the same time; read the activity and try again")
+	case row.Revision < a.revision || row.Revision > a.revision && row.RefusedRevision > a.revision && a.Action == sale.ActionUpdate:
+		// The row remembers only the last refusal, which is a later edit's. Trying
+		// again gives this one an answer of its own.
+		a.revision = 0
+		return false
+	case row.Overtaken() && a.overtakes && !stopHolds():
+		return false
 	default:
 		a.Activity = row
 	}

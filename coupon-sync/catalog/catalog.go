@@ -59,12 +59,13 @@ func (c *Catalog) Get(ctx context.Context, id string) (*ledger.Activity, error) 
 
 // Find returns those of the activities that exist.
 func (c *Catalog) Find(ctx context.Context, ids []string) (map[string]*ledger.Activity, error) {
-	found, err := c.rows(ctx, ids)
+	found, err := c.Rows(ctx, ids)
 	maps.DeleteFunc(found, func(_ string, a *ledger.Activity) bool { return a.Spec.Deleted })
 	return found, err
 }
 
-func (c *Catalog) rows(ctx context.Context, ids []string) (map[string]*ledger.Activity, error) {
+// Rows is Find with the activities that are being deleted.
+func (c *Catalog) Rows(ctx context.Context, ids []string) (map[string]*ledger.Activity, error) {
 	found := make(map[string]*ledger.Activity, len(ids))
 	for chunk := range slices.Chunk(ids, chunkSize) {
 		activities, err := c.Ledger.Activities(ctx, chunk...)

@@ -64,7 +64,7 @@ func (k *Keeper) eachStanding(ctx context.Context, visit func([]ledger.Standing)
 }
 
 func (k *Keeper) relist(ctx context.Context, standings []ledger.Standing) error {
-	rows, err := k.rows(ctx, standingIDs(standings))
+	rows, err := k.Rows(ctx, standingIDs(standings))
 	if err != nil {
 		return err
 	}

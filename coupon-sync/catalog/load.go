@@ -47,7 +47,7 @@ func (c *Catalog) load(ctx context.Context, ids []string) error {
 
 // closeGates returns the ledger's epochs of the gates that it closed.
 func (c *Catalog) closeGates(ctx context.Context, loader *gate.Loader, ids []string) (map[string]int64, error) {
-	rows, err := c.rows(ctx, ids)
+	rows, err := c.Rows(ctx, ids)
 	if err != nil {
 		return nil, err
 	}

@@ -70,11 +70,15 @@ func (c *Catalog) sync(ctx context.Context, ids []string) (todo unloaded, err er
 	return todo, errors.Join(unread, err, c.publish(ctx, append(current, revised...)), c.remove(ctx, gone))
 }
 
-// revise puts pending edits to their gates, and records the gates' answers.
+// revise puts pending edits to their gates, and records the gates' answers. It
+// returns the rows to publish: those decided, and those whose stop went ahead.
 func (c *Catalog) revise(ctx context.Context, pending []*ledger.Activity) (decided []*ledger.Activity, err error) {
 	revisions, asked := make([]gate.Revision, len(pending)), map[string]int{}
 	for n, a := range pending {
 		revisions[n], asked[a.ID] = gate.Revision{Spec: a.Pending, Number: a.LastRevision, Epoch: a.Epoch}, n
+		if a.Overtaken() {
+			revisions[n].Stop = &gate.Revision{Spec: a.Spec, Number: a.Revision}
+		}
 	}
 	answers := c.Gates.Revise(ctx, revisions)
 	outcome := map[string]*ledger.Activity{}
@@ -90,6 +94,9 @@ func (c *Catalog) revise(ctx context.Context, pending []*ledger.Activity) (decid
 		} else if answers[n] == nil {
 			a.Accept()
 		} else {
+			if a.Overtaken() && errors.Is(answers[n], gate.ErrNotOpen) {
+				outcome[id] = a
+			}
 			return nil
 		}
 		outcome[id] = a

@@ -23,13 +23,38 @@ func (c *Catalog) Views(ctx context.Context, activities ...*ledger.Activity) ([]
 		if err != nil {
 			return nil, err
 		}
+		reports, err := c.Ledger.UpstreamReports(ctx, idsOf(slices.DeleteFunc(slices.Clone(chunk), pushed)))
+		if err != nil {
+			return nil, err
+		}
 		reading, cancel := context.WithTimeout(ctx, gateReadTimeout)
 		for n, status := range c.Gates.InspectItems(reading, ids...) {
-			views = append(views, view(chunk[n], tallies[ids[n]], status.Items))
+			v := view(chunk[n], tallies[ids[n]], status.Items)
+			if !pushed(chunk[n]) {
+				v.Upstream = new(reports[v.ID])
+			}
+			views = append(views, v)
 		}
 		cancel()
 	}
 	return views, nil
+}
+
+func pushed(a *ledger.Activity) bool { return a.Source == sale.SourcePush }
+
+// OrderedItems returns the items that have ever had an order, stored or queued.
+func (c *Catalog) OrderedItems(ctx context.Context, id string) (map[string]bool, error) {
+	ordered := map[string]bool{}
+	reading, cancel := context.WithTimeout(ctx, gateReadTimeout)
+	defer cancel()
+	for itemID, report := range c.Gates.InspectItems(reading, id)[0].Items {
+		ordered[itemID] = report.Wins > 0
+	}
+	tallies, err := c.Ledger.Tallies(ctx, id)
+	for itemID, tally := range tallies[id] {
+		ordered[itemID] = ordered[itemID] || tally.Orders > 0
+	}
+	return ordered, err
 }
 
 func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gate.ItemReport) sale.AdminActivity {

@@ -69,10 +69,10 @@ func stayOnOrigin(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// Fetch returns the valid entries of all pages, and the cause for each other one.
+// Fetch returns the entries of all pages, valid or not.
 // If any page fails, it returns only an error. No text that it returns holds the
 // token or the URL's query.
-func (c *Client) Fetch(ctx context.Context) ([]sale.Definition, []sale.SkippedEntry, error) {
+func (c *Client) Fetch(ctx context.Context) ([]Entry, error) {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	var entries []json.RawMessage
@@ -80,24 +80,23 @@ func (c *Client) Fetch(ctx context.Context) ([]sale.Definition, []sale.SkippedEn
 	for number := 1; number <= maxPages; number++ {
 		page, pageBytes, err := c.fetchPage(ctx, cursor)
 		if err != nil {
-			return nil, nil, fmt.Errorf("page %d: %s", number, c.redact(err.Error()))
+			return nil, fmt.Errorf("page %d: %s", number, c.redact(err.Error()))
 		}
 		entries, size = append(entries, page.Data...), size+pageBytes
 		switch {
 		case size > maxPollBytes || len(entries) > maxEntries:
-			return nil, nil, fmt.Errorf("the list is over %d MiB or %d entries", maxPollBytes>>20, maxEntries)
+			return nil, fmt.Errorf("the list is over %d MiB or %d entries", maxPollBytes>>20, maxEntries)
 		case page.Next == nil || *page.Next == "":
-			definitions, skipped := c.parseEntries(entries)
-			return definitions, skipped, nil
+			return c.parseEntries(entries), nil
 		case len(*page.Next) > maxCursorBytes:
-			return nil, nil, fmt.Errorf(`page %d: "next" is over %d bytes`, number, maxCursorBytes)
+			return nil, fmt.Errorf(`page %d: "next" is over %d bytes`, number, maxCursorBytes)
 		case seen[*page.Next]:
-			return nil, nil, fmt.Errorf(`page %d: "next" repeats an earlier cursor, so the pages form a loop`, number)
+			return nil, fmt.Errorf(`page %d: "next" repeats an earlier cursor, so the pages form a loop`, number)
 		}
 		cursor = *page.Next
 		seen[cursor] = true
 	}
-	return nil, nil, fmt.Errorf("the list has over %d pages", maxPages)
+	return nil, fmt.Errorf("the list has over %d pages", maxPages)
 }
 
 type page = sale.Page[json.RawMessage]

@@ -39,6 +39,17 @@ func clientOf(t *testing.T, service http.HandlerFunc) *Client {
 	return client
 }
 
+func sortOut(entries []Entry, err error) (definitions []sale.Definition, skipped []sale.SkippedEntry, _ error) {
+	for _, entry := range entries {
+		if entry.Fault == "" {
+			definitions = append(definitions, entry.Definition)
+		} else {
+			skipped = append(skipped, sale.SkippedEntry{ID: entry.ID, Cause: entry.Fault})
+		}
+	}
+	return definitions, skipped, err
+}
+
 func idsOf(definitions []sale.Definition) []string {
 	var ids []string
 	for _, definition := range definitions {
@@ -49,21 +60,21 @@ func idsOf(definitions []sale.Definition) []string {
 
 func TestFetchFollowsPages(t *testing.T) {
 	pages := map[string]string{"": "\ufeff" + list(`"a&b=+/"`, entry("one", 1)), "a&b=+/": list(`"last"`), "last": list("null", entry("two", 2))}
-	definitions, skipped, err := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+	definitions, skipped, err := sortOut(clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, "Bearer "+token, r.Header.Get("Authorization"))
 		assert.Equal(t, "query-secret", r.URL.Query().Get("key"))
 		replyWith(pages[r.URL.Query().Get("cursor")])(w, r)
-	}).Fetch(t.Context())
+	}).Fetch(t.Context()))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"one", "two"}, idsOf(definitions))
 	assert.Empty(t, skipped)
 }
 
 func TestBadEntriesDoNotHoldUpTheRest(t *testing.T) {
-	definitions, skipped, err := clientOf(t, replyWith(list("null",
+	definitions, skipped, err := sortOut(clientOf(t, replyWith(list("null",
 		entry("bad", -1), "7", entry("", 1), entry("same", 1), entry("same", 1), entry("torn", 1), entry("torn", 2),
 		entry("half", 1), entry("half", -1), `{"id": "echo", "`+token+`": 1}`, entry("good", 1),
-	))).Fetch(t.Context())
+	))).Fetch(t.Context()))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"same", "good"}, idsOf(definitions))
 	assert.Equal(t, []sale.SkippedEntry{
@@ -101,13 +112,13 @@ func TestABadPageFailsThePoll(t *testing.T) {
 		}, "no whole reply"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			definitions, _, err := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+			definitions, _, err := sortOut(clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 				if r.URL.Query().Has("cursor") {
 					c.reply(w, r)
 				} else {
 					replyWith(list(`"2"`, entry("one", 1)))(w, r)
 				}
-			}).Fetch(t.Context())
+			}).Fetch(t.Context()))
 			require.ErrorContains(t, err, c.cause)
 			assert.Regexp(t, "^page 2: ", err.Error())
 			assert.NotRegexp(t, token+"|query-secret", err.Error())
@@ -126,13 +137,13 @@ func TestAStalledReplyTimesOut(t *testing.T) {
 			<-r.Context().Done()
 		})
 		client.http.SetTimeout(50 * time.Millisecond)
-		_, _, err := client.Fetch(t.Context())
+		_, err := client.Fetch(t.Context())
 		assert.ErrorContains(t, err, "timed out")
 	}
 }
 
 func TestEndlessPagesAreCutOff(t *testing.T) {
-	_, _, err := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+	_, err := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		replyWith(list(`"x`+r.URL.Query().Get("cursor")+`"`))(w, r)
 	}).Fetch(t.Context())
 	assert.ErrorContains(t, err, "over 1000 pages")
@@ -155,7 +166,7 @@ func FuzzPage(f *testing.F) {
 		if err != nil {
 			return
 		}
-		definitions, _ := (&Client{}).parseEntries(parsed.Data)
+		definitions, _, _ := sortOut((&Client{}).parseEntries(parsed.Data), nil)
 		seen := map[string]bool{}
 		for _, id := range idsOf(definitions) {
 			require.NoError(t, sale.CheckID("id", id))
@@ -163,4 +174,24 @@ func FuzzPage(f *testing.F) {
 			seen[id] = true
 		}
 	})
+}
+
+func TestStopsAreReadFromAnyEntry(t *testing.T) {
+	stored := sale.Definition{Items: []sale.Item{{ID: "a"}, {ID: "7"}}}
+	for document, want := range map[string]sale.Stops{
+		`{"id": "x", "titel": "typo", "enabled": false}`:                                {Activity: true},
+		`{"id": "x", "items": "none", "enabled": "false"}`:                              {Activity: true},
+		`{"id": "x", "enabled": true, "items": [{"id": "a", "enabled": 0}, {"id": 7}]}`: {Items: []string{"a"}},
+		`{"id": "x", "enabled": null, "items": [{"id": "a", "stock": "many"}]}`:         {Items: []string{"7"}},
+		`{"id": "x", "items": []}`:                                                      {Items: []string{"a", "7"}},
+		`{"id": "x", "items": [{"id": "a"}, {"idd": "7"}]}`:                             {},
+		`{"id": "x", "itmes": []}`:                                                      {},
+		`{"id": "x"}, {"id": "x", "enabled": false}`:                                    {Activity: true},
+	} {
+		entries, err := clientOf(t, replyWith(list("null", document))).Fetch(t.Context())
+		require.NoError(t, err)
+		require.Len(t, entries, 1)
+		assert.NotEmpty(t, entries[0].Fault, document)
+		assert.Equal(t, want, entries[0].Stops(stored), document)
+	}
 }

@@ -86,3 +86,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The upstream coupon service cannot be read."
+
+      - alert: FlashsaleUpstreamEntries
+        expr: max by (trouble) (flashsale_upstream_entries) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "Entries of the upstream coupon service are {{ $labels.trouble }}: {{ $value }}."
+
+      - alert: FlashsaleWebhookBehind
+        expr: max(flashsale_webhook_lag_seconds) > 300
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "An event has waited {{ $value | humanizeDuration }} for the shop's webhook."

@@ -143,3 +143,26 @@ tests:
       - {expr: *firing, eval_time: 5m, exp_samples: []}
       - {expr: *firing, eval_time: 7m, exp_samples: [{labels: '{alertname="FlashsaleUpstreamFailing"}', value: 1}]}
       - {expr: *firing, eval_time: 23m, exp_samples: []}
+
+  - name: upstream entries in trouble
+    interval: 1m
+    input_series:
+      - {series: 'flashsale_upstream_entries{trouble="skipped"}', values: 0x2 1x2 0x12}
+      - {series: 'flashsale_upstream_entries{trouble="warned"}', values: 0x6 2x2 0x8}
+      - {series: 'flashsale_upstream_entries{trouble="missing"}', values: 0x10 1x2 0x4}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m, exp_samples: []}
+      - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="FlashsaleUpstreamEntries"}', value: 1}]}
+      - {expr: *firing, eval_time: 9m, exp_samples: [{labels: '{alertname="FlashsaleUpstreamEntries"}', value: 1}]}
+      - {expr: *firing, eval_time: 13m, exp_samples: [{labels: '{alertname="FlashsaleUpstreamEntries"}', value: 1}]}
+      - {expr: *firing, eval_time: 15m, exp_samples: []}
+
+  - name: a webhook that takes events too slowly
+    interval: 1m
+    input_series:
+      - {series: flashsale_webhook_lag_seconds, values: 0+60x10 1x5}
+      - {series: 'flashsale_webhook_deliveries_total{result="ok"}', values: 0+1x16}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: []}
+      - {expr: *firing, eval_time: 8m, exp_samples: [{labels: '{alertname="FlashsaleWebhookBehind"}', value: 1}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: []}

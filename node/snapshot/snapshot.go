@@ -43,6 +43,9 @@ func New(gates *gate.Gates, maxAge time.Duration) *Snapshot {
 // Loaded reports whether the index has ever been read.
 func (s *Snapshot) Loaded() bool { return s.view.Load().generation != "" }
 
+// Generation changes when Redis has lost the index, or may have.
+func (s *Snapshot) Generation() string { return s.view.Load().generation }
+
 // Version is that of the index, as last read.
 func (s *Snapshot) Version() int64 { return s.view.Load().version }
 

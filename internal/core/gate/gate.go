@@ -13,7 +13,7 @@
 //	fs:{ID}:captchas  zset   spent captchas
 //
 // The keys under fs:{.catalog}: hold what spans activities: the index that
-// nodes copy, the busy list, and the nodes' heartbeats.
+// nodes copy, the busy list, and the nodes' heartbeats and demand.
 package gate
 
 import (
@@ -59,12 +59,13 @@ const (
 	keyBarrier  = catalogPrefix + "barrier"
 	keyConsumed = catalogPrefix + "consumed"
 	keyMarker   = catalogPrefix + "marker:"
+	keyDemand   = catalogPrefix + "demand"
 	keyPoll     = catalogPrefix + "poll"
 )
 
 // catalogKeys are in the order that the prelude names them.
 var catalogKeys = []string{
-	catalogPrefix + "meta", keyIndex, catalogPrefix + "listings", keyStamps, keyBusy, catalogPrefix + "nodes", keyBarrier,
+	catalogPrefix + "meta", keyIndex, catalogPrefix + "listings", keyStamps, keyBusy, catalogPrefix + "nodes", keyBarrier, keyDemand,
 }
 
 func script(name string) *redis.Script { return redis.NewScript(lua.Source(name)) }

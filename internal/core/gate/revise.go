@@ -19,6 +19,8 @@ type Revision struct {
 	Spec   *sale.Spec
 	Number int64
 	Epoch  int64
+	// Stop, if set, is the revision before, which the gate takes if it cannot take this one.
+	Stop *Revision
 }
 
 // Revise applies revisions, and returns an error for each: nil if applied, a
@@ -27,6 +29,9 @@ func (g *Gates) Revise(ctx context.Context, revisions []Revision) []error {
 	calls := make([]call, len(revisions))
 	for n, r := range revisions {
 		calls[n] = call{r.Spec.ID, []any{r.Epoch, r.Number, r.encode(nil)}}
+		if r.Stop != nil {
+			calls[n].args = append(calls[n].args, r.Stop.encode(nil))
+		}
 	}
 	results := make([]error, len(revisions))
 	for n, command := range g.runAll(ctx, reviseScript, calls) {

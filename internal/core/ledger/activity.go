@@ -70,6 +70,32 @@ func (a *Activity) Refuse(refusal sale.Error) {
 	a.Pending, a.RefusedRevision, a.Refusal = nil, a.LastRevision, refusal
 }
 
+// overtaken stands in the place of a refusal for an edit that goes on under a later number.
+const overtaken sale.Code = "overtaken"
+
+// Overtake puts a stop in force ahead of the pending edit. The gate may have
+// either spec, so both are given with the stop made, and become new revisions.
+func (a *Activity) Overtake(spec, pending *sale.Spec) {
+	a.Refuse(sale.Error{Code: overtaken})
+	a.Propose(spec)
+	a.Accept()
+	a.Propose(pending)
+}
+
+// Overtaken reports whether the pending edit has let the revision in force go
+// first. The gate may then lack both.
+func (a *Activity) Overtaken() bool {
+	return a.Pending != nil && a.Refusal.Code == overtaken && a.RefusedRevision+2 == a.LastRevision
+}
+
+// Renumbered returns the number that an edit has now, which is higher if it was overtaken.
+func (a *Activity) Renumbered(revision int64) int64 {
+	if a.RefusedRevision == revision && a.Refusal.Code == overtaken {
+		return revision + 2
+	}
+	return revision
+}
+
 const activityColumns = `id, source, code, secret, spec, revision, pending, last_revision,
 	refused_revision, refusal_code, refusal_detail, epoch, rebuild_wanted, unsettled, archived_at`
 

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"flashsale/internal/core/sale"
 )
 
 // Change decides what becomes of an activity, which is nil if it does not
@@ -116,6 +118,14 @@ func (l *Ledger) Purge(ctx context.Context, deleted *Activity) error {
 		result, err := tx.ExecContext(ctx, "DELETE FROM activities WHERE id = ? AND code = ?", deleted.ID, deleted.Code)
 		if !affected(result, err) {
 			return err
+		}
+		if _, err := tx.ExecContext(ctx, "DELETE FROM demand WHERE activity_code = ?", deleted.Code); err != nil {
+			return err
+		}
+		if deleted.Source == sale.SourcePoll {
+			if err := purgePolled(ctx, tx, deleted); err != nil {
+				return err
+			}
 		}
 		_, err = tx.ExecContext(ctx, "DELETE FROM items WHERE activity_id = ?", deleted.ID)
 		return err

@@ -4,27 +4,55 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"flashsale/internal/core/sale"
 )
 
-// LeaseWebhook makes owner the one who pushes events, if nobody else is, and
-// returns the id of the last event that was pushed.
-func (l *Ledger) LeaseWebhook(ctx context.Context, owner string, lease time.Duration) (pushed int64, held bool, err error) {
+// LeaseWebhook makes owner the one who pushes events, if nobody else is.
+func (l *Ledger) LeaseWebhook(ctx context.Context, owner string, lease time.Duration) (held bool, err error) {
 	result, err := l.db.ExecContext(ctx, `UPDATE positions SET owner = ?, leased_until = UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND
 		WHERE name = 'webhook' AND (owner IS NULL OR owner = ? OR leased_until < UTC_TIMESTAMP(3))`, owner, lease.Microseconds(), owner)
-	if affected(result, err) {
-		held = true
-		err = l.db.QueryRowContext(ctx, "SELECT event_id FROM positions WHERE name = 'webhook'").Scan(&pushed)
-	}
 	if err != nil {
-		return 0, false, fmt.Errorf("lease the webhook: %w", err)
+		return false, fmt.Errorf("lease the webhook: %w", err)
 	}
-	return pushed, held, nil
+	return affected(result, nil), nil
 }
 
-// AdvanceWebhook records that the events through an id were pushed.
-func (l *Ledger) AdvanceWebhook(ctx context.Context, pushed int64) error {
-	if _, err := l.db.ExecContext(ctx, "UPDATE positions SET event_id = GREATEST(event_id, ?) WHERE name = 'webhook'", pushed); err != nil {
+// Webhook returns where the webhook stands in the feed.
+func (l *Ledger) Webhook(ctx context.Context) (w sale.Webhook, err error) {
+	err = l.db.QueryRowContext(ctx, `SELECT w.event_id, w.moves, w.error, head.event_id,
+		(SELECT at FROM events WHERE last_id > w.event_id ORDER BY last_id LIMIT 1)
+		FROM positions w, positions head WHERE w.name = 'webhook' AND head.name = 'head'`).
+		Scan(&w.Delivered, &w.Moves, &w.Error, &w.Latest, &w.WaitingSince)
+	if err != nil {
+		return w, fmt.Errorf("read the webhook's position: %w", err)
+	}
+	w.Behind = max(w.Latest-w.Delivered, 0)
+	return w, nil
+}
+
+// AdvanceWebhook records how far the events were delivered, and any error with
+// the next one. It does nothing if an admin has moved the webhook since w was read.
+func (l *Ledger) AdvanceWebhook(ctx context.Context, w sale.Webhook) error {
+	_, err := l.db.ExecContext(ctx, "UPDATE positions SET event_id = GREATEST(event_id, ?), error = ? WHERE name = 'webhook' AND moves = ?",
+		w.Delivered, w.Error, w.Moves)
+	if err != nil {
 		return fmt.Errorf("record the webhook's position: %w", err)
+	}
+	return nil
+}
+
+// MoveWebhook makes the event after delivered the next one to be pushed.
+func (l *Ledger) MoveWebhook(ctx context.Context, delivered int64) error {
+	latest, err := head(ctx, l.db)
+	if err == nil && (delivered < 0 || delivered > latest) {
+		return sale.Invalid("delivered", "must be from 0 to %d, the id of the latest event", latest)
+	}
+	if err == nil {
+		_, err = l.db.ExecContext(ctx, "UPDATE positions SET event_id = ?, error = NULL, moves = moves + 1 WHERE name = 'webhook'", delivered)
+	}
+	if err != nil {
+		return fmt.Errorf("move the webhook: %w", err)
 	}
 	return nil
 }

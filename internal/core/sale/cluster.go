@@ -73,6 +73,9 @@ type Poll struct {
 	Changed   int            `json:"changed"`
 	Unchanged int            `json:"unchanged"`
 	Skipped   []SkippedEntry `json:"skipped"`
+	// Warnings and Missing are about the polled activities that are not over.
+	Warnings []Warning `json:"warnings,omitempty"`
+	Missing  []string  `json:"missing,omitempty"`
 }
 
 // SkippedEntry is an upstream entry that was not applied.

@@ -25,3 +25,19 @@ type Event struct {
 	Payment *Payment `json:"payment,omitempty"`
 	Coupon  *Coupon  `json:"coupon,omitempty"`
 }
+
+// Webhook is where the pushing of events stands in the feed.
+type Webhook struct {
+	// Configured says that order-service has a --webhook-url.
+	Configured bool `json:"configured"`
+	// Delivered is the last event that was taken or skipped, and Latest the feed's last.
+	Delivered int64 `json:"delivered,string"`
+	Latest    int64 `json:"latest,string"`
+	Behind    int64 `json:"behind"`
+	// WaitingSince is the time of the oldest event that is not delivered, and
+	// Error says why its last try failed. Either may be null.
+	WaitingSince *time.Time `json:"waiting_since"`
+	Error        *string    `json:"error"`
+	// Moves counts how often an admin has set Delivered.
+	Moves int64 `json:"-"`
+}

@@ -21,6 +21,8 @@ type AdminActivity struct {
 	ArchivedAt *time.Time  `json:"archived_at,omitempty"`
 	Source     Source      `json:"source"`
 	Revision   int64       `json:"revision"`
+	// Upstream is left out for a pushed activity.
+	Upstream *Upstream `json:"upstream,omitempty"`
 }
 
 // AdminItem is an item with its live counts.

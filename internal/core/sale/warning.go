@@ -20,6 +20,7 @@ const (
 	WarnCouponExpiresEarly     WarningCode = "coupon_expires_early"
 	WarnCouponRemoved          WarningCode = "coupon_removed"
 	WarnIssuedCouponsUnchanged WarningCode = "issued_coupons_unchanged"
+	WarnItemWithdrawn          WarningCode = "item_withdrawn"
 
 	WarnIgnoredField    WarningCode = "ignored_field"
 	WarnIgnoredColumn   WarningCode = "ignored_column"

@@ -409,6 +409,46 @@ paths:
           description: "`conflict`: it has orders."
           content: *problemContent
         default: *problem
+  /admin/v1/activities/{id}/copy:
+    parameters: *activityID
+    post:
+      operationId: copyActivity
+      tags: [catalog]
+      summary: Copy an activity to a new id and start
+      description: Every time of the definition moves as far as the start. The copy is pushed, and has no orders, pause or end.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id, starts_at]
+              properties:
+                id: {$ref: "#/components/schemas/ID"}
+                starts_at: {type: string, format: date-time}
+      responses:
+        "201": {<<: *adminActivity, description: The copy.}
+        "400": *invalid
+        "401": *unauthorized
+        "404": *notFound
+        "409":
+          description: "`conflict`: the id is taken."
+          content: *problemContent
+        default: *problem
+  /admin/v1/activities/{id}/demand:
+    parameters: *activityID
+    get:
+      operationId: getDemand
+      tags: [catalog]
+      summary: See how many came, and what they were told
+      description: It covers all nodes, lags by at most 5 s, and outlives restarts and archiving.
+      responses:
+        "200":
+          description: The demand.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Demand"}}}
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
   /admin/v1/activities/{id}/pause:
     parameters: *activityID
     post:
@@ -718,6 +758,35 @@ paths:
         "401": *unauthorized
         "404": *notFound
         default: *problem
+  /admin/v1/webhook:
+    get:
+      operationId: getWebhook
+      tags: [operations]
+      summary: See how far the webhook has got
+      responses:
+        "200": &webhookPosition
+          description: The webhook's position.
+          content: {application/json: {schema: {$ref: "#/components/schemas/WebhookPosition"}}}
+        "401": *unauthorized
+        default: *problem
+    put:
+      operationId: moveWebhook
+      tags: [operations]
+      summary: Skip events, or send them again
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [delivered]
+              properties:
+                delivered: {type: string, pattern: "^[0-9]+$", description: "The webhook goes on after this event, or after 0 from the first."}
+      responses:
+        "200": *webhookPosition
+        "400": *invalid
+        "401": *unauthorized
+        default: *problem
   /admin/v1/cluster:
     get:
       operationId: getCluster
@@ -858,6 +927,15 @@ components:
         state: &state {$ref: "#/components/schemas/State"}
         remaining: {type: integer, minimum: 0, description: "With `limit_reached`, how many more units of the item the shopper may take."}
         order_id: {type: string, description: "The order that stands in the way. For a reused `payment_id`, as its first notice gave it."}
+        errors:
+          type: array
+          description: The bad cells of an import.
+          maxItems: 100
+          items:
+            type: object
+            required: [row, column, detail]
+            properties: {sheet: *text, row: {type: integer}, column: *text, detail: *text}
+        warnings: &warnings {type: array, items: {$ref: "#/components/schemas/Warning"}}
 
     Item:
       type: object
@@ -952,6 +1030,52 @@ components:
         archived_at: *time
         source: {type: string, enum: [push, poll]}
         revision: *count
+        upstream:
+          type: object
+          description: How a polled activity's entry last fared.
+          required: [missing_since, error]
+          properties:
+            missing_since: {<<: *time, nullable: true, description: The first of the polls that have not listed it.}
+            error: {type: string, nullable: true, description: What kept its last entry from applying.}
+            warnings: *warnings
+    Warning:
+      type: object
+      description: Something that was accepted, but is probably not meant.
+      required: [code, detail]
+      properties:
+        code: *text
+        activity_id: *text
+        detail: *text
+    Demand:
+      type: object
+      required: [activity_id, items, total]
+      properties:
+        activity_id: *id
+        total:
+          type: object
+          required: [answers, visitors]
+          properties: &turnoutFields
+            answers: {type: object, description: Claims by `won` or the refusal's code., additionalProperties: *count}
+            visitors: {<<: *count, description: "Distinct tokens, within 3%."}
+        items:
+          type: array
+          items:
+            type: object
+            required: [id, answers, visitors, sold_out_at]
+            properties:
+              <<: *turnoutFields
+              id: *text
+              sold_out_at: {<<: *time, nullable: true, description: When the item first had no unit available.}
+    WebhookPosition:
+      type: object
+      required: [configured, delivered, latest, behind, waiting_since, error]
+      properties:
+        configured: {type: boolean, description: Whether order-service has a `--webhook-url`.}
+        delivered: {type: string, description: The id of the last event that was taken or skipped.}
+        latest: {type: string, description: The id of the feed's last event.}
+        behind: *count
+        waiting_since: {<<: *time, nullable: true, description: The time of the oldest event that is not delivered.}
+        error: {type: string, nullable: true, description: Why its last try failed.}
     PutResult:
       <<: *adminActivitySchema
       properties: {<<: *adminActivityFields, warnings: *warnings}
@@ -1014,23 +1138,6 @@ components:
       required: [order_id, status]
       properties:
         order_id: &orderIDValue {$ref: "#/components/schemas/OrderID"}
-        errors:
-          type: array
-          description: The bad cells of an import.
-          maxItems: 100
-          items:
-            type: object
-            required: [row, column, detail]
-            properties: {sheet: *text, row: {type: integer}, column: *text, detail: *text}
-        warnings: &warnings {type: array, items: {$ref: "#/components/schemas/Warning"}}
-    Warning:
-      type: object
-      description: Something that is accepted, but is probably not meant.
-      required: [code, detail]
-      properties:
-        code: {type: string, example: coupon_expires_early}
-        activity_id: *text
-        detail: *text
         status: {type: string, enum: [queued]}
     LiveClaim:
       type: object
@@ -1238,6 +1345,8 @@ components:
                 properties:
                   id: *text
                   cause: *text
+            warnings: *warnings
+            missing: {type: array, items: *text, description: "Polled activities that are no longer listed, and not over."}
         demo: *flag
     Trouble:
       type: object

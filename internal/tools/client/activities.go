@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"flashsale/internal/core/sale"
 )
@@ -88,4 +89,15 @@ func (c *Client) PutDocument(ctx context.Context, id string, document []byte, o 
 	}
 	body, _ := json.Marshal(fields) // They were just decoded.
 	return call[sale.PutResult](ctx, c, o.addTo(request{method: http.MethodPut, path: pathOf("activities", id), body: body}))
+}
+
+// CopyActivity creates a copy of an activity that starts at another time.
+func (c *Client) CopyActivity(ctx context.Context, id, newID string, startsAt time.Time) (sale.AdminActivity, error) {
+	body, _ := json.Marshal(map[string]string{"id": newID, "starts_at": startsAt.Format(time.RFC3339Nano)}) // Strings always encode.
+	return call[sale.AdminActivity](ctx, c, request{method: http.MethodPost, path: pathOf("activities", id, "copy"), body: body})
+}
+
+// Demand reads how many came to an activity, and what they were told.
+func (c *Client) Demand(ctx context.Context, id string) (sale.Demand, error) {
+	return call[sale.Demand](ctx, c, get(pathOf("activities", id, "demand")))
 }

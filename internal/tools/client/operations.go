@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 
@@ -38,4 +39,15 @@ func (c *Client) DiscardDeadLetter(ctx context.Context, id int64, force bool) (s
 // Acknowledge records that staff have seen to a rejected order.
 func (c *Client) Acknowledge(ctx context.Context, orderID string) (sale.Acknowledgement, error) {
 	return call[sale.Acknowledgement](ctx, c, post(pathOf("orders", orderID, "acknowledge")))
+}
+
+// Webhook reads where the webhook stands in the feed.
+func (c *Client) Webhook(ctx context.Context) (sale.Webhook, error) {
+	return call[sale.Webhook](ctx, c, get("/webhook"))
+}
+
+// MoveWebhook has the webhook go on after that event.
+func (c *Client) MoveWebhook(ctx context.Context, delivered int64) (sale.Webhook, error) {
+	body := fmt.Appendf(nil, `{"delivered": "%d"}`, delivered)
+	return call[sale.Webhook](ctx, c, request{method: http.MethodPut, path: "/webhook", body: body})
 }

@@ -5,6 +5,7 @@ import { notice } from "../shared/widgets.js";
 import { cluster } from "./history.js";
 import { code, heading, table } from "./parts.js";
 import { t } from "./text.js";
+import { webhookCard } from "./webhook.js";
 
 /** @import { Cluster, Member, Poll, Trouble } from "../shared/types.js" */
 
@@ -50,6 +51,7 @@ export function clusterView() {
         view.last_poll && lastPoll(view.last_poll),
       ];
     }),
+    webhookCard(),
   ];
 }
 
@@ -88,5 +90,7 @@ function lastPoll(poll) {
     div("spread", h("h2", null, t.upstream), span("hint", formatExactTime(poll.at))),
     poll.ok ? p("", t.pollResult(poll.seen, poll.changed)) : notice("error", poll.error ?? t.down),
     poll.skipped?.map(({ id, cause }) => notice("warning", [t.skipped, " ", code(id), `: ${cause}`])),
+    poll.warnings?.map(({ activity_id: id, detail }) => notice("warning", [code(id ?? ""), `: ${detail}`])),
+    poll.missing?.map((id) => notice("warning", [t.noLongerListed, " ", code(id)])),
   );
 }

@@ -25,7 +25,7 @@ export class Unreadable extends Error {
  * A time in the browser's zone, as a datetime-local input holds it.
  * @param {string | number | undefined} time
  */
-function localText(time) {
+export function localText(time) {
   if (time === undefined) return "";
   const at = new Date(time);
   const clock = [at.getHours(), at.getMinutes(), ...(at.getSeconds() ? [at.getSeconds()] : [])];
@@ -39,7 +39,7 @@ function localText(time) {
  * @param {string} text
  * @param {string | undefined} stored
  */
-function timeOf(field, text, stored) {
+export function timeOf(field, text, stored) {
   if (text === "") return undefined;
   if (text === localText(stored)) return stored;
   if (!text.startsWith(localText(text))) throw new Unreadable(field);
@@ -60,6 +60,7 @@ function itemTexts(item, currency) {
     stock: String(item?.stock ?? ""),
     max_quantity: String(item?.max_quantity ?? 1),
     overbook: String(item?.overbook ?? 0),
+    enabled: String(item?.enabled ?? true),
     "coupon.value": item?.coupon ? majorUnits(item.coupon.value, currency) : "",
     "coupon.expires_at": localText(item?.coupon?.expires_at),
   };
@@ -94,6 +95,7 @@ export function draftOf(stored) {
       grace_seconds: String(stored?.grace_seconds ?? 0),
       limit_scope: stored?.limit_scope ?? "item",
       challenge: stored?.challenge ?? "none",
+      enabled: String(stored?.enabled ?? true),
     },
     items: stored?.items.map((item) => itemDraftOf(item, stored.currency, stored.items.length === 1)) ?? [
       itemDraftOf(),
@@ -119,6 +121,7 @@ export function definitionOf({ texts, stored, items }) {
     grace_seconds: Number(texts.grace_seconds),
     limit_scope: texts.limit_scope,
     challenge: texts.challenge,
+    enabled: texts.enabled === "true",
     items: items.map((item, n) => itemOf(item, `items[${n}].`, texts.currency)),
   };
 }
@@ -151,6 +154,7 @@ function itemOf({ texts, stored }, path, currency) {
     stock: count("stock"),
     max_quantity: count("max_quantity"),
     overbook: count("overbook"),
+    enabled: texts.enabled === "true",
     coupon: texts["coupon.value"] || expiry ? { value: money("coupon.value"), expires_at: expiry } : undefined,
   };
 }

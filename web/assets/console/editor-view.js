@@ -4,14 +4,12 @@ import { button, empty, field, form, linkButton, loading, notice, submitButton }
 import { itemDraftOf } from "./draft.js";
 import { editor, save } from "./editor.js";
 import { isBusy } from "./feedback.js";
-import { heading, localZone, options, warningList } from "./parts.js";
+import { heading, idInput, localZone, options, timeInput, warningList } from "./parts.js";
 import { explain, t } from "./text.js";
 
 /** @import { Draft, ItemDraft } from "./draft.js" */
 
-const identifier = { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", autocapitalize: "none", spellcheck: false };
-const itemIdentifier = { ...identifier, pattern: "[A-Za-z0-9_\\-][A-Za-z0-9_.\\-]{0,63}" };
-const time = { type: "datetime-local", step: 1, min: "1970-01-02T00:00", max: "9999-12-30T00:00" };
+const itemIdentifier = { ...idInput, pattern: "[A-Za-z0-9_\\-][A-Za-z0-9_.\\-]{0,63}" };
 const amount = { inputMode: "decimal" };
 const count = { type: "number", required: true, min: 0 };
 const link = { type: "url", pattern: "[Hh][Tt][Tt][Pp][Ss]?://.+", placeholder: "https://" };
@@ -82,16 +80,17 @@ function saleFields({ texts, stored }) {
       div(
         "fields",
         input("title", { required: true }),
-        input("id", { ...identifier, readOnly: Boolean(stored) }),
+        input("id", { ...idInput, readOnly: Boolean(stored) }),
         input("currency", { required: true, pattern: "[A-Za-z]{3}", maxLength: 3 }),
       ),
       div("fields", input("description", { rows: 1 }, "textarea"), input("image_url", link)),
       div(
         "fields",
-        input("starts_at", { ...time, required: true }),
-        input("ends_at", { ...time, required: true }),
-        input("visible_from", time),
+        input("starts_at", { ...timeInput, required: true }),
+        input("ends_at", { ...timeInput, required: true }),
+        input("visible_from", timeInput),
       ),
+      div("fields", input("enabled", {}, t.switches)),
     ),
     div(
       "card stack",
@@ -147,7 +146,12 @@ function itemFields(draft, item, n) {
       ),
       div("fields", input("stock", count), input("max_quantity", { ...count, min: 1 }), input("overbook", count)),
       div("fields", input("description", { rows: 1 }, "textarea"), input("image_url", link)),
-      div("fields", input("coupon.value", amount), input("coupon.expires_at", time)),
+      div(
+        "fields",
+        input("coupon.value", amount),
+        input("coupon.expires_at", timeInput),
+        input("enabled", {}, t.switches),
+      ),
     ],
   );
 }

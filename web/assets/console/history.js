@@ -3,7 +3,7 @@ import { call, list } from "./admin.js";
 import { addTo, percentile, RateMeter } from "./rates.js";
 import { Resource } from "./resource.js";
 
-/** @import { AdminActivity, Cluster } from "../shared/types.js" */
+/** @import { AdminActivity, Cluster, Demand } from "../shared/types.js" */
 
 const keptSeconds = 180;
 const gapSeconds = 5;
@@ -87,9 +87,16 @@ const stock = new Resource(
   { everyMS: 1000, section: "" },
 );
 
+/** @type {Resource<Demand | null>} */
+export const demand = new Resource(
+  async () => (history.watchedId ? call(`/activities/${history.watchedId}/demand`) : null),
+  { everyMS: 2000, section: "" },
+);
+
 /** @param {string} saleId */
 export function watch(saleId) {
   history.watchedId = saleId;
   history.stock.samples = [];
   stock.reload();
+  demand.reload();
 }

@@ -197,6 +197,7 @@ function changedFields(fields, currency) {
    * @returns {string}
    */
   const shown = (name, value) => {
+    if (name.endsWith("enabled")) return t.switches[value === false ? "false" : "true"];
     if (value == null) return "–";
     if (typeof value === "number" && /(price|value)$/.test(name)) return formatMoney(value, currency);
     if (typeof value === "string" && /(_at|_from)$/.test(name)) return formatExactTime(value);

@@ -4,11 +4,13 @@ import { badge, empty, field, form, linkButton, notice } from "../shared/widgets
 import { call } from "./admin.js";
 import { chart } from "./chart.js";
 import { troubles } from "./cluster-view.js";
+import { demandCard } from "./demand.js";
 import { act, isBusy } from "./feedback.js";
 import { cluster, history, sales, watch } from "./history.js";
-import { heading } from "./parts.js";
+import { disabledBadge, heading } from "./parts.js";
 import { pauseButton } from "./sale-controls.js";
 import { t } from "./text.js";
+import { upstreamNotices } from "./upstream.js";
 
 /** @import { AdminActivity } from "../shared/types.js" */
 
@@ -16,19 +18,26 @@ const [green, red, blue, amber, violet, grey] = ["#1a8a53", "#d13415", "#2f66d0"
 
 export function liveView() {
   const lines = cluster.value ? troubles(cluster.value) : [];
+  const sale = sales.value?.find(({ id }) => id === history.watchedId);
   return [
     heading(t.live, t.liveHint),
     notice("error", lines.length > 0 && h("a", { href: "#/cluster" }, lines.join(" · "))),
-    cluster.show(({ demo }) => [sales.value && controls(sales.value, demo), figures(), charts()]),
+    cluster.show(({ demo }) => [
+      sales.value && controls(sales.value, sale, demo),
+      sale && upstreamNotices(sale),
+      figures(),
+      charts(),
+      sale && demandCard(sale),
+    ]),
   ];
 }
 
 /**
  * @param {AdminActivity[]} all
+ * @param {AdminActivity | undefined} sale the watched one
  * @param {boolean} demo
  */
-function controls(all, demo) {
-  const sale = all.find(({ id }) => id === history.watchedId);
+function controls(all, sale, demo) {
   if (!sale) return div("card", empty("bag", t.noSales, t.noSalesHint, linkButton("primary", t.newSale, "#/new")));
   /** @param {Event} event */
   const onChange = (event) => watch(/** @type {HTMLSelectElement} */ (event.currentTarget).value);
@@ -38,7 +47,7 @@ function controls(all, demo) {
     div(
       "control-row",
       field(t.sale, h("select", { name: "watched", value: sale.id, onChange }, choices)),
-      div("actions", badge(sale.state), pauseButton(sale)),
+      div("actions", badge(sale.state), disabledBadge(sale), pauseButton(sale)),
     ),
     demo && crowdForm(sale),
   );

@@ -1,5 +1,6 @@
 // Parts that the pages of the console share.
-import { div, h, p } from "../shared/view.js";
+import { div, h, p, span } from "../shared/view.js";
+import { t } from "./text.js";
 
 /** @import { View } from "../shared/view.js" */
 
@@ -39,6 +40,12 @@ export function table(rows, keyOf, columns) {
 export const code = (id) => h("code", null, id);
 
 /**
+ * Says that the definition stops a sale or an item, so that Resume cannot start it.
+ * @param {{enabled?: boolean}} switched
+ */
+export const disabledBadge = ({ enabled }) => enabled === false && span("badge", t.disabled);
+
+/**
  * @param {string} title
  * @param {string} explanation
  * @param {View[]} actions
@@ -58,6 +65,9 @@ export const options = (choices) =>
   Object.entries(choices).map(([value, label]) => h("option", { key: value, value }, label));
 
 export const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const idInput = { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", autocapitalize: "none", spellcheck: false };
+export const timeInput = { type: "datetime-local", step: 1, min: "1970-01-02T00:00", max: "9999-12-30T00:00" };
 
 /** @param {import("../shared/types.js").Warning[]} warnings */
 export const warningList = (warnings) =>

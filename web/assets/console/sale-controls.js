@@ -1,10 +1,13 @@
-// The buttons that pause, resume, end, rebuild and delete a sale.
+// The buttons that duplicate, pause, resume, end, rebuild and delete a sale.
 import { ask } from "../shared/dialog.js";
-import { withQuery } from "../shared/http.js";
-import { button } from "../shared/widgets.js";
+import { Problem, withQuery } from "../shared/http.js";
+import { h } from "../shared/view.js";
+import { button, field } from "../shared/widgets.js";
 import { request } from "./admin.js";
+import { localText, timeOf } from "./draft.js";
 import { act, isBusy } from "./feedback.js";
 import { sales } from "./history.js";
+import { idInput, localZone, timeInput } from "./parts.js";
 import { t } from "./text.js";
 
 /** @import { AdminActivity, AdminItem } from "../shared/types.js" */
@@ -35,6 +38,65 @@ export function pauseButton(sale, item) {
   return button("small", paused ? t.resume : t.pause, toggle, {
     disabled: isBusy(sale.id) || Boolean(item && sale.paused),
   });
+}
+
+/** @param {AdminActivity} sale */
+export function duplicateButton(sale) {
+  /** @param {(name: string) => string} value */
+  const proceed = (value) =>
+    act(sale.id, async () => {
+      const json = { id: value("id"), starts_at: startOf(value("starts_at")) };
+      await request(`/activities/${sale.id}/copy`, { method: "POST", json });
+      await sales.poller.refresh();
+      return t.duplicated(sale.title, json.id);
+    });
+  const open = () =>
+    ask({
+      title: t.duplicateQuestion(sale.title),
+      explanation: t.duplicateHint,
+      fields: [
+        field(t.fields.id, h("input", { ...idInput, name: "id", defaultValue: freeId(sale.id) }), t.fieldHints.id),
+        field(
+          t.fields.starts_at,
+          h("input", { ...timeInput, name: "starts_at", required: true, defaultValue: weeksLater(sale.starts_at) }),
+          t.timesAreIn(localZone),
+        ),
+      ],
+      yes: t.duplicate,
+      proceed,
+    });
+  return button("small", t.duplicate, open, { disabled: isBusy(sale.id) });
+}
+
+/** @param {string} text */
+function startOf(text) {
+  try {
+    return timeOf("starts_at", text, undefined);
+  } catch {
+    throw new Problem(400, { code: "invalid", detail: `${t.fields.starts_at}: ${t.unreadable}` });
+  }
+}
+
+/**
+ * The first of drop-2, drop-3 and so on that no sale has.
+ * @param {string} id
+ */
+function freeId(id) {
+  const taken = new Set(sales.value?.map((sale) => sale.id));
+  let number = 2;
+  while (taken.has(`${id.slice(0, 60)}-${number}`)) number++;
+  return `${id.slice(0, 60)}-${number}`;
+}
+
+/**
+ * The same local time on the same weekday, at least a week later and still to come.
+ * @param {string} time
+ */
+function weeksLater(time) {
+  const at = new Date(time);
+  do at.setDate(at.getDate() + 7);
+  while (at.getTime() < Date.now());
+  return localText(at.getTime());
 }
 
 /** @param {AdminActivity} sale */

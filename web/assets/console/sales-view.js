@@ -3,9 +3,10 @@ import { formatMoney } from "../shared/money.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { badge, button, empty, linkButton } from "../shared/widgets.js";
 import { sales } from "./history.js";
-import { code, heading, table } from "./parts.js";
-import { deleteButton, endButton, pauseButton } from "./sale-controls.js";
+import { code, disabledBadge, heading, table } from "./parts.js";
+import { deleteButton, duplicateButton, endButton, pauseButton } from "./sale-controls.js";
 import { t } from "./text.js";
+import { upstreamNotices } from "./upstream.js";
 
 /** @import { AdminActivity, AdminItem } from "../shared/types.js" */
 /** @import { Column } from "./parts.js" */
@@ -46,6 +47,7 @@ function saleCard(sale) {
           "actions",
           h("h2", null, sale.title),
           badge(sale.state),
+          disabledBadge(sale),
           labels.map((label) => label && span("badge", label)),
         ),
         p("hint", code(sale.id), ` · ${formatTime(sale.starts_at)} – ${formatTime(sale.ends_at)}`),
@@ -53,11 +55,13 @@ function saleCard(sale) {
       div(
         "actions",
         editable && linkButton("small", t.edit, `#/edit/${sale.id}`),
+        duplicateButton(sale),
         pauseButton(sale),
         endButton(sale),
         deleteButton(sale),
       ),
     ),
+    upstreamNotices(sale),
     div(
       "stock-table",
       table(items, (item) => item.id, itemColumns(sale)),
@@ -75,7 +79,7 @@ function itemColumns(sale) {
   const countColumn = (count) => ({ title: t.counts[count], kind: "number", cell: (item) => formatCount(item[count]) });
   return [
     { title: t.item, kind: "wide", cell: (item) => [h("b", null, item.title), " ", span("hint", code(item.id))] },
-    { title: t.status, cell: (item) => badge(item.state) },
+    { title: t.status, cell: (item) => disabledBadge(item) || badge(item.state) },
     { title: t.fields.price, kind: "number", cell: (item) => formatMoney(item.price, sale.currency) },
     countColumn("available"),
     countColumn("held"),

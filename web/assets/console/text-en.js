@@ -48,6 +48,35 @@ export const english = {
     other: "Other",
     failed: "Failed",
   },
+  demand: "Demand",
+  demandHint: "Since the sale was created. Visitors are an estimate.",
+  noClaims: "Nobody has claimed yet.",
+  /** @type {(visitors: string, claims: string) => string} */
+  turnout: (visitors, claims) => `Visitors: ${visitors} · Claims: ${claims}`,
+  visitors: "Visitors",
+  ranOut: "Ran out",
+  told: "Answers",
+  answers: {
+    won: "Won",
+    sold_out: "Sold out",
+    insufficient_stock: "Too few left",
+    already_claimed: "Already had one",
+    limit_reached: "Limit reached",
+    not_eligible: "Not eligible",
+    price_changed: "Price changed",
+    not_started: "Too early",
+    ended: "Too late",
+    paused: "Paused",
+    wrong_code: "Wrong link",
+    captcha_failed: "Failed the captcha",
+    rate_limited: "Too fast",
+    unauthorized: "Not signed in",
+    invalid: "Bad request",
+    too_large: "Request too large",
+    not_found: "Not found",
+    unavailable: "Service unavailable",
+    internal: "Server error",
+  },
 
   sale: "Sale",
   sales: "Sales",
@@ -63,6 +92,20 @@ export const english = {
   allItems: (count) => `Show all ${count} items`,
   polled: "From upstream",
   archived: "Archived",
+  disabled: "Disabled",
+  /** @param {string} time */
+  missingSince: (time) => `The coupon service has not listed this sale since ${time}.`,
+  missingKept: "It goes on as last read. Pause or end it if it should not.",
+  missingDisabled: "It is disabled until it is listed again.",
+  entrySkipped: "The coupon service’s latest changes are not applied:",
+  entryWarning: "Check the coupon service’s entry:",
+  duplicate: "Duplicate",
+  /** @param {string} title */
+  duplicateQuestion: (title) => `Duplicate “${title}”`,
+  duplicateHint:
+    "The copy has the same items and stock, and no orders. Its end and other times move as far as its start. What is disabled stays so until you edit the copy.",
+  /** @type {(title: string, id: string) => string} */
+  duplicated: (title, id) => `Copied “${title}” as ${id}.`,
   edit: "Edit",
   pause: "Pause",
   resume: "Resume",
@@ -112,7 +155,12 @@ export const english = {
     none: "None",
     captcha: "Captcha",
   },
+  switches: {
+    true: "Enabled",
+    false: "Disabled",
+  },
   fields: {
+    enabled: "Selling",
     id: "Id",
     title: "Title",
     description: "Description",
@@ -133,6 +181,7 @@ export const english = {
     "coupon.expires_at": "Coupon expires",
   },
   fieldHints: {
+    enabled: "Shoppers see what is disabled as paused",
     id: "Letters, digits, - and _",
     currency: "Such as CNY, USD or EUR",
     visible_from: "Leave empty to show it at once",
@@ -281,5 +330,21 @@ export const english = {
    * @param {number} changed
    */
   pollResult: (seen, changed) => `Sales in the last poll: ${seen}. Changed: ${changed}.`,
+  noLongerListed: "No longer listed:",
+  webhook: "Webhook",
+  webhookOff: "Off",
+  /** @type {(delivered: string, latest: string) => string} */
+  webhookPosition: (delivered, latest) => `Delivered through event ${delivered} of ${latest}.`,
+  /** @type {(count: string, since: string) => string} */
+  eventsWaiting: (count, since) => `Events waiting: ${count}. The oldest is from ${since}.`,
+  /** @type {(count: string, since: string) => string} */
+  eventsKept: (count, since) => `Once --webhook-url is set, every event since ${since} will be sent: ${count} so far.`,
+  moveWebhook: "Move",
+  moveWebhookQuestion: "Move the webhook?",
+  moveWebhookHint: "Forward skips events, which your shop is then never sent. Back sends them again.",
+  goOnAfter: "Go on after event",
+  /** @param {string} latest */
+  goOnAfterHint: (latest) => `0 sends every event; ${latest} skips all so far`,
+  webhookMoved: "The webhook was moved.",
   skipped: "Skipped",
 };

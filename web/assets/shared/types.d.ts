@@ -20,6 +20,7 @@ export interface Header {
   grace_seconds: number;
   limit_scope: string;
   challenge: string;
+  enabled?: boolean;
 }
 
 export interface Item {
@@ -32,6 +33,7 @@ export interface Item {
   max_quantity: number;
   overbook: number;
   coupon?: { value: number; expires_at?: string };
+  enabled?: boolean;
 }
 
 export interface Definition extends Header {
@@ -102,6 +104,28 @@ export interface AdminActivity extends Header {
   paused: boolean;
   archived_at?: string;
   source: "push" | "poll";
+  upstream?: { missing_since: string | null; error: string | null; warnings?: Warning[] };
+}
+export interface Turnout {
+  answers: Record<string, number>;
+  visitors: number;
+}
+export interface ItemDemand extends Turnout {
+  id: string;
+  sold_out_at: string | null;
+}
+export interface Demand {
+  activity_id: string;
+  items: ItemDemand[];
+  total: Turnout;
+}
+export interface Webhook {
+  configured: boolean;
+  delivered: string;
+  latest: string;
+  behind: number;
+  waiting_since: string | null;
+  error: string | null;
 }
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
@@ -155,6 +179,8 @@ export interface Poll {
   seen: number;
   changed: number;
   skipped: { id: string; cause: string }[] | null;
+  warnings?: Warning[];
+  missing?: string[];
 }
 export interface Trouble {
   about: string;

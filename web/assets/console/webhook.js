@@ -1,0 +1,55 @@
+// The webhook's position in the events, and moving it.
+import { ask } from "../shared/dialog.js";
+import { formatCount, formatExactTime } from "../shared/format.js";
+import { div, h, p, span } from "../shared/view.js";
+import { button, field, notice } from "../shared/widgets.js";
+import { call } from "./admin.js";
+import { act, isBusy } from "./feedback.js";
+import { Resource } from "./resource.js";
+import { t } from "./text.js";
+
+/** @import { Webhook } from "../shared/types.js" */
+
+/** @type {Resource<Webhook>} */
+const webhook = new Resource(() => call("/webhook"), { everyMS: 2000, section: "cluster" });
+
+export function webhookCard() {
+  return h(
+    "section",
+    { class: "card stack webhook" },
+    div("spread", h("h2", null, t.webhook), webhook.value && moveButton(webhook.value)),
+    webhook.show(({ configured, delivered, latest, behind, waiting_since: since, error }) => [
+      p(
+        "",
+        span(
+          `badge ${configured ? (behind ? "wary" : "good") : ""}`,
+          configured ? (behind ? t.behind : t.current) : t.webhookOff,
+        ),
+        " ",
+        t.webhookPosition(delivered, latest),
+      ),
+      since && p("hint", (configured ? t.eventsWaiting : t.eventsKept)(formatCount(behind), formatExactTime(since))),
+      notice("error", configured && error),
+    ]),
+  );
+}
+
+/** @param {Webhook} position */
+function moveButton({ delivered, latest }) {
+  /** @param {(name: string) => string} value */
+  const proceed = (value) =>
+    act("webhook", async () => {
+      await call("/webhook", { method: "PUT", json: { delivered: value("delivered") } });
+      await webhook.poller.refresh();
+      return t.webhookMoved;
+    });
+  const input = { name: "delivered", inputMode: "numeric", pattern: "[0-9]+", required: true, defaultValue: delivered };
+  const question = {
+    title: t.moveWebhookQuestion,
+    explanation: t.moveWebhookHint,
+    fields: field(t.goOnAfter, h("input", input), t.goOnAfterHint(latest)),
+    yes: t.moveWebhook,
+    proceed,
+  };
+  return button("small", t.moveWebhook, () => ask(question), { disabled: isBusy("webhook") });
+}
