@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help run build test lint bench chaos chaos-pairs chaos-mutants topology test-latest-servers test-install dist docs clean
+.PHONY: help run build test lint bench chaos chaos-pairs chaos-full-rate chaos-mutants topology test-latest-servers test-install dist docs clean
 
 # Tools and servers that do not come from apt are shared by all checkouts.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flashsale
@@ -43,13 +43,17 @@ bench: ## Measure every figure of docs/performance.md, on an idle machine; ARGS 
 	go build -o bin/bench ./bench
 	@exec bin/bench $(ARGS)
 
-chaos: ## Sell under each fault with five seeds, and check the promises; ARGS: -faults REGEXP -seed N -seeds N -write FILE
+chaos: ## Sell under each fault with five seeds, and check the promises; ARGS: -faults REGEXP -seed N -seeds N -rigs N -write
 	@scripts/install run
-	$(CHAOS) -run TestEachFaultAlone -seeds 5 -resume-within 10s $(ARGS)
+	$(CHAOS) -run TestEachFaultAlone -seeds 5 -rigs 4 -resume-within 10s $(ARGS)
 
-chaos-pairs: ## The same under random pairs of faults; ARGS also takes -pairs N
+chaos-pairs: ## The same under every pair of faults in which Redis loses data, and a sample of the others
 	@scripts/install run
-	$(CHAOS) -run TestRandomPairs $(ARGS)
+	$(CHAOS) -run 'TestPairsWithALossOfRedis|TestASampleOfOtherPairs' -seeds 5 -rigs 6 $(ARGS)
+
+chaos-full-rate: ## The same under a few faults, with as many claims as the cluster can answer
+	@scripts/install run
+	$(CHAOS) -run TestAtFullRate $(ARGS)
 
 chaos-mutants: ## Show that the fault runs catch a build with a safeguard taken out
 	@scripts/install run

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -30,6 +31,7 @@ import (
 // cluster is the system under test, with a client of each part that is asked.
 type cluster struct {
 	info    stack.Info
+	dir     string
 	machine string
 	// scratch holds all that this program starts.
 	scratch string
@@ -54,7 +56,7 @@ func openCluster(ctx context.Context, binary, dir string) (c *cluster, err error
 	if c.scratch, err = os.MkdirTemp(filepath.Dir(binary), "bench-"); err != nil {
 		return nil, fmt.Errorf("%w; run 'make bench' in the repository's root", err)
 	}
-	if dir != "" {
+	if c.dir = cmp.Or(dir, filepath.Join(c.scratch, "cluster")); dir != "" {
 		c.info, err = stack.ReadInfo(dir)
 	} else {
 		err = c.start(ctx, binary)
@@ -75,7 +77,7 @@ func (c *cluster) start(ctx context.Context, binary string) error {
 		return err
 	}
 	running, err := stack.Start(ctx, stack.Config{
-		Dir: filepath.Join(c.scratch, "cluster"), Binary: binary, Profile: true, Report: os.Stderr,
+		Dir: c.dir, Binary: binary, Profile: true, Report: os.Stderr,
 		Node: stack.Service{Count: 3}, CouponSync: stack.Service{Count: 1}, OrderService: stack.Service{Count: 1},
 	})
 	if err != nil {

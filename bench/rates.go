@@ -53,6 +53,7 @@ func (s *suite) measureRates(ctx context.Context) {
 	}
 	r.runRounds(ctx)
 	s.measure(ctx, "latency", r.latency)
+	s.measure(ctx, "answers", r.answers)
 	s.measure(ctx, "marks", s.markSpread)
 	s.measure(ctx, "orders", r.orders)
 	s.measure(ctx, "import", s.importItems)

@@ -143,6 +143,7 @@ var tables = []table{
 		{P99Ratio, "p99 against the baseline's", "×", below(1)},
 		{MarkSpread, "From the last win until every node refuses", "ms", atMost(250).always()},
 	}},
+	{"answers", answerFigures()},
 	{"orders", []figure{
 		{OrdersCeiling, "Ceiling in the same rounds", "/s", none},
 		{Payments, "Payment notices that confirm an order", "/s", none},

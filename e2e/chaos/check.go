@@ -12,7 +12,7 @@ import (
 type breach string
 
 const (
-	// lost is a win, or a cancellation, that the ledger does not show as it was told.
+	// lost is a win, or a cancellation, that the ledger does not show as it was told, or a rejected order.
 	lost breach = "lost"
 	// doubled is a second live order of one shopper, or an order that no claim explains.
 	doubled breach = "doubled"
@@ -66,6 +66,11 @@ func check(told history, stored ledger, terms sale.Definition) findings {
 
 func (f *findings) checkWins(told history, stored ledger) {
 	broken := map[sale.OrderID]string{}
+	for _, o := range stored.orders {
+		if o.status == sale.StatusRejected {
+			broken[o.id] = "was rejected by the ledger"
+		}
+	}
 	for _, id := range told.denied {
 		broken[id] = "was unknown when its own shopper asked"
 	}
@@ -80,8 +85,6 @@ func (f *findings) checkWins(told history, stored ledger) {
 		case c.order == 0:
 		case !found:
 			broken[c.order] = "is not in the ledger"
-		case o.status == sale.StatusRejected:
-			broken[c.order] = "was rejected by the ledger"
 		case o.shopper != c.shopper, c.answer == won && (o.item != c.item || o.quantity != c.quantity):
 			broken[c.order] = fmt.Sprintf("was %d %s for %s, and is %d %s for %s",
 				c.quantity, c.item, c.shopper, o.quantity, o.item, o.shopper)

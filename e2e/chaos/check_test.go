@@ -54,6 +54,10 @@ func TestCheckNamesEachBreach(t *testing.T) {
 			h.cancelled = nil
 			edit(l, 1, func(o *order) { o.status = sale.StatusRejected })
 		}, lost},
+		"a rejected win that nobody heard of": {func(h *history, l ledger, _ *sale.Item) {
+			h.claims = append(h.claims, claim{shopper: "cy", item: "x", quantity: 1, answer: unknown})
+			l.orders[4] = order{id: 4, shopper: "cy", item: "x", quantity: 1, status: sale.StatusRejected}
+		}, lost},
 		"another quantity":       {func(h *history, _ ledger, _ *sale.Item) { h.claims[0].quantity = 2 }, lost},
 		"an own order not found": {func(h *history, _ ledger, _ *sale.Item) { h.denied = []sale.OrderID{2} }, lost},
 		"an undone cancellation": {func(h *history, _ ledger, _ *sale.Item) { h.cancelled = []sale.OrderID{3} }, lost},

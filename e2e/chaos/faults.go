@@ -25,19 +25,23 @@ import (
 // At the run's modest rate, a fault would otherwise seldom catch one there.
 const windUp = 200 * time.Millisecond
 
+const deposedLeader = "wake-deposed-leader"
+
 // fault is one way to break the cluster.
 type fault struct {
 	name string
-	// target is the role or server that it hits. The faults of a pair have different ones.
+	// target is the role or server that it hits.
 	target string
 	// strike starts the fault. Its mend ends it, and returns as soon as the target answers again.
 	strike func(*scene) (mend func())
 	// silent faults are noticed only by a timeout, so some seeds make them outlast every one.
 	silent bool
-	// needsSentinels picks the rig.
-	needsSentinels bool
-	// losesRedisData, and losesUnstoredClaims in another fault, together are a known limit.
-	losesRedisData, losesUnstoredClaims bool
+	// onLinks faults leave their target's process alone.
+	onLinks bool
+	// losesRedisData pairs it with every other fault.
+	losesRedisData bool
+	// needs, if set, changes the rig that it runs on.
+	needs func(*layout)
 }
 
 // scene is what a fault acts on.
@@ -61,29 +65,31 @@ func (s *scene) process(target string) string {
 	}
 }
 
-// allFaults lists the faults in the order of the table.
+// allFaults lists the faults.
 func allFaults() (faults []fault) {
 	processes := slices.Concat([]string{stack.Nginx, sale.RoleNode, sale.RoleCouponSync, orderService}, serverNames)
 	for _, target := range processes {
-		faults = append(faults, fault{name: "kill-" + target, target: target, strike: kill(target), losesUnstoredClaims: target == sale.RoleNode})
+		faults = append(faults, fault{name: "kill-" + target, target: target, strike: kill(target)})
 	}
 	for _, target := range processes {
-		faults = append(faults, fault{name: "stop-" + target, target: target, strike: stop(target), silent: true, losesUnstoredClaims: target == sale.RoleNode})
+		faults = append(faults, fault{name: "stop-" + target, target: target, strike: stop(target), silent: true})
 	}
 	for _, server := range serverNames {
 		faults = append(faults,
-			fault{name: "cut-" + server, target: server, strike: cut(server), silent: true},
-			fault{name: "delay-" + server, target: server, strike: delay(server)},
-			fault{name: "lose-replies-" + server, target: server, strike: loseReplies(server)})
+			fault{name: "cut-" + server, target: server, strike: cut(server), onLinks: true, silent: true},
+			fault{name: "delay-" + server, target: server, strike: delay(server), onLinks: true},
+			fault{name: "lose-replies-" + server, target: server, strike: loseReplies(server), onLinks: true})
 	}
 	return append(faults,
 		fault{name: "flush-redis", target: stack.Redis, strike: flushRedis, losesRedisData: true},
 		fault{name: "wipe-redis", target: stack.Redis, strike: wipeRedis, losesRedisData: true},
 		fault{name: "restore-old-redis-dump", target: stack.Redis, strike: restoreOldDump, losesRedisData: true},
-		fault{name: "fail-over-redis", target: stack.Redis, strike: failOver, losesRedisData: true, needsSentinels: true},
-		fault{name: "wipe-rabbitmq", target: stack.RabbitMQ, strike: wipeBroker, losesUnstoredClaims: true},
+		fault{name: "fail-over-redis", target: stack.Redis, strike: failOver, losesRedisData: true, needs: func(l *layout) { l.sentinels = true }},
+		fault{name: "wipe-rabbitmq", target: stack.RabbitMQ, strike: wipeBroker},
 		fault{name: "alarm-rabbitmq", target: stack.RabbitMQ, strike: raiseAlarm},
-		fault{name: "wake-deposed-leader", target: sale.RoleCouponSync, strike: deposeLeader})
+		fault{name: deposedLeader, target: sale.RoleCouponSync, strike: deposeLeader},
+		fault{name: "kill-host", target: wholeHost, strike: killHost()},
+		fault{name: "kill-host-and-wipe-redis", target: wholeHost, strike: killHost(stack.Redis), losesRedisData: true})
 }
 
 func all(steps ...func()) func() {
@@ -138,6 +144,9 @@ func (s *scene) dropBrokerTraffic(service string, way link.Way) (mend func()) {
 
 func stop(target string) func(*scene) func() {
 	return func(s *scene) func() {
+		if target == sale.RoleNode { // It wakes with wins that it has not got out.
+			defer s.dropBrokerTraffic(firstNode, link.Requests)()
+		}
 		name := s.process(target)
 		s.Freeze(s.t, name)
 		return func() { s.Thaw(s.t, name) }

@@ -15,7 +15,6 @@ import (
 type reckoning struct {
 	*workload
 	db       *sql.DB
-	nodes    []string
 	patience time.Duration
 
 	stored  ledger

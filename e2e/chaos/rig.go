@@ -35,9 +35,16 @@ var (
 	serverNames     = []string{stack.Redis, stack.RabbitMQ, stack.ZooKeeper, stack.MySQL}
 )
 
+// layout is all that tells rigs apart. Trials with equal ones can share a rig.
+type layout struct {
+	answerAfter string
+	sentinels   bool
+}
+
 // rig is a cluster in which every service reaches every server over a link of its own.
 type rig struct {
 	*harness.Cluster
+	layout layout
 	// links are by SERVICE/SERVER.
 	links map[string]*link.Link
 	// sentinels, if set, stand in for the one Redis, with no links before them.
@@ -50,11 +57,11 @@ type rig struct {
 
 // startRig runs a cluster of that binary until the test ends. If the test
 // fails, the folder stays, for its logs.
-func startRig(t *testing.T, binary string, withSentinels bool) *rig {
+func startRig(t *testing.T, binary string, wanted layout) *rig {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "flashsale-chaos-")
 	require.NoError(t, err)
-	r := &rig{Cluster: &harness.Cluster{Dir: dir}, links: map[string]*link.Link{}}
+	r := &rig{Cluster: &harness.Cluster{Dir: dir}, layout: wanted, links: map[string]*link.Link{}}
 	r.Folder = supervisor.Folder(dir)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -66,15 +73,17 @@ func startRig(t *testing.T, binary string, withSentinels bool) *rig {
 	})
 	config := stack.Config{
 		Dir: dir, Binary: binary, Prefix: stacktest.Prefix(), Via: map[string]string{},
-		Node: stack.Service{Count: len(nodeNames)},
+		Node: stack.Service{Count: len(nodeNames), Env: []string{"FLASHSALE_ANSWER_AFTER=" + wanted.answerAfter}},
 		// Finished runs are archived, or each restart of Redis would rebuild them all.
 		CouponSync:   stack.Service{Count: len(couponSyncNames), Env: []string{"FLASHSALE_ARCHIVE_AFTER=1s"}},
 		OrderService: stack.Service{Count: 1},
 	}
-	if withSentinels {
+	if wanted.sentinels {
 		r.sentinels = stacktest.StartSentinelGroup(t)
 		config.External = []string{stack.Redis}
-		t.Setenv("FLASHSALE_REDIS_URL", r.sentinels.URL)
+		for _, role := range []*stack.Service{&config.Node, &config.CouponSync, &config.OrderService} {
+			role.Env = append(role.Env, "FLASHSALE_REDIS_URL="+r.sentinels.URL)
+		}
 	}
 	for _, server := range serverNames {
 		if slices.Contains(config.External, server) {
@@ -145,6 +154,11 @@ func (r *rig) waitWhole(t *testing.T) (leader string) {
 		r.sentinels.WaitStable(t)
 	}
 	r.WaitReady(t, serviceNames...)
+	if r.layout.answerAfter == afterBroker {
+		for _, node := range r.Nodes(t) {
+			r.AwaitMetric(t, node, "flashsale_win_copies", 3)
+		}
+	}
 	stacktest.WaitFor(t, "every service to join, under one leader", func(ctx context.Context) error {
 		cluster, err := r.admin.Cluster(ctx)
 		if err != nil {

@@ -59,7 +59,12 @@ func (s *shop) claim(ctx context.Context, entrance, shopper, item string, quanti
 	request := s.cluster.ClaimRequest(entrance+s.claimURLs[item], shopper)
 	request.Body = map[string]int64{"quantity": quantity}
 	status, reply := send[problem](ctx, s, request)
-	c := claim{shopper: shopper, item: item, quantity: quantity, code: reply.Code, order: reply.OrderID, answered: time.Now()}
+	return s.record(claim{shopper: shopper, item: item, quantity: quantity}, status, reply)
+}
+
+// record completes a claim with its reply.
+func (s *shop) record(c claim, status int, reply problem) claim {
+	c.code, c.order, c.answered = reply.Code, reply.OrderID, time.Now()
 	switch {
 	case status == http.StatusAccepted:
 		c.answer = won

@@ -2,25 +2,34 @@ package chaos
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
 )
 
-// table sums up results by fault, as Markdown that also lines up in a terminal.
-func table(results []result) string {
+// namedRows holds the cells of each row, by the first of them.
+type namedRows map[string][]string
+
+// rowsOf sums up results by name.
+func rowsOf(results []result) namedRows {
+	sums := namedRows{}
+	for _, r := range results {
+		sums[r.name] = sumUp(r.name, results)
+	}
+	return sums
+}
+
+// table is Markdown that also lines up in a terminal.
+func table(byName namedRows) string {
 	header := []string{"fault", "runs", "wins", "payments"}
 	for _, b := range breaches {
 		header = append(header, string(b))
 	}
 	rows := [][]string{append(header, "resumed (s)")}
-	var names []string
-	for _, r := range results {
-		if !slices.Contains(names, r.name) {
-			names = append(names, r.name)
-			rows = append(rows, sumUp(r.name, results))
-		}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		rows = append(rows, byName[name])
 	}
 
 	widths := make([]int, len(rows[0]))
@@ -61,17 +70,34 @@ func sumUp(name string, results []result) []string {
 	return append(row, fmt.Sprintf("%.1f", slowest.Seconds()))
 }
 
-// writeSection replaces what stands between <!-- NAME --> and <!-- /NAME --> in a file.
-func writeSection(path, name, content string) error {
+// mergeSection updates the table between <!-- NAME --> and <!-- /NAME --> in a
+// file. A row with a failed run is taken out, since that run may have broken off.
+func mergeSection(path, name string, results []result) error {
 	page, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	opening, closing := "<!-- "+name+" -->\n", "<!-- /"+name+" -->"
 	before, rest, _ := strings.Cut(string(page), opening)
-	_, after, marked := strings.Cut(rest, closing)
+	old, after, marked := strings.Cut(rest, closing)
 	if !marked {
 		return fmt.Errorf("%s has no section marked %s", path, name)
 	}
-	return os.WriteFile(path, []byte(before+opening+content+closing+after), 0o600)
+	merged := namedRows{}
+	const headLines = 2
+	lines := slices.Collect(strings.Lines(old))
+	for _, line := range lines[min(len(lines), headLines):] {
+		row := strings.Split(strings.Trim(line, "|\n"), "|")
+		for n := range row {
+			row[n] = strings.TrimSpace(row[n])
+		}
+		merged[row[0]] = row
+	}
+	maps.Copy(merged, rowsOf(results))
+	for _, r := range results {
+		if r.failed {
+			delete(merged, r.name)
+		}
+	}
+	return os.WriteFile(path, []byte(before+opening+table(merged)+closing+after), 0o600)
 }

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	visitEvery = 10 * time.Millisecond
-	editEvery  = 250 * time.Millisecond
-	retryEvery = 50 * time.Millisecond
+	visitEvery      = 10 * time.Millisecond
+	editEvery       = 250 * time.Millisecond
+	retryEvery      = 50 * time.Millisecond
+	claimAgainAfter = 500 * time.Millisecond
 	// lastTries is how long payments and cancellations are still repeated after the run.
 	lastTries = 5 * time.Second
 	// maxVisitors bounds the shoppers who wait on a broken cluster.
@@ -40,7 +41,7 @@ func newTerms(activityID string, seed uint64) sale.Definition {
 		header.LimitScope = sale.ScopeActivity
 	}
 	return sale.Definition{ID: activityID, Header: header, Items: []sale.Item{
-		{ID: ample, Title: "Coupon", Stock: 100_000, MaxQuantity: 1, Coupon: &sale.CouponTerms{Value: 500}},
+		{ID: ample, Title: "Coupon", Stock: 2 * crowdSize, MaxQuantity: 1, Coupon: &sale.CouponTerms{Value: 500}},
 		{ID: "priced", Title: "Priced", Price: 700, Stock: 10_000, MaxQuantity: 3},
 		{ID: "scarce", Title: "Scarce", Price: 900, Stock: 8, MaxQuantity: 2},
 		{ID: "overbooked", Title: "Overbooked", Price: 300, Stock: 6, Overbook: 4, MaxQuantity: 1},
@@ -50,9 +51,11 @@ func newTerms(activityID string, seed uint64) sale.Definition {
 // workload is the shoppers and the admin of one run. The seed fixes what each
 // of them means to do; how their requests interleave is up to the machine.
 type workload struct {
-	shop  *shop
-	admin *client.Client
-	seed  uint64
+	shop    *shop
+	admin   *client.Client
+	seed    uint64
+	nodes   []string
+	crowded bool
 	// terms has, for each item, the highest stock that may be in force.
 	terms sale.Definition
 }
@@ -64,6 +67,9 @@ func (w *workload) start(ctx context.Context) (stop func()) {
 	var everybody sync.WaitGroup
 	items := slices.Clone(w.terms.Items)
 	everybody.Go(func() { w.edit(ctx, going) })
+	if w.crowded {
+		everybody.Go(func() { w.shop.crowd(going) })
+	}
 	everybody.Go(func() {
 		room := make(chan struct{}, maxVisitors)
 		for n := uint64(0); pause(going, visitEvery); n++ {
@@ -88,7 +94,15 @@ func (w *workload) visit(ctx, going context.Context, n uint64, items []sale.Item
 	random := rand.New(rand.NewPCG(w.seed, n))
 	shopper := fmt.Sprint("shopper-", n/2+random.Uint64N(regulars))
 	item := items[random.IntN(len(items))]
-	c := w.shop.claim(ctx, w.shop.cluster.URL, shopper, item.ID, 1+random.Int64N(item.MaxQuantity))
+	entrance, quantity, began := w.shop.cluster.URL, 1+random.Int64N(item.MaxQuantity), time.Now()
+	if n%4 == 0 {
+		entrance = w.nodes[0] // nginx gives up on a frozen node, and would hide what it says on waking.
+	}
+	c := w.shop.claim(ctx, entrance, shopper, item.ID, quantity)
+	// Whoever was kept waiting in vain claims again, as the manual advises. Their first claim may have won.
+	for hung := time.Since(began) > time.Second; hung && c.answer == unknown && pause(going, claimAgainAfter); {
+		c = w.shop.claim(ctx, w.nodes[1], shopper, item.ID, quantity)
+	}
 	if c.order == 0 || item.Price == 0 {
 		return
 	}
