@@ -115,6 +115,6 @@ func TestEachOfManyEditorsGetsTheAnswerToTheirOwnEdit(t *testing.T) {
 		})
 	}
 	require.NoError(t, editors.Wait())
-	last := c.Activity(t, shop.ID).Items[0].Stock
+	last := int64(c.Activity(t, shop.ID).Items[0].Stock)
 	c.AwaitNodes(t, shop.ID, func(listed sale.ShopActivity) bool { return listed.Items[0].Remaining == last-1 })
 }

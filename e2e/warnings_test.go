@@ -17,7 +17,7 @@ import (
 // adminIf sends an admin's request with a precondition.
 func adminIf(t testing.TB, c *harness.Cluster, method, path string, body any, header, tag string) *harness.Reply {
 	t.Helper()
-	return c.Do(t, harness.Request{Method: method, URL: c.URL + path, Token: c.AdminToken, Body: body, Header: http.Header{header: {tag}}})
+	return c.Do(t, harness.Request{Method: method, Path: path, Token: c.AdminToken, Body: body, Header: http.Header{header: {tag}}})
 }
 
 func warningCodes(warnings []sale.Warning) (codes []sale.WarningCode) {

@@ -53,7 +53,7 @@ func newFixture(t *testing.T) *fixture {
 func withStock(units int64) Edit {
 	return Define(drop, sale.SourcePush, func(*sale.Definition) (sale.Definition, error) {
 		shoe := sale.DefaultItem()
-		shoe.ID, shoe.Price, shoe.Stock = "shoe", 100, units
+		shoe.ID, shoe.Price, shoe.Stock = "shoe", 100, sale.OwnStock(units)
 		definition := sale.Definition{ID: drop, Header: sale.DefaultHeader(), Items: []sale.Item{shoe}}
 		definition.Currency, definition.StartsAt, definition.EndsAt = "CNY", time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
 		return definition, nil

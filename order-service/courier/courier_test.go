@@ -65,7 +65,7 @@ func (f *fixture) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 // sell opens an activity in the ledger and in Redis.
 func (f *fixture) sell(activityID string, stock, overbook int64) {
-	spec := f.Sell(activityID, sale.Item{Price: 100, Stock: stock, Overbook: overbook, MaxQuantity: 1})
+	spec := f.Sell(activityID, sale.Item{Price: 100, Stock: sale.OwnStock(stock), Overbook: overbook, MaxQuantity: 1})
 	opened, err := f.closeGate(activityID, 0).Open(f.t.Context(), []gate.Opening{{Revision: gate.Revision{Spec: spec, Number: 1, Epoch: 1}}})
 	require.NoError(f.t, err)
 	require.Len(f.t, opened, 1)

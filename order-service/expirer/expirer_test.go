@@ -25,7 +25,7 @@ type fixture struct {
 func open(t *testing.T, stock, overbook int64) fixture {
 	t.Parallel()
 	l := ledgertest.Open(t)
-	l.Sell("a", sale.Item{Price: 100, Stock: stock, Overbook: overbook})
+	l.Sell("a", sale.Item{Price: 100, Stock: sale.OwnStock(stock), Overbook: overbook})
 	return fixture{l, t, &Expirer{Ledger: l.Ledger, Log: slog.Default()}}
 }
 
