@@ -15,7 +15,7 @@ import (
 var (
 	rateMeasures   = []string{"wins", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "import", "listed"}
 	ledgerMeasures = []string{"drop", "tenfold", "reads", "export", "rebuild", "expiry"}
-	measureNames   = slices.Concat(rateMeasures, ledgerMeasures)
+	measureNames   = slices.Concat(rateMeasures, []string{"readers"}, ledgerMeasures)
 )
 
 const stepLimit = 10 * time.Minute
@@ -23,7 +23,7 @@ const stepLimit = 10 * time.Minute
 type runCommand struct {
 	Measures     []string `arg:"" optional:"" help:"What to measure, by default all of: ${measures}."`
 	Rounds       int      `default:"5" help:"Runs behind each median."`
-	LedgerRounds int      `default:"5" help:"Runs of the measures from drop on, each on a new cluster."`
+	LedgerRounds int      `default:"5" help:"Runs of the measures from readers on, each on a new cluster."`
 	Seconds      int      `default:"3" help:"Length of one run of load."`
 	Threads      int      `default:"2" help:"Threads of wrk."`
 	Scale        float64  `default:"1" help:"Factor on the numbers of coupons, orders, rows and activities. Only 1 is recorded."`
@@ -59,6 +59,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	s := &suite{runCommand: c, started: time.Now(), results: report.Results{}, printed: map[report.ID]int{}}
 	s.stage(ctx, rateMeasures, s.measureRates)
 	for range c.LedgerRounds {
+		s.stage(ctx, []string{"readers"}, func(ctx context.Context) { s.measure(ctx, "readers", s.readers) })
 		s.stage(ctx, ledgerMeasures, s.measureLedger)
 	}
 

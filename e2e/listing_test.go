@@ -16,6 +16,7 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/httpapi"
 	"flashsale/internal/tools/stack/stacktest"
 )
 
@@ -75,6 +76,7 @@ func TestTheWindowOpensAndClosesOnTimeAndNoCacheSpansItsStart(t *testing.T) {
 			assert.Equal(t, "1", age[1])
 			assert.True(t, started || !listed.ServerTime.Add(time.Second).After(definition.StartsAt), "cached across the start: %s", reply)
 		}
+		assert.Equal(t, started, listed.Items[0].ClaimCode != "", "%s", reply)
 		claimURL = listed.Items[0].ClaimURL
 		return ended
 	})
@@ -155,6 +157,51 @@ func TestActivitiesArePagedByAscendingID(t *testing.T) {
 		ours := slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) })
 		assert.Equal(t, []string{prefix + "10", prefix + "9", prefix + "B", prefix + "_", prefix + "b"}, ours)
 	}
+}
+
+func TestTheListGivesAsManyItemsAsAskedCompressedAndTagged(t *testing.T) {
+	t.Parallel()
+	c := harness.Shared(t)
+	definition := harness.Activity(t)
+	for n := range 40 {
+		definition.Items = append(definition.Items, harness.Coupon(fmt.Sprint("c", n), 5))
+	}
+	definition.Items[0].Title = `],"server_time":`
+	before := definition.ID
+	definition.ID += "-a"
+	whole := c.Open(t, definition)
+	definition.ID = before + "-b"
+	c.Open(t, definition)
+	list := "/api/v1/activities?limit=2&cursor=" + httpapi.Cursor(before)
+
+	for query, want := range map[string]int{"": 40, "&items=0": 0, "&items=1": 1, "&items=39": 39, "&items=40": 40, "&items=5000": 40} {
+		page := harness.Decode[sale.Page[sale.ShopActivity]](t, c.Get(t, list+query))
+		require.Len(t, page.Data, 2)
+		assert.Equal(t, whole.Items[:want], page.Data[0].Items, query)
+		assert.Len(t, page.Data[1].Items, want, query)
+		assert.Equal(t, 40, page.Data[0].ItemCount, query)
+	}
+	for _, bad := range []string{"-1", "all"} {
+		assert.Contains(t, c.Get(t, list+"&items="+bad).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid).Detail, "items")
+	}
+
+	zipped, err := http.Get(c.URL + list)
+	require.NoError(t, err)
+	require.NoError(t, zipped.Body.Close())
+	assert.True(t, zipped.Uncompressed, "it came as gzip")
+
+	// One activity, as other tests' could change whether two have a next page.
+	list = "/api/v1/activities?limit=1&cursor=" + httpapi.Cursor(before)
+	since := func(path string, earlier *harness.Reply) int {
+		return c.Do(t, harness.Request{Method: http.MethodGet, Path: path, Header: http.Header{"If-None-Match": {earlier.Header.Get("ETag")}}}).Status
+	}
+	long, short := c.Get(t, list), c.Get(t, list+"&items=2")
+	stacktest.Eventually(t, "the whole list's server_time to go stale", func() bool { return since(list, long) == http.StatusOK })
+	for _, node := range c.Nodes(t) {
+		assert.Equal(t, http.StatusNotModified, since(node+list+"&items=2", short))
+	}
+	c.Win(t, "/api/v1/activities/"+whole.ID+"/items/c1/claims/"+whole.Items[1].ClaimCode, "a")
+	stacktest.Eventually(t, "the win to change the tag", func() bool { return since(list+"&items=2", short) == http.StatusOK })
 }
 
 func TestBadPagingIsInvalid(t *testing.T) {

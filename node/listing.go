@@ -1,10 +1,12 @@
 package node
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
 	"flashsale/internal/token"
 	"flashsale/node/snapshot"
@@ -43,11 +45,16 @@ func (n *Node) getActivity(c *fiber.Ctx) error {
 	}
 	n.freshen(c.Context().Time(), activity)
 	now := n.clock.now()
-	return sendListing(c, activity.AppendJSON(nil, now), !aboutToStart(activity, now))
+	setCaching(c, !aboutToStart(activity, now))
+	return httpapi.SendPieces(c, []*httpapi.Piece{activity.Rendered(now, sale.MaxItems), httpapi.NewPiece([]byte(closing(now)))})
 }
 
 func (n *Node) listActivities(c *fiber.Ctx) error {
 	paging, err := httpapi.ReadPaging(c)
+	if err != nil {
+		return err
+	}
+	items, err := itemsWanted(c)
 	if err != nil {
 		return err
 	}
@@ -68,19 +75,65 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 	n.freshen(c.Context().Time(), visible...)
 
 	now = n.clock.now()
-	body, next := []byte(`{"data":[`), "null"
+	var page []*httpapi.Piece
+	size, next := 0, "null"
 	for position, activity := range visible {
-		if position == paging.Limit || len(body) > maxPageBytes {
+		if position == paging.Limit || size > maxPageBytes {
 			next = `"` + httpapi.Cursor(visible[position-1].Spec.ID) + `"`
 			break
 		}
-		if position > 0 {
-			body = append(body, ',')
-		}
-		body = activity.AppendJSON(body, now)
+		page = append(page, activity.Rendered(now, items))
+		size += len(page[position].Text)
 	}
-	body = snapshot.AppendTime(append(body, `],"next":`+next+`,"server_time":`...), now)
-	return sendListing(c, append(body, '}'), cacheable)
+	setCaching(c, cacheable)
+	// A browser answers a 304 with its stored copy, server_time and all. Storefronts that
+	// read the whole list count down by that, so their copies are confirmed only within the second.
+	version := next
+	if httpapi.Query(c, "items") == "" {
+		version += strconv.FormatInt(now.Unix(), 10)
+	}
+	if httpapi.Unchanged(c, version, page) {
+		return c.SendStatus(fiber.StatusNotModified)
+	}
+	return httpapi.SendPieces(c, framePage(page, next, now))
+}
+
+func itemsWanted(c *fiber.Ctx) (int, error) {
+	text := httpapi.Query(c, "items")
+	if text == "" {
+		return sale.MaxItems, nil
+	}
+	items, err := strconv.Atoi(text)
+	if err != nil || items < 0 {
+		return 0, sale.Invalid("items", "must be a whole number, 0 or more")
+	}
+	return items, nil
+}
+
+var pageOpening = httpapi.NewPiece([]byte(`{"data":[`))
+
+// framePage puts what belongs to one reply around the activities, which all replies share.
+func framePage(activities []*httpapi.Piece, next string, now time.Time) []*httpapi.Piece {
+	pieces := append(make([]*httpapi.Piece, 0, 2*len(activities)+2), pageOpening)
+	between := httpapi.NewPiece([]byte(closing(now) + ","))
+	for position, activity := range activities {
+		if position > 0 {
+			pieces = append(pieces, between)
+		}
+		pieces = append(pieces, activity)
+	}
+	end := `],"next":` + next + serverTime(now) + "}"
+	if len(activities) > 0 {
+		end = closing(now) + end
+	}
+	return append(pieces, httpapi.NewPiece([]byte(end)))
+}
+
+// closing ends a rendered activity.
+func closing(now time.Time) string { return "]" + serverTime(now) + "}" }
+
+func serverTime(now time.Time) string {
+	return `,"server_time":"` + now.UTC().Format("2006-01-02T15:04:05.000Z") + `"`
 }
 
 // aboutToStart reports whether a cached copy could hide the claim URL from a shopper.
@@ -89,12 +142,10 @@ func aboutToStart(activity *snapshot.Activity, now time.Time) bool {
 	return wait > 0 && wait <= cacheMargin
 }
 
-func sendListing(c *fiber.Ctx, body []byte, cacheable bool) error {
+func setCaching(c *fiber.Ctx, cacheable bool) {
 	if cacheable && c.Get(fiber.HeaderAuthorization) == "" && c.Cookies(token.CookieName) == "" {
 		c.Set(fiber.HeaderCacheControl, "public, max-age=1")
 	} else {
 		httpapi.NoStore(c)
 	}
-	c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)
-	return c.Send(body)
 }

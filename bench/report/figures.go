@@ -64,6 +64,9 @@ const (
 	ExportPeak       ID = "export-peak"
 	RebuildTime      ID = "rebuild-time"
 	RebuildStall     ID = "rebuild-stall"
+
+	ReadersGrowth       ID = "readers-growth"
+	ReadersFailedClaims ID = "readers-failed-claims"
 )
 
 // StraightCPU names a role's microseconds per win, straight at one node.
@@ -176,6 +179,8 @@ var tables = []table{
 		{ExpiryTime, "100,000 orders expired and back on sale", "s", atMost(10)},
 		{ImportItems, "Import of 10,000 rows, as 100 activities", "s", atMost(10)},
 		{ImportActivities, "Import of 10,000 rows, as 10,000 activities", "s", atMost(10)},
+		{ReadersGrowth, "Memory that 300 slow readers of 20,000 items add to a node", "MiB", below(100).always()},
+		{ReadersFailedClaims, "Claims that fail meanwhile", "", atMost(0).always()},
 		{ExportTime, "CSV export of 1,000,000 orders", "s", none},
 		{ExportGrowth, "Memory that the export adds to order-service", "MiB", below(100)},
 		{ExportPeak, "All of order-service's memory during the export", "MiB", none},

@@ -1,10 +1,8 @@
 package snapshot
 
 import (
-	"bytes"
-	"encoding/json"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/sale"
@@ -18,6 +16,8 @@ type Activity struct {
 	readAt   atomic.Int64 // Unix nanoseconds of the last try to read the counts.
 	reading  atomic.Pointer[reading]
 	rendered atomic.Pointer[rendering]
+	// renderer is held while rendering, so that a crowd waits for one result.
+	renderer sync.Mutex
 }
 
 // Item is an item with its latest mark.
@@ -63,62 +63,4 @@ func (a *Activity) apply(mark sale.Mark) {
 			return
 		}
 	}
-}
-
-// rendering is an activity's JSON up to the value of server_time, its last field.
-type rendering struct {
-	phase   sale.State
-	started bool
-	expired []bool
-	marks   []*sale.Mark
-	head    []byte
-}
-
-// AppendJSON appends the activity as shoppers read it.
-func (a *Activity) AppendJSON(body []byte, now time.Time) []byte {
-	r := a.rendered.Load()
-	if r == nil || !a.current(r, now) {
-		r = a.render(now)
-		a.rendered.Store(r)
-	}
-	return append(AppendTime(append(body, r.head...), now), '}')
-}
-
-// AppendTime appends a time as a JSON string.
-func AppendTime(body []byte, t time.Time) []byte {
-	return append(t.UTC().AppendFormat(append(body, '"'), "2006-01-02T15:04:05.000Z"), '"')
-}
-
-func (a *Activity) current(r *rendering, now time.Time) bool {
-	if r.phase != a.Spec.Phase(now) || r.started == now.Before(a.Spec.StartsAt) {
-		return false
-	}
-	for n := range a.Spec.Items {
-		if item := a.items[a.Spec.Items[n].ID]; item.mark.Load() != r.marks[n] || item.Expired(now) != r.expired[n] {
-			return false
-		}
-	}
-	return true
-}
-
-func (a *Activity) render(now time.Time) *rendering {
-	spec := &a.Spec
-	r := &rendering{phase: spec.Phase(now), started: !now.Before(spec.StartsAt)}
-	view := sale.ShopActivity{ID: spec.ID, Header: spec.Header, State: r.phase}
-	for _, terms := range spec.Items {
-		mark := a.items[terms.ID].mark.Load()
-		item := sale.ShopItem{Item: terms, Remaining: mark.Available, State: spec.ItemState(terms, mark.State, now)}
-		if terms.Stock == sale.NoOwnStock {
-			item.Stock = sale.OwnStock(spec.MostUnits(terms)) // Storefronts show what remains as a share of it.
-		}
-		r.expired = append(r.expired, terms.Expired(now))
-		if r.started {
-			item.ClaimURL = "/api/v1/activities/" + spec.ID + "/items/" + terms.ID + "/claims/" + a.Code
-		}
-		view.Items, r.marks = append(view.Items, item), append(r.marks, mark)
-	}
-	encoded, _ := json.Marshal(view) // The listing came as JSON.
-	const lastField = `"server_time":`
-	r.head = encoded[:bytes.LastIndex(encoded, []byte(lastField))+len(lastField)]
-	return r
 }

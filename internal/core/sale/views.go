@@ -52,17 +52,21 @@ func (a AdminActivity) Definition() Definition {
 type ShopActivity struct {
 	ID string `json:"id"`
 	Header
-	State      State      `json:"state"`
+	State State `json:"state"`
+	// ItemCount is more than len(Items) in a list that was asked for fewer.
+	ItemCount int `json:"item_count"`
+	// These two come last, as a node writes them apart from the rest.
 	Items      []ShopItem `json:"items"`
 	ServerTime time.Time  `json:"server_time"`
 }
 
-// ShopItem is an item with what is left of it. ClaimURL is set from the start on.
+// ShopItem is an item with what is left of it. ClaimURL, and ClaimCode with which it ends, are set from the start on.
 type ShopItem struct {
 	Item
 	Remaining int64  `json:"remaining"`
 	State     State  `json:"state"`
 	ClaimURL  string `json:"claim_url,omitempty"`
+	ClaimCode string `json:"claim_code,omitempty"`
 }
 
 // Audit is the verdict on the five promises.

@@ -32,13 +32,18 @@ paths:
       tags: [racing]
       summary: List the activities that shoppers may see
       security: []
-      parameters: &paging
+      parameters:
         - &cursor {$ref: "#/components/parameters/Cursor"}
         - &limit {$ref: "#/components/parameters/Limit"}
+        - {name: items, in: query, description: Give only so many of each activity's items., schema: {type: integer, minimum: 0}}
+        - {name: If-None-Match, in: header, description: The `ETag` of an earlier reply., schema: {type: string}}
       responses:
         "200":
           description: One page, up to 1 s old.
+          headers:
+            ETag: {description: "With `items`, it does not cover `server_time`.", schema: {type: string}}
           content: {application/json: {schema: {$ref: "#/components/schemas/ShopActivityPage"}}}
+        "304": {description: The page is as it was.}
         default: &problem {$ref: "#/components/responses/Problem"}
   /api/v1/activities/{id}:
     parameters: &activityID
@@ -58,7 +63,7 @@ paths:
     parameters:
       - *activityParameter
       - {name: item, in: path, required: true, schema: {$ref: "#/components/schemas/ItemID"}}
-      - {name: code, in: path, required: true, description: The random part of the item's `claim_url`., schema: {type: string}}
+      - {name: code, in: path, required: true, description: The item's `claim_code`., schema: {type: string}}
     post:
       operationId: claim
       tags: [racing]
@@ -103,7 +108,7 @@ paths:
       summary: List the caller's live claims
       description: The authority on a claim whose answer was lost. It is final 5 s after a node took the request.
       security: *shopper
-      parameters: *paging
+      parameters: &paging [*cursor, *limit]
       responses:
         "200":
           description: The live claims.
@@ -1087,12 +1092,14 @@ components:
         remaining: *count
         state: *state
         claim_url: {type: string, description: "The path to post a claim to, only from the start on."}
+        claim_code: {type: string, description: "The last part of `claim_url`, for a client that builds the path itself."}
     ShopActivity:
       type: object
-      required: [id, title, starts_at, ends_at, currency, pay_within_seconds, limit_scope, challenge, items, state, server_time]
+      required: [id, title, starts_at, ends_at, currency, pay_within_seconds, limit_scope, challenge, items, item_count, state, server_time]
       properties:
         <<: *activityFields
         items: {type: array, items: {$ref: "#/components/schemas/ShopItem"}}
+        item_count: {type: integer, description: "How many items it has, also when `items` holds fewer."}
         state: *state
         server_time: *time
     Deletion:

@@ -1,0 +1,43 @@
+package httpapi
+
+import (
+	"compress/gzip"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestPiecesJoinToOneBodyInEitherEncoding(t *testing.T) {
+	long, comma := NewPiece([]byte(strings.Repeat("特卖 ", 30_000))), NewPiece([]byte(","))
+	want := string(long.Text) + "," + string(long.Text) + ","
+	app := fiber.New()
+	app.Get("/", func(c *fiber.Ctx) error { return SendPieces(c, []*Piece{long, comma, NewPiece(nil), long, comma}) })
+	for accepted, encoding := range map[string]string{
+		"": "", "identity": "", "br": "", "gzip;q=0, identity": "", "gzip": "gzip", "br,gzip": "gzip", "gzip, deflate, br, zstd": "gzip",
+	} {
+		get := httptest.NewRequest(http.MethodGet, "/", nil)
+		get.Header.Set("Accept-Encoding", accepted)
+		reply, err := app.Test(get, -1)
+		require.NoError(t, err)
+		require.Equal(t, encoding, reply.Header.Get("Content-Encoding"), accepted)
+		assert.Equal(t, "Accept-Encoding", reply.Header.Get("Vary"))
+		var body io.Reader = reply.Body
+		if encoding != "" {
+			assert.Less(t, reply.ContentLength, int64(len(want)/10))
+			unzipped, err := gzip.NewReader(body)
+			require.NoError(t, err)
+			unzipped.Multistream(false) // Browsers read only a file's first member.
+			body = unzipped
+		}
+		got, err := io.ReadAll(body)
+		require.NoError(t, err, accepted)
+		assert.True(t, want == string(got), accepted)
+		require.NoError(t, reply.Body.Close())
+	}
+}
