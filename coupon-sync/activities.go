@@ -18,7 +18,7 @@ func (s *Service) listActivities(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	rows, err := s.Ledger.ActivitiesAfter(c.UserContext(), paging.After, paging.Fetch())
+	rows, err := s.Ledger.ActivitiesAfter(c.UserContext(), paging.After, paging.Fetch(), paging.Descending)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -63,7 +64,8 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 	}
 	var visible []*snapshot.Activity
 	now, cacheable := n.clock.now(), true
-	for _, activity := range n.snapshot.After(paging.After) {
+	rest := httpapi.Rest(paging, n.snapshot.All(), func(a *snapshot.Activity) int { return strings.Compare(a.Spec.ID, paging.After) })
+	for _, activity := range rest {
 		if len(visible) == paging.Fetch() {
 			break
 		}

@@ -49,9 +49,9 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	if len(holders) > 0 && found.clearance.Await() != nil {
 		return refuseUnsure.Send(c)
 	}
-	holders = slices.DeleteFunc(holders, func(h sale.LiveClaim) bool { return int64(h.OrderID) <= after })
 	slices.SortFunc(holders, func(a, b sale.LiveClaim) int { return cmp.Compare(a.OrderID, b.OrderID) })
-	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, slices.Compact(holders), func(h sale.LiveClaim) string { return h.OrderID.String() }))
+	holders = httpapi.Rest(paging, slices.Compact(holders), func(h sale.LiveClaim) int { return cmp.Compare(int64(h.OrderID), after) })
+	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, holders, func(h sale.LiveClaim) string { return h.OrderID.String() }))
 }
 
 // lookups lets the shoppers of an activity share the calls to its gate.

@@ -29,6 +29,7 @@ func (s *Service) listCoupons(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	filter.Descending = paging.Descending
 	coupons, err := s.Ledger.Coupons(c.UserContext(), filter, sale.OrderID(after), paging.Fetch())
 	if err != nil {
 		return err

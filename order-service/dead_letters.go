@@ -19,7 +19,7 @@ func deadLetter(parked ledger.Parked) sale.DeadLetter {
 	m, err := message.Decode(parked.Body)
 	letter := sale.DeadLetter{
 		ID: parked.ID, ActivityID: m.ActivityID, OrderIDs: []sale.OrderID{}, Error: parked.Cause, Attempts: parked.Attempts, Unreadable: err != nil,
-		FailedAt: parked.FailedAt, Body: strings.ToValidUTF8(parked.Body[:min(len(parked.Body), shownBodyBytes)], "\uFFFD"),
+		FailedAt: parked.FailedAt, RetryAt: parked.RetryAt, Body: strings.ToValidUTF8(parked.Body[:min(len(parked.Body), shownBodyBytes)], "\uFFFD"),
 	}
 	for _, win := range m.Wins {
 		letter.OrderIDs = append(letter.OrderIDs, win.OrderID)
@@ -32,7 +32,12 @@ func (s *Service) listDeadLetters(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	parked, err := s.Ledger.DeadLetters(c.UserContext(), after, paging.Fetch())
+	retrying, err := httpapi.QueryBool(c, "with_retrying")
+	if err != nil {
+		return err
+	}
+	filter := ledger.ParkedFilter{Dead: retrying == nil || !*retrying, Descending: paging.Descending}
+	parked, err := s.Ledger.ParkedMessages(c.UserContext(), filter, after, paging.Fetch())
 	if err != nil {
 		return err
 	}

@@ -9,11 +9,18 @@ import (
 	"flashsale/internal/httpapi"
 )
 
-// listEvents always gives a next cursor: the feed has no last page.
+// listEvents always gives a next cursor: the feed has no last page, unless it is read backwards.
 func (s *Service) listEvents(c *fiber.Ctx) error {
 	paging, after, err := httpapi.ReadNumberedPaging(c)
 	if err != nil {
 		return err
+	}
+	if paging.Descending {
+		events, err := s.Ledger.EventsBefore(c.UserContext(), after, paging.Fetch())
+		if err != nil {
+			return err
+		}
+		return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, events, func(e sale.Event) string { return strconv.FormatInt(e.ID, 10) }))
 	}
 	events, err := s.Ledger.Events(c.UserContext(), after, paging.Limit)
 	if err != nil {

@@ -52,6 +52,7 @@ func (s *Service) sendOrders(c *fiber.Ctx, shopperID string) error {
 	if err != nil {
 		return err
 	}
+	filter.Descending = paging.Descending
 	orders, err := s.Ledger.Orders(c.UserContext(), filter, sale.OrderID(after), paging.Fetch())
 	if err != nil {
 		return err

@@ -139,7 +139,7 @@ func (s *Service) sendPayments(c *fiber.Ctx, filter ledger.PaymentFilter) error 
 	if err != nil {
 		return err
 	}
-	filter.ActivityID = httpapi.Query(c, "activity")
+	filter.ActivityID, filter.Descending = httpapi.Query(c, "activity"), paging.Descending
 	payments, err := s.Ledger.Payments(c.UserContext(), filter, paging.After, paging.Fetch())
 	if err != nil {
 		return err

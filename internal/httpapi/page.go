@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"encoding/base64"
+	"slices"
 	"strconv"
 
 	"github.com/gofiber/fiber/v2"
@@ -19,11 +20,13 @@ type Paging struct {
 	// After is the last id of the page before, or "" for the first page.
 	After string
 	Limit int
+	// Descending turns the list round, so that the page holds the ids below After.
+	Descending bool
 }
 
 var errCursor = sale.Invalid("cursor", "must be the `next` of an earlier page")
 
-// ReadPaging reads ?cursor= and ?limit=.
+// ReadPaging reads ?cursor=, ?limit= and ?order=.
 func ReadPaging(c *fiber.Ctx) (Paging, error) {
 	after, err := base64.RawURLEncoding.DecodeString(Query(c, "cursor"))
 	if err != nil || len(after) > 0 && after[0] != cursorTag {
@@ -32,6 +35,13 @@ func ReadPaging(c *fiber.Ctx) (Paging, error) {
 	paging := Paging{Limit: defaultPageSize}
 	if len(after) > 0 {
 		paging.After = string(after[1:])
+	}
+	switch Query(c, "order") {
+	case "", "asc":
+	case "desc":
+		paging.Descending = true
+	default:
+		return Paging{}, sale.Invalid("order", "must be asc or desc")
 	}
 	if text := Query(c, "limit"); text != "" {
 		paging.Limit, err = strconv.Atoi(text)
@@ -57,6 +67,27 @@ func ReadNumberedPaging(c *fiber.Ctx) (paging Paging, after int64, err error) {
 
 // Fetch is how many rows to read: one more than the page shows whether it is the last.
 func (p Paging) Fetch() int { return p.Limit + 1 }
+
+// Rest returns what follows the cursor in a whole list, which is sorted by ascending id.
+// compare sets a row's id against the cursor's. Only a descending list is copied.
+func Rest[T any](p Paging, rows []T, compare func(T) int) []T {
+	if p.After != "" {
+		n, found := slices.BinarySearchFunc(rows, p, func(row T, _ Paging) int { return compare(row) })
+		switch {
+		case p.Descending:
+			rows = rows[:n]
+		case found:
+			rows = rows[n+1:]
+		default:
+			rows = rows[n:]
+		}
+	}
+	if p.Descending {
+		rows = slices.Clone(rows)
+		slices.Reverse(rows)
+	}
+	return rows
+}
 
 // cursorTag starts every cursor, so that a mistyped one is refused instead of
 // silently skipping rows.

@@ -58,15 +58,8 @@ func (s *Snapshot) Behind(catalog gate.Catalog) bool {
 // Activity returns nil for an unknown id.
 func (s *Snapshot) Activity(id string) *Activity { return s.view.Load().byID[id] }
 
-// After returns the activities after an id, by ascending id.
-func (s *Snapshot) After(id string) []*Activity {
-	sorted := s.view.Load().sorted
-	at, found := slices.BinarySearchFunc(sorted, id, func(a *Activity, id string) int { return strings.Compare(a.Spec.ID, id) })
-	if found {
-		at++
-	}
-	return sorted[at:]
-}
+// All returns the activities by ascending id. Callers share the slice.
+func (s *Snapshot) All() []*Activity { return s.view.Load().sorted }
 
 // Apply takes in a mark, unless a later one is known.
 func (s *Snapshot) Apply(mark sale.Mark) {

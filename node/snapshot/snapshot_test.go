@@ -155,7 +155,7 @@ func TestPagesOfTwoGenerationsAreNotMixed(t *testing.T) {
 	})
 	f.sync()
 
-	all := f.After("")
+	all := f.All()
 	require.Len(t, all, 600)
 	assert.Equal(t, "restored-000", all[0].Spec.ID)
 }
@@ -166,13 +166,13 @@ func TestAWipeInMidSyncRemovesNothing(t *testing.T) {
 	f.redis.Before("hgetall", f.wipe)
 
 	require.ErrorIs(t, f.Sync(t.Context()), gate.ErrNotOpen)
-	assert.Len(t, f.After(""), 2)
+	assert.Len(t, f.All(), 2)
 	require.ErrorIs(t, f.Sync(t.Context()), gate.ErrNotOpen)
-	assert.Len(t, f.After(""), 2, "while the index is missing")
+	assert.Len(t, f.All(), 2, "while the index is missing")
 
 	f.reindex(f.drop)
 	f.sync()
-	assert.Len(t, f.After(""), 1)
+	assert.Len(t, f.All(), 1)
 }
 
 func TestAnAnnouncementMissedDuringASyncCountsForTheNext(t *testing.T) {

@@ -41,7 +41,7 @@ func (f *findings) checkRejections(ctx context.Context, view *ledger.Examination
 // one activity's audit, an unreadable message counts if it mentions the id.
 func (a Auditor) checkParked(ctx context.Context, f *findings, activityID string) error {
 	for after := int64(0); ; {
-		page, err := a.Ledger.AllParked(ctx, after, parkedPerPage)
+		page, err := a.Ledger.ParkedMessages(ctx, ledger.ParkedFilter{}, after, parkedPerPage)
 		if len(page) == 0 {
 			return err
 		}

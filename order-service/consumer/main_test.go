@@ -109,7 +109,7 @@ func (f *fixture) awaitWaiters(count int) {
 }
 
 func (f *fixture) parked() []ledger.Parked {
-	parked, err := f.ledger.AllParked(f.Context(), 0, 100)
+	parked, err := f.ledger.ParkedMessages(f.Context(), ledger.ParkedFilter{}, 0, 100)
 	require.NoError(f, err)
 	return parked
 }

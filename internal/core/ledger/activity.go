@@ -127,8 +127,10 @@ func (l *Ledger) Activities(ctx context.Context, ids ...string) ([]*Activity, er
 }
 
 // ActivitiesAfter returns a page of the catalog.
-func (l *Ledger) ActivitiesAfter(ctx context.Context, after string, limit int) ([]*Activity, error) {
-	return queryActivities(ctx, l.db, "id > ? ORDER BY id LIMIT ?", after, limit)
+func (l *Ledger) ActivitiesAfter(ctx context.Context, after string, limit int, descending bool) ([]*Activity, error) {
+	var where conditions
+	ordering := page(&where, "id", after, descending)
+	return queryActivities(ctx, l.db, where.String()+ordering, append(where.args, limit)...)
 }
 
 // Standing is what an activity's gate and listing should say.

@@ -28,7 +28,7 @@ func (l *Ledger) Coupon(ctx context.Context, code string) (sale.Coupon, error) {
 	return sale.CouponOf(order, now()), nil
 }
 
-// Coupons returns a page of the coupons of some orders, by ascending order id.
+// Coupons returns a page of the coupons of some orders, by order id.
 func (l *Ledger) Coupons(ctx context.Context, filter OrderFilter, after sale.OrderID, limit int) ([]sale.Coupon, error) {
 	filter.withCoupon = true
 	orders, err := l.Orders(ctx, filter, after, limit)

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"flashsale/internal/core/sale"
@@ -107,6 +108,21 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 		return nil, fmt.Errorf("read events: %w", err)
 	}
 	return events, nil
+}
+
+// EventsBefore returns the events before an id, or with 0 the latest, newest first.
+func (l *Ledger) EventsBefore(ctx context.Context, before int64, limit int) ([]sale.Event, error) {
+	last, err := head(ctx, l.db)
+	if err != nil {
+		return nil, fmt.Errorf("read events: %w", err)
+	}
+	if before > 0 {
+		last = min(last, before-1)
+	}
+	count := min(last, int64(limit))
+	events, err := l.Events(ctx, last-count, int(count))
+	slices.Reverse(events)
+	return events, err
 }
 
 // fillOrders completes the orders of which the events have only id and status.

@@ -61,13 +61,14 @@ type OrderFilter struct {
 	ShopperID  string
 	Status     sale.Status
 	PaymentID  string
+	Descending bool
 	withCoupon bool
 }
 
-// Orders returns a page of stored orders, by ascending id.
+// Orders returns a page of stored orders, by id.
 func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.OrderID, limit int) ([]sale.Order, error) {
 	var where conditions
-	where.add("id > ?", int64(after))
+	ordering := page(&where, "id", int64(after), filter.Descending)
 	where.equal("activity_id", filter.ActivityID)
 	where.equal("shopper_id", filter.ShopperID)
 	where.equal("status", string(filter.Status))
@@ -84,12 +85,14 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 	case filter.ShopperID != "":
 		index = "one_live_order"
 	case filter.Status == sale.StatusUnpaid:
-		where.add("id IN (SELECT order_id FROM holds WHERE order_id > ?)", int64(after))
+		var held conditions
+		page(&held, "order_id", int64(after), filter.Descending)
+		where.add("id IN (SELECT order_id FROM holds WHERE "+held.String()+")", held.args...)
 	case filter.ActivityID != "":
 		index = "by_activity"
 	}
 	orders, err := collect(ctx, l.db, scanOrder,
-		selectOrders+"FORCE INDEX ("+index+") WHERE "+where.String()+" ORDER BY id LIMIT ?", append(where.args, limit)...)
+		selectOrders+"FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
 	if err != nil {
 		return nil, fmt.Errorf("list orders: %w", err)
 	}
@@ -111,6 +114,21 @@ func (c *conditions) equal(column, value string) {
 	if value != "" {
 		c.add(column+" = ?", value)
 	}
+}
+
+// page keeps the rows that follow after, which is zero for the first page. It
+// returns the end of the query, whose one argument is the page's size.
+func page[ID int64 | string](c *conditions, column string, after ID, descending bool) (ordering string) {
+	var none ID
+	if descending && after != none {
+		c.add(column+" < ?", after)
+	} else {
+		c.add(column+" > ?", after)
+	}
+	if descending {
+		column += " DESC"
+	}
+	return " ORDER BY " + column + " LIMIT ?"
 }
 
 func (c *conditions) String() string { return strings.Join(c.parts, " AND ") }

@@ -113,14 +113,21 @@ func (l *Ledger) DueRetries(ctx context.Context, limit int) ([]Parked, error) {
 	return l.queryParked(ctx, "retry_at <= ? ORDER BY retry_at LIMIT ?", now(), limit)
 }
 
-// DeadLetters returns a page of the messages that are no longer tried.
-func (l *Ledger) DeadLetters(ctx context.Context, after int64, limit int) ([]Parked, error) {
-	return l.queryParked(ctx, "retry_at IS NULL AND id > ? ORDER BY id LIMIT ?", after, limit)
+// ParkedFilter selects parked messages.
+type ParkedFilter struct {
+	// Dead leaves out those that are still tried.
+	Dead       bool
+	Descending bool
 }
 
-// AllParked returns a page of the parked messages, dead or still tried.
-func (l *Ledger) AllParked(ctx context.Context, after int64, limit int) ([]Parked, error) {
-	return l.queryParked(ctx, "id > ? ORDER BY id LIMIT ?", after, limit)
+// ParkedMessages returns a page of the parked messages, by id.
+func (l *Ledger) ParkedMessages(ctx context.Context, filter ParkedFilter, after int64, limit int) ([]Parked, error) {
+	var where conditions
+	ordering := page(&where, "id", after, filter.Descending)
+	if filter.Dead {
+		where.add("retry_at IS NULL")
+	}
+	return l.queryParked(ctx, where.String()+ordering, append(where.args, limit)...)
 }
 
 // FailedAgain records a try. Of two services that made the same try, one counts.

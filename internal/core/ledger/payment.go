@@ -43,18 +43,19 @@ type PaymentFilter struct {
 	ActivityID string
 	Outcome    sale.Outcome
 	Settled    *bool
+	Descending bool
 }
 
-// Payments returns a page of payments, by ascending id.
+// Payments returns a page of payments, by id.
 func (l *Ledger) Payments(ctx context.Context, filter PaymentFilter, after string, limit int) ([]sale.Payment, error) {
 	var where conditions
-	where.add("payment_id > ?", after)
+	ordering := page(&where, "payment_id", after, filter.Descending)
 	where.equal("activity_id", filter.ActivityID)
 	where.equal("outcome", string(filter.Outcome))
 	if filter.Settled != nil {
 		where.add("(settled_at IS NOT NULL) = ?", *filter.Settled)
 	}
-	return queryPayments(ctx, l.db, where.String()+" ORDER BY payment_id LIMIT ?", append(where.args, limit)...)
+	return queryPayments(ctx, l.db, where.String()+ordering, append(where.args, limit)...)
 }
 
 // SettleRefund records that a refund due was paid back. Of all who ask, one gets

@@ -127,6 +127,8 @@ type DeadLetter struct {
 	Error      string    `json:"error"`
 	Attempts   int       `json:"attempts"`
 	FailedAt   time.Time `json:"failed_at"`
+	// RetryAt is set for a message that is still tried, and so not dead yet.
+	RetryAt *time.Time `json:"retry_at,omitempty"`
 	// Unreadable says that OrderIDs is empty because nobody knows what it holds.
 	Unreadable bool `json:"unreadable"`
 	// Body is the start of the message, as text.

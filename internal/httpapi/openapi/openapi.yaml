@@ -35,6 +35,7 @@ paths:
       parameters:
         - &cursor {$ref: "#/components/parameters/Cursor"}
         - &limit {$ref: "#/components/parameters/Limit"}
+        - &direction {$ref: "#/components/parameters/Direction"}
         - {name: items, in: query, description: Give only so many of each activity's items., schema: {type: integer, minimum: 0}}
         - {name: If-None-Match, in: header, description: The `ETag` of an earlier reply., schema: {type: string}}
       responses:
@@ -108,7 +109,7 @@ paths:
       summary: List the caller's live claims
       description: The authority on a claim whose answer was lost. It is final 5 s after a node took the request.
       security: *shopper
-      parameters: &paging [*cursor, *limit]
+      parameters: &paging [*cursor, *limit, *direction]
       responses:
         "200":
           description: The live claims.
@@ -297,6 +298,7 @@ paths:
         - &activityFilter {$ref: "#/components/parameters/ActivityFilter"}
         - *cursor
         - *limit
+        - *direction
       responses: &paymentPageResponses
         "200":
           description: One page of payments.
@@ -313,6 +315,7 @@ paths:
         - {name: settled, in: query, schema: {type: boolean}}
         - *cursor
         - *limit
+        - *direction
       responses: *paymentPageResponses
   /admin/v1/refunds-due/settle:
     post:
@@ -541,6 +544,7 @@ paths:
         - &paymentFilter {name: payment_id, in: query, schema: {type: string}}
         - *cursor
         - *limit
+        - *direction
       responses:
         "200": *orderPage
         "401": *unauthorized
@@ -624,6 +628,7 @@ paths:
         - *activityFilter
         - *cursor
         - *limit
+        - *direction
       responses:
         "200":
           description: One page of coupons.
@@ -723,7 +728,11 @@ paths:
       operationId: listDeadLetters
       tags: [operations]
       summary: List messages that could not be stored
-      parameters: *paging
+      parameters:
+        - {name: with_retrying, in: query, description: Also those that are still tried., schema: {type: boolean}}
+        - *cursor
+        - *limit
+        - *direction
       responses:
         "200":
           description: One page of dead letters.
@@ -890,6 +899,7 @@ components:
     ActivityFilter: {name: activity, in: query, description: Only this activity., schema: {$ref: "#/components/schemas/ID"}}
     Cursor: {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    Direction: {name: order, in: query, description: "By id. Send the same with every page.", schema: {type: string, enum: [asc, desc], default: asc}}
 
   responses:
     Problem: {description: Any other refusal or failure., content: *problemContent}
@@ -1316,6 +1326,7 @@ components:
         error: *text
         attempts: *count
         failed_at: *time
+        retry_at: {<<: *time, description: Only while it is still tried.}
         unreadable: {<<: *flag, description: Nobody knows what orders it holds.}
         body: {type: string, description: The start of the message.}
     Cluster:
@@ -1422,4 +1433,4 @@ components:
       <<: *page
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Event"}}
-        next: {type: string, description: "The cursor to ask with next, also when `data` is empty."}
+        next: {type: string, nullable: true, description: "The cursor to ask with next, also when `data` is empty. Null only at the end of `order=desc`."}
