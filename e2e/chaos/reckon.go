@@ -134,7 +134,7 @@ func (s *reckoning) wrongHolders(ctx context.Context) (found findings) {
 	within(ctx, s.patience, func() bool {
 		found = nil
 		for shopper, want := range live {
-			holders, ok := s.shop.liveClaims(ctx, shopper)
+			holders, ok := s.shop.liveClaims(ctx, s.shop.cluster.URL, shopper)
 			var got []sale.OrderID
 			for _, holder := range holders {
 				got = append(got, holder.OrderID)

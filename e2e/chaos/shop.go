@@ -40,10 +40,11 @@ func (s *shop) stranger() string { return fmt.Sprint(strangerPrefix, s.strangers
 
 func isStranger(shopper string) bool { return strings.HasPrefix(shopper, strangerPrefix) }
 
-// send returns the status, or 0 if no whole reply came.
+// send returns the status, or 0 if no whole reply came. One that departs from
+// the OpenAPI document has told the shopper something all the same.
 func send[Body any](ctx context.Context, s *shop, request harness.Request) (status int, body Body) {
-	reply, err := s.cluster.Try(ctx, request)
-	if err != nil || json.Unmarshal(reply.Body, &body) != nil {
+	reply, _ := s.cluster.Try(ctx, request)
+	if reply == nil || json.Unmarshal(reply.Body, &body) != nil {
 		return 0, body
 	}
 	return reply.Status, body
@@ -105,8 +106,16 @@ func (s *shop) pay(ctx context.Context, notice sale.Notice) bool {
 }
 
 // liveClaims asks which orders bar the shopper from claiming again.
-func (s *shop) liveClaims(ctx context.Context, shopper string) (holders []sale.LiveClaim, ok bool) {
+func (s *shop) liveClaims(ctx context.Context, entrance, shopper string) (holders []sale.LiveClaim, ok bool) {
 	status, page := send[sale.Page[sale.LiveClaim]](ctx, s, harness.Request{Method: http.MethodGet,
-		Path: "/api/v1/activities/" + s.activityID + "/claims", Token: s.cluster.Token(shopper)})
+		Path: entrance + "/api/v1/activities/" + s.activityID + "/claims", Token: s.cluster.Token(shopper)})
 	return page.Data, status == http.StatusOK
+}
+
+// readClaims records each live claim as already_claimed would have named it.
+func (s *shop) readClaims(ctx context.Context, entrance, shopper string) {
+	holders, _ := s.liveClaims(ctx, entrance, shopper)
+	for _, holder := range holders {
+		s.record(claim{shopper: shopper, item: holder.ItemID}, http.StatusConflict, problem{Code: sale.CodeAlreadyClaimed, OrderID: holder.OrderID})
+	}
 }

@@ -99,6 +99,9 @@ func (w *workload) visit(ctx, going context.Context, n uint64, items []sale.Item
 		entrance = w.nodes[0] // nginx gives up on a frozen node, and would hide what it says on waking.
 	}
 	c := w.shop.claim(ctx, entrance, shopper, item.ID, quantity)
+	if c.answer == unknown && n%2 == 0 {
+		w.shop.readClaims(ctx, w.nodes[1], shopper)
+	}
 	// Whoever was kept waiting in vain claims again, as the manual advises. Their first claim may have won.
 	for hung := time.Since(began) > time.Second; hung && c.answer == unknown && pause(going, claimAgainAfter); {
 		c = w.shop.claim(ctx, w.nodes[1], shopper, item.ID, quantity)
