@@ -10,8 +10,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -167,8 +169,25 @@ func (p *tab) see(selector, text string) string {
 // click waits until such an element can be clicked, and clicks it with the mouse.
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
+	p.tapRepeatedly(selector, text, 1)
+}
+
+// tapRepeatedly clicks where such an element is, whatever comes there meanwhile.
+// The clicks carry their times, so a busy machine does not spread them out.
+func (p *tab) tapRepeatedly(selector, text string, times int) {
+	p.t.Helper()
 	point := await[[]float64](p, call("pointOf", selector, text))
-	run(p, chromedp.MouseClickXY(point[0], point[1]))
+	at := time.Now()
+	for range times {
+		p.tapAt(point, at)
+	}
+}
+
+func (p *tab) tapAt(point []float64, at time.Time) {
+	p.t.Helper()
+	run(p, chromedp.MouseClickXY(point[0], point[1], func(event *input.DispatchMouseEventParams) {
+		event.Timestamp = input.TimeSinceEpoch(float64(at.UnixMicro()) / 1e6)
+	}))
 }
 
 // fill sets form controls, given as name, value, name, value…

@@ -10,6 +10,9 @@ globalThis.findShown = (selector, text) => {
   return found;
 };
 
+let lastClick = null;
+addEventListener("click", (click) => (lastClick = click), { capture: true });
+
 /** Where a user would click that element. */
 globalThis.pointOf = (selector, text) => {
   const element = findShown(selector, text);
@@ -18,6 +21,10 @@ globalThis.pointOf = (selector, text) => {
   const { x, y, width, height } = element.getBoundingClientRect();
   const point = [x + width / 2, y + height / 2];
   if (!element.contains(document.elementFromPoint(...point))) throw new Error("it is covered");
+  const justClicked = lastClick && performance.now() - lastClick.timeStamp < 650;
+  if (justClicked && Math.hypot(point[0] - lastClick.clientX, point[1] - lastClick.clientY) < 40) {
+    throw new Error("it would be a double click");
+  }
   return point;
 };
 

@@ -1,5 +1,6 @@
 // Parts that the pages of the console share.
 import { div, h, p, span } from "../shared/view.js";
+import { notice } from "../shared/widgets.js";
 import { t } from "./text.js";
 
 /** @import { View } from "../shared/view.js" */

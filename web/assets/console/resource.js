@@ -6,7 +6,7 @@ import { explain, t } from "./text.js";
 
 /** @import { View } from "../shared/view.js" */
 
-/** @type {Poller[]} */
+/** @type {Poller<void>[]} */
 const pollers = [];
 
 export function refreshResources() {

@@ -17,29 +17,32 @@ class Modal extends Component {
   element = { current: null };
   shown = false;
 
+  close = () => {
+    if (this.shown) this.props.dismiss();
+    redraw();
+  };
+
   componentDidMount() {
     this.shown = true;
+    addEventListener("popstate", this.close); // A dialog belongs to the page that it was opened on.
     this.element.current?.showModal();
   }
 
   componentWillUnmount() {
     this.shown = false;
+    removeEventListener("popstate", this.close);
     this.element.current?.close(); // Gives the focus back.
   }
 
   render() {
-    const { title, dismiss, children } = this.props;
-    const close = () => {
-      if (this.shown) dismiss();
-      redraw();
-    };
+    const { title, children } = this.props;
     return h(
       "dialog",
-      { ref: this.element, "aria-label": title, onClose: close },
+      { ref: this.element, "aria-label": title, onClose: this.close },
       div(
         "dialog-head",
         h("h2", null, title),
-        button("quiet square", icon("close"), close, { "aria-label": common.close }),
+        button("quiet square", icon("close"), this.close, { "aria-label": common.close }),
       ),
       div("stack", children),
     );

@@ -48,3 +48,16 @@ export function formatDuration(ms) {
   const hours = left.days * 24 + left.hours;
   return `${hours ? `${hours}:` : ""}${twoDigits(left.minutes)}:${twoDigits(left.seconds)}`;
 }
+
+/**
+ * Writes a length of time in words, such as "1 day 2 hours".
+ * @param {number} totalSeconds
+ */
+export function formatSpan(totalSeconds) {
+  return Object.entries(splitDuration(totalSeconds * 1000))
+    .filter(([, count]) => count > 0)
+    .map(([units, count]) =>
+      count.toLocaleString(locale, { style: "unit", unit: units.slice(0, -1), unitDisplay: "long" }),
+    )
+    .join(" ");
+}

@@ -1,4 +1,4 @@
-/** @import { BadCell, Page } from "./types.js" */
+/** @import { Page, ProblemDocument } from "./types.js" */
 
 const timeoutMS = 30_000;
 const maxPages = 20;
@@ -7,14 +7,13 @@ const maxPages = 20;
 export class Problem extends Error {
   /**
    * @param {number} status
-   * @param {{code?: string, detail?: string, state?: string, order_id?: string, errors?: BadCell[]}} document
+   * @param {ProblemDocument} document
    */
   constructor(status, document) {
     super(document.detail ?? "");
     this.status = status;
     this.code = document.code ?? (status === 0 ? "no_answer" : "unavailable");
-    this.state = document.state;
-    this.orderId = document.order_id;
+    this.document = document;
     this.badCells = document.errors ?? [];
   }
 
@@ -60,6 +59,7 @@ export async function send(url, options = {}) {
   const response = await fetch(url, {
     method: options.method,
     headers,
+    cache: "no-store", // Chromium's cache would hold a read back behind a stalled one of the same URL.
     body: options.json ? JSON.stringify(options.json) : options.body,
     signal: AbortSignal.timeout(options.timeoutMS ?? timeoutMS),
   }).catch(noAnswer);

@@ -1,6 +1,9 @@
-import { browserStorage } from "./storage.js";
+import { browserStorage, tabStorage } from "./storage.js";
 
-const linked = new URLSearchParams(location.search).get("lang");
+// A link's choice outlasts a trip to the shop's login or checkout.
+const linked = new URLSearchParams(location.search).get("lang") ?? tabStorage.get("language");
+tabStorage.set("language", linked);
+
 export const chinese = (linked ?? browserStorage.get("language") ?? navigator.language).toLowerCase().startsWith("zh");
 
 /** English keeps the visitor's own way of writing dates and numbers. */

@@ -1,13 +1,17 @@
 // Routes live in the URL's fragment, so that one cacheable file is every page.
 import { redraw } from "./view.js";
 
-/** @returns {string[]} such as ["sales", "winter"] for #/sales/winter */
+/** @returns {string[]} such as ["sales", "winter"] for #/sales/winter?utm_source=mail */
 export function route() {
   return location.hash
+    .replace(/[?&].*/, "")
     .split("/")
     .slice(1)
     .filter((part) => /^[\w-]+$/.test(part));
 }
+
+/** The parameters after the route. */
+export const routeQuery = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
 
 /**
  * Calls enter now and after each move.

@@ -23,6 +23,22 @@ function storage(open) {
         // See above.
       }
     },
+    /**
+     * @template T
+     * @param {string} key
+     * @param {T} fallback
+     * @returns {T}
+     */
+    read(key, fallback) {
+      return JSON.parse(this.get(key) ?? "null") ?? fallback;
+    },
+    /**
+     * @param {string} key
+     * @param {object | null} value kept as JSON; null removes the key
+     */
+    write(key, value) {
+      this.set(key, value && JSON.stringify(value));
+    },
   };
 }
 

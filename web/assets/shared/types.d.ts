@@ -5,6 +5,16 @@ export interface Page<T> {
   next: string | null;
 }
 
+export interface ProblemDocument {
+  code?: string;
+  detail?: string;
+  state?: string;
+  order_id?: string;
+  entry_id?: string;
+  remaining?: number;
+  errors?: BadCell[];
+}
+
 export type State = "upcoming" | "open" | "all_held" | "sold_out" | "paused" | "ended";
 export type Status = "queued" | "unpaid" | "confirmed" | "cancelled" | "expired" | "refunded" | "rejected";
 

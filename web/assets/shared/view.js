@@ -1,5 +1,6 @@
 // A page is one function from state to elements. Whoever changes state calls redraw().
 import { h, render } from "../vendor/preact/preact.module.js";
+import { dropRepeatedTap } from "./taps.js";
 
 export { h } from "../vendor/preact/preact.module.js";
 
@@ -14,6 +15,7 @@ const root = document.createElement("div");
 export function mount(view) {
   page = view;
   root.className = "page";
+  root.addEventListener("click", dropRepeatedTap, { capture: true });
   document.body.append(root);
   redraw();
 }

@@ -12,7 +12,7 @@ import { div, h, p, span } from "./view.js";
  * @param {string} look classes besides "button"
  * @param {View} label
  * @param {() => void} onClick
- * @param {JSX.ButtonHTMLAttributes<HTMLButtonElement>} more
+ * @param {JSX.ButtonHTMLAttributes<HTMLButtonElement> & {"data-repeats"?: boolean}} more
  */
 export function button(look, label, onClick, more = {}) {
   return h("button", { type: "button", class: `button ${look}`, onClick, ...more }, label);

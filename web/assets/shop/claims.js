@@ -148,9 +148,9 @@ export async function sendClaim(claim, captchaAnswer) {
       whenSignedIn(() => startClaim(claim.saleId, claim.itemId, claim.quantity));
     }
     if (!current()) return;
-    if (problem.orderId) {
+    if (problem.document.order_id) {
       claim.repeated = !claim.inDoubt;
-      followOrder(claim, problem.orderId);
+      followOrder(claim, problem.document.order_id);
     } else if (!problem.refused || claim.inDoubt) {
       checkOutcome(claim, problem.refused ? problem : undefined);
     } else {

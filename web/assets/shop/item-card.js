@@ -114,8 +114,16 @@ function stepper(quantity, most, choose) {
   return h(
     "div",
     { class: "stepper", role: "group", "aria-label": t.quantity },
-    button("quiet", "−", () => choose(quantity - 1), { "aria-label": t.fewer, disabled: quantity <= 1 }),
+    button("quiet", "−", () => choose(quantity - 1), {
+      "aria-label": t.fewer,
+      "data-repeats": true,
+      disabled: quantity <= 1,
+    }),
     h("output", null, quantity),
-    button("quiet", "+", () => choose(quantity + 1), { "aria-label": t.more, disabled: quantity >= most }),
+    button("quiet", "+", () => choose(quantity + 1), {
+      "aria-label": t.more,
+      "data-repeats": true,
+      disabled: quantity >= most,
+    }),
   );
 }

@@ -9,5 +9,5 @@ export const t = chinese ? simplifiedChinese : english;
  * @param {import("../shared/http.js").Problem} problem
  */
 export function explain(problem) {
-  return wordFor(t.refusals, problem.state === "all_held" ? "all_held" : problem.code, t.refusals.internal);
+  return wordFor(t.refusals, problem.document.state === "all_held" ? "all_held" : problem.code, t.refusals.internal);
 }
