@@ -39,7 +39,7 @@ func TestAnOrderIsItsShoppersAlone(t *testing.T) {
 	assert.Subset(t, slices.Collect(maps.Keys(harness.Decode[map[string]json.RawMessage](t, reply))), []string{
 		"id", "activity_id", "item_id", "shopper_id", "quantity", "amount", "currency", "status", "live", "claimed_at", "pay_by",
 		"payment_id", "confirmed_at", "closed_at", "closed_by", "restocked", "coupon_code", "coupon_value", "coupon_expires_at",
-		"redeemed_at", "server_time",
+		"redeemed_at", "entry_id", "server_time",
 	})
 	assert.Equal(t, []sale.Order{order}, harness.List[sale.Order](t, c, "/api/v1/orders", c.Token(alice)))
 

@@ -23,7 +23,7 @@ type remainder struct {
 // sift halves a letter that failed for that cause, until all is stored but the
 // wins at fault. An outage ends it with an error.
 func sift(l letter, cause error, store func(message.Message) (ledger.Stored, error)) (remainder, error) {
-	lines := strings.SplitAfter(l.body, "\n") // A header, and a line for each win.
+	lines := strings.SplitAfter(l.body, "\n") // A header, and a line for each win or change.
 	left := remainder{body: lines[0]}
 	var halve func(from, to int, cause error) error
 	halve = func(from, to int, cause error) error {
@@ -33,9 +33,7 @@ func sift(l letter, cause error, store func(message.Message) (ledger.Stored, err
 		}
 		middle := (from + to) / 2
 		for _, half := range [][2]int{{from, middle}, {middle, to}} {
-			part := l.message
-			part.Wins = part.Wins[half[0]:half[1]]
-			stored, err := store(part)
+			stored, err := store(l.message.Part(half[0], half[1]))
 			if refusal := cmp.Or(err, stored.Conflicts[0]); refusal != nil && !ledger.IsOutage(err) {
 				err = halve(half[0], half[1], refusal)
 			}
@@ -45,6 +43,6 @@ func sift(l letter, cause error, store func(message.Message) (ledger.Stored, err
 		}
 		return nil
 	}
-	err := halve(0, len(l.message.Wins), cause)
+	err := halve(0, l.message.Len(), cause)
 	return left, err
 }

@@ -35,7 +35,7 @@ func fullOrder() sale.Order {
 		ID: 1234567890123456789, ActivityID: "winter", ItemID: "007", ShopperID: "=张三", Quantity: 2, Amount: 99800, Currency: "CNY",
 		Status: sale.StatusRefunded, ClaimedAt: *at(1), PayBy: at(2), PaymentID: new("pay-1"), ConfirmedAt: at(3), ClosedAt: at(4),
 		ClosedBy: new(sale.ClosedByAdmin), Restocked: true, CouponCode: new("7K3M9QXW"), CouponValue: new(int64(1000)),
-		CouponExpiresAt: at(5), RedeemedAt: at(6),
+		CouponExpiresAt: at(5), RedeemedAt: at(6), EntryID: new(sale.EntryID(1234567890123456700)),
 	}
 }
 
@@ -107,7 +107,7 @@ func TestJSONLIsExactAndTheTablesHaveItsFields(t *testing.T) {
 	require.Len(t, rows, 2)
 	for column, name := range rows[0] {
 		want := strings.Trim(string(fields[name]), `"`)
-		if name == "id" || name == "item_id" || name == "shopper_id" {
+		if name == "id" || name == "entry_id" || name == "item_id" || name == "shopper_id" {
 			want = "'" + want
 		}
 		assert.Equal(t, want, rows[1][column], name)

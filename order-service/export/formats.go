@@ -2,6 +2,7 @@ package export
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"iter"
 	"time"
@@ -60,7 +61,7 @@ func asTable(start func(io.Writer, []string) (table.Writer, error)) writeFunc {
 var header = []string{
 	"id", "activity_id", "item_id", "shopper_id", "quantity", "amount", "currency", "status", "live",
 	"claimed_at", "pay_by", "payment_id", "confirmed_at", "closed_at", "closed_by", "restocked",
-	"coupon_code", "coupon_value", "coupon_expires_at", "redeemed_at",
+	"coupon_code", "coupon_value", "coupon_expires_at", "redeemed_at", "entry_id",
 }
 
 func writeRow(w table.Writer, o *sale.Order) error {
@@ -88,6 +89,7 @@ func writeRow(w table.Writer, o *sale.Order) error {
 	}
 	optionalTime(w, o.CouponExpiresAt)
 	optionalTime(w, o.RedeemedAt)
+	optionalID(w, o.EntryID)
 	return w.EndRow()
 }
 
@@ -96,6 +98,14 @@ func optionalText[T ~string](w table.Writer, text *T) {
 		w.Text("")
 	} else {
 		w.Text(string(*text))
+	}
+}
+
+func optionalID[T fmt.Stringer](w table.Writer, id *T) {
+	if id == nil {
+		w.Text("")
+	} else {
+		w.Text((*id).String())
 	}
 }
 

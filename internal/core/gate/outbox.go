@@ -71,7 +71,7 @@ func (g *Gates) Clear(ctx context.Context, messages []message.Message) error {
 			n, position[m.ActivityID] = len(calls), len(calls)
 			calls = append(calls, call{activityID: m.ActivityID})
 		}
-		calls[n].args = append(calls[n].args, m.CorrelationID(), len(m.Wins))
+		calls[n].args = append(calls[n].args, m.CorrelationID(), m.Len())
 	}
 	_, err := g.runAllChecked(ctx, clearScript, calls)
 	return err

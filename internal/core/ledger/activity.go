@@ -35,6 +35,11 @@ type Activity struct {
 	// Unsynced says that Redis may not reflect this row yet.
 	Unsynced   bool
 	ArchivedAt *time.Time
+
+	// Sealed says that the list of the draw's entries is final. Seed gives them
+	// their order, and is empty until they are drawn.
+	Sealed bool
+	Seed   string
 }
 
 // NewActivity returns the row for an activity's first revision.
@@ -97,13 +102,14 @@ func (a *Activity) Renumbered(revision int64) int64 {
 }
 
 const activityColumns = `id, source, code, secret, spec, revision, pending, last_revision,
-	refused_revision, refusal_code, refusal_detail, epoch, rebuild_wanted, unsettled, archived_at`
+	refused_revision, refusal_code, refusal_detail, epoch, rebuild_wanted, unsettled, archived_at, sealed, seed`
 
 func scanActivity(rows *sql.Rows) (*Activity, error) {
 	var a Activity
 	var spec, pending []byte
 	err := rows.Scan(&a.ID, &a.Source, &a.Code, &a.Secret, &spec, &a.Revision, &pending, &a.LastRevision,
-		&a.RefusedRevision, &a.Refusal.Code, &a.Refusal.Detail, &a.Epoch, &a.RebuildWanted, &a.Unsynced, &a.ArchivedAt)
+		&a.RefusedRevision, &a.Refusal.Code, &a.Refusal.Detail, &a.Epoch, &a.RebuildWanted, &a.Unsynced, &a.ArchivedAt,
+		&a.Sealed, &a.Seed)
 	if err == nil {
 		err = json.Unmarshal(spec, &a.Spec)
 	}

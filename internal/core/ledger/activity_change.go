@@ -54,7 +54,7 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 		pending = VALUES(pending), last_revision = VALUES(last_revision), refused_revision = VALUES(refused_revision),
 		refusal_code = VALUES(refusal_code), refusal_detail = VALUES(refusal_detail), epoch = VALUES(epoch),
 		rebuild_wanted = VALUES(rebuild_wanted), unsettled = VALUES(unsettled), archived_at = VALUES(archived_at),
-		over_at = VALUES(over_at)`}
+		sealed = VALUES(sealed), seed = VALUES(seed), over_at = VALUES(over_at)`}
 	items := bulk{head: "INSERT INTO items (activity_id, id, stock, firm_stock, capacity, shared_bounds)",
 		tail: `ON DUPLICATE KEY UPDATE stock = VALUES(stock), firm_stock = VALUES(firm_stock), capacity = VALUES(capacity),
 		shared_bounds = VALUES(shared_bounds)`}
@@ -107,7 +107,8 @@ func addActivity(into *bulk, a *Activity) error {
 	}
 	into.row().str(a.ID).str(string(a.Source)).str(a.Code).str(a.Secret).bytes(spec).number(a.Revision).
 		bytes(pending).number(a.LastRevision).number(a.RefusedRevision).str(string(a.Refusal.Code)).str(a.Refusal.Detail).
-		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsynced).time(a.ArchivedAt).time(new(a.Spec.OverAt()))
+		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsynced).time(a.ArchivedAt).boolean(a.Sealed).str(a.Seed).
+		time(new(a.Spec.OverAt()))
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	insertOrders = `INSERT INTO orders (id, shopper_id, claimed_at, coupon_code, slot, activity_id, item_id, quantity, amount,
+	insertOrders = `INSERT INTO orders (id, shopper_id, claimed_at, coupon_code, slot, entry_id, activity_id, item_id, quantity, amount,
 		currency, status, pay_by, confirmed_at, closed_at, closed_by, room, coupon_value, coupon_expires_at,
 		activity_allowance, item_allowance)`
 	// shortestRun is the number of like orders from which they get a statement of their own.
@@ -45,6 +45,8 @@ type likeness struct {
 	allowance                          sale.Allowance
 	// keyed orders have a slot that ends with their own key.
 	keyed bool
+	// granted orders have an entry each, and so are never written as a run.
+	granted bool
 	// oddShopper ids would need escaping in SQL or JSON, and travel in hexadecimal.
 	oddShopper bool
 }
@@ -60,6 +62,7 @@ type ownValues struct {
 	claimedAt  time.Time
 	couponCode string
 	key        string
+	entryID    sale.EntryID
 }
 
 func startOrders(now time.Time) *newOrders {
@@ -74,10 +77,10 @@ func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order)
 	like := likeness{
 		activityID: order.ActivityID, itemID: order.ItemID, slot: m.LimitScope.Slot(order.ItemID), currency: order.Currency,
 		status: order.Status, quantity: order.Quantity, amount: order.Amount, payWithin: m.PayWithin,
-		allowance: win.Allowance, keyed: win.Key != "",
+		allowance: win.Allowance, keyed: win.Key != "", granted: win.EntryID != 0,
 		oddShopper: !isPlain(order.ShopperID) || strings.Contains(order.ShopperID, `"`),
 	}
-	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt, key: win.Key}
+	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt, key: win.Key, entryID: win.EntryID}
 	if order.CouponValue != nil {
 		like.couponValue = *order.CouponValue
 	}
@@ -105,7 +108,7 @@ func (n *newOrders) write(ctx context.Context, q querier) error {
 	orders := bulk{head: insertOrders}
 	for _, r := range n.inOrder {
 		shared := r.sharedValues(n.now)
-		if len(r.orders) >= shortestRun {
+		if len(r.orders) >= shortestRun && !r.granted {
 			orders.statements = append(orders.statements, r.insertSelect(shared))
 			continue
 		}
@@ -116,7 +119,12 @@ func (n *newOrders) write(ctx context.Context, q querier) error {
 			} else {
 				row.str(own.couponCode)
 			}
-			row.spelled(r.spellSlot(own.key)).spelled(shared)
+			if row.spelled(r.spellSlot(own.key)); r.granted {
+				row.number(int64(own.entryID))
+			} else {
+				row.null()
+			}
+			row.spelled(shared)
 		}
 	}
 	return execAll(ctx, q, &orders, &n.holds, &n.coupons)
@@ -191,7 +199,7 @@ func (r *run) insertSelect(shared string) string {
 	if r.keyed && r.status.Live() {
 		slot, moreColumns = "CONCAT("+slot+", '/', UNHEX(claim_key))", moreColumns+", claim_key "+text+" PATH '$[4]'"
 	}
-	return fmt.Sprintf(`%s SELECT id, %s, TIMESTAMP '%s' + INTERVAL later MICROSECOND, %s, %s, %s
+	return fmt.Sprintf(`%s SELECT id, %s, TIMESTAMP '%s' + INTERVAL later MICROSECOND, %s, %s, NULL, %s
 		FROM JSON_TABLE('[%s]', '$[*]' COLUMNS (id BIGINT PATH '$[0]', later BIGINT PATH '$[1]', shopper %s PATH '$[2]'%s)) AS own`,
 		insertOrders, shopper, first.UTC().Format(timeLayout), code, slot, shared, rows[1:], text, moreColumns)
 }

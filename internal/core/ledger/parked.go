@@ -50,10 +50,11 @@ func (l *Ledger) Park(ctx context.Context, parked Parked) error {
 			return err
 		}
 		b.wantRebuild = m.Epoch != b.epoch
-		claims := bulk{head: "INSERT INTO parked_claims (order_id, message_id, activity_id, item_id, shopper_id, quantity, claim_key)",
+		claims := bulk{head: "INSERT INTO parked_claims (order_id, message_id, activity_id, item_id, shopper_id, quantity, claim_key, entry_id)",
 			tail: "ON DUPLICATE KEY UPDATE order_id = order_id"}
 		for _, win := range m.Wins {
-			claims.row().number(int64(win.OrderID)).number(id).str(m.ActivityID).str(win.ItemID).str(win.ShopperID).number(win.Quantity).str(win.Key)
+			claims.row().number(int64(win.OrderID)).number(id).str(m.ActivityID).str(win.ItemID).str(win.ShopperID).number(win.Quantity).str(win.Key).
+				number(int64(win.EntryID))
 		}
 		return claims.exec(ctx, p.tx)
 	})

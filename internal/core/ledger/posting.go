@@ -30,6 +30,7 @@ type book struct {
 	id       string
 	epoch    int64
 	archived bool
+	sealed   bool
 	shelf
 	returns     []sale.Return
 	wantRebuild bool
@@ -90,10 +91,10 @@ func (p *posting) lock(ctx context.Context, activityIDs []string) error {
 	}
 	return eachRow(ctx, p.tx, func(rows *sql.Rows) error {
 		b := &book{}
-		err := rows.Scan(&b.id, &b.epoch, &b.archived)
+		err := rows.Scan(&b.id, &b.epoch, &b.archived, &b.sealed)
 		p.books[b.id] = b
 		return err
-	}, "SELECT id, epoch, archived_at IS NOT NULL FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
+	}, "SELECT id, epoch, archived_at IS NOT NULL, sealed FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
 }
 
 // closeBook writes the book's counts, and what its gate must hear.

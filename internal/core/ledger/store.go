@@ -20,7 +20,9 @@ var (
 // Stored is what became of some messages.
 type Stored struct {
 	// Orders counts the new orders by status.
-	Orders     map[sale.Status]int
+	Orders map[sale.Status]int
+	// Entries counts the new entries.
+	Entries    int
 	Duplicates int
 	// Dropped counts the wins that came too late and that nobody was told of.
 	Dropped int
@@ -29,7 +31,7 @@ type Stored struct {
 	Conflicts map[int]error
 }
 
-// Store turns wins into orders, in one transaction. A win that is stored
+// Store turns wins into orders, and records entries, in one transaction. A win that is stored
 // already changes nothing, and one that would break a promise is stored as
 // rejected.
 func (l *Ledger) Store(ctx context.Context, messages []message.Message) (Stored, error) {
@@ -62,12 +64,23 @@ func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirs
 		if err := in.readHolders(ctx, messages); err != nil {
 			return err
 		}
+		if err := in.readEntries(ctx, messages); err != nil {
+			return err
+		}
 		for n, m := range messages {
 			for _, win := range m.Wins {
 				if err := in.take(ctx, n, &m, win); err != nil {
 					return err
 				}
 			}
+			for c := range m.Entries {
+				if err := in.takeChange(n, &m, &m.Entries[c]); err != nil {
+					return err
+				}
+			}
+		}
+		if err := in.entries.write(ctx, p.tx); err != nil {
+			return err
 		}
 		return in.rows.write(ctx, p.tx)
 	})
@@ -87,6 +100,7 @@ type intake struct {
 	// holders has the shoppers of the wins under an allowance, which no key of the
 	// database guards, and after a look those of all new wins.
 	holders holders
+	entries entryIntake
 }
 
 func newIntake(p *posting) *intake {
@@ -151,9 +165,7 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 		}
 		return nil
 	}
-	// A node tells of a win that waited only if the next rebuild stores it. So
-	// nobody knows of this one, and the new epoch may have granted its units.
-	if b := in.books[order.ActivityID]; b != nil && m.Waits && m.Epoch < b.epoch {
+	if b := in.books[order.ActivityID]; b != nil && b.tooLate(m) {
 		if in.known == nil {
 			return errLookFirst
 		}
@@ -165,7 +177,7 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 		return err
 	}
 	free := order.Amount == 0
-	fits := s.Stores(order.Quantity, free) && (!in.needsHolder(&win) || in.holders.admit(m, &win))
+	fits := in.entries.mayWin(m, &win) && s.Stores(order.Quantity, free) && (!in.needsHolder(&win) || in.holders.admit(m, &win))
 	switch {
 	case !fits && in.known == nil:
 		return errLookFirst
@@ -179,6 +191,9 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 		s.Held += order.Quantity
 	}
 	s.Orders++
+	if fits && win.EntryID != 0 {
+		in.entries.grant(m, &win)
+	}
 	if in.known != nil {
 		in.known[order.ID] = order
 	}
@@ -192,6 +207,11 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	in.orderEvent(order.Status, order.ID)
 	return nil
 }
+
+// tooLate reports whether a message must be dropped. A node tells of a win that
+// waited only if the next rebuild stores it. So nobody knows of this one's, and
+// the new epoch may have granted their units.
+func (b *book) tooLate(m *message.Message) bool { return m.Waits && m.Epoch < b.epoch }
 
 func sameWin(a, b sale.Order) bool {
 	return a.ActivityID == b.ActivityID && a.ItemID == b.ItemID && a.ShopperID == b.ShopperID &&

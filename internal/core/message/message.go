@@ -1,16 +1,19 @@
 // Package message reads the queue message in which the claim script records
-// the wins of one batch. Version 2 is a header and a line for each win:
+// the wins of one batch. Version 2 is a header, a line for each win, and then a
+// line for each change of an entry:
 //
 //	2 ACTIVITY EPOCH CLAIMED_AT CURRENCY LIMIT_SCOPE PAY_WITHIN_SECONDS GRACE_SECONDS WAITS
-//	ORDER QUANTITY ITEM[/KEY] PRICE COUPON_VALUE COUPON_EXPIRES_AT TERMS SHOPPER
+//	ORDER QUANTITY[@ENTRY] ITEM[/KEY] PRICE COUPON_VALUE COUPON_EXPIRES_AT TERMS SHOPPER
+//	TICKET @[ENTRY] SERIAL STANDING QUANTITY ITEM PRICE SHOPPER
 //
 // Times are Unix milliseconds, and 0 stands for no coupon or no expiry. WAITS is
 // 0 or 1, KEY is the claim's idempotency key, and TERMS is JSON with no space in
 // it. The shopper id is last, with "%" and the line feed written as %25 and %0A.
 // Every line ends with a line feed. A win carries the terms it was won at, so a
-// later edit cannot change its order.
+// later edit cannot change its order. A win from the line names its entry, and a
+// new entry has its ticket for an id.
 //
-// Version 1 has no WAITS, KEY or TERMS.
+// Version 1 has no WAITS, KEY, TERMS or entries.
 package message
 
 import (
@@ -39,8 +42,9 @@ type Message struct {
 	PayWithin  time.Duration
 	Grace      time.Duration
 	// Waits says that the node answers these wins only after the broker's confirm.
-	Waits bool
-	Wins  []Win
+	Waits   bool
+	Wins    []Win
+	Entries []EntryChange
 }
 
 // Win is one won claim.
@@ -49,6 +53,8 @@ type Win struct {
 	Price  int64
 	Coupon *sale.CouponTerms
 	Terms
+	// EntryID is 0 unless the win was granted to an entry.
+	EntryID sale.EntryID
 }
 
 // Terms are those of a win that most sales do without. The gate copies them
@@ -71,6 +77,14 @@ var (
 // EscapeShopper returns a shopper id as messages and gates spell it.
 func EscapeShopper(id string) string { return escaper.Replace(id) }
 
+// UnescapeShopper is the reverse of EscapeShopper.
+func UnescapeShopper(spelled string) string {
+	if !strings.Contains(spelled, "%") {
+		return spelled
+	}
+	return unescaper.Replace(spelled)
+}
+
 // CorrelationPrefix starts the correlation id of every message whose orders
 // come from the same worker as this one.
 func CorrelationPrefix(id sale.OrderID) string {
@@ -89,9 +103,28 @@ func WrittenAt(correlationID string) time.Time {
 }
 
 // CorrelationID names the message's entry in the outbox.
-func (m Message) CorrelationID() string { return CorrelationID(m.Wins[len(m.Wins)-1].OrderID) }
+func (m Message) CorrelationID() string {
+	var last sale.OrderID
+	if len(m.Wins) > 0 {
+		last = m.Wins[len(m.Wins)-1].OrderID
+	}
+	if len(m.Entries) > 0 {
+		last = max(last, m.Entries[len(m.Entries)-1].Ticket)
+	}
+	return CorrelationID(last)
+}
 
-// CountWins counts the wins in a body without reading them.
+// Len counts the lines after the header.
+func (m Message) Len() int { return len(m.Wins) + len(m.Entries) }
+
+// Part returns the message with only some of those lines.
+func (m Message) Part(from, to int) Message {
+	wins := len(m.Wins)
+	m.Wins, m.Entries = m.Wins[min(from, wins):min(to, wins)], m.Entries[max(from-wins, 0):max(to-wins, 0)]
+	return m
+}
+
+// CountWins counts the wins and changes in a body without reading them.
 func CountWins(body string) int { return max(strings.Count(body, "\n")-1, 0) }
 
 // Order returns the win as a queued order.
@@ -100,6 +133,9 @@ func (m Message) Order(win Win) sale.Order {
 		ID: win.OrderID, ActivityID: m.ActivityID, ItemID: win.ItemID, ShopperID: win.ShopperID,
 		Quantity: win.Quantity, Amount: win.Price * win.Quantity, Currency: m.Currency,
 		Status: sale.StatusQueued, Live: true, ClaimedAt: m.ClaimedAt,
+	}
+	if win.EntryID != 0 {
+		order.EntryID = new(win.EntryID)
 	}
 	if win.Coupon != nil {
 		order.CouponValue, order.CouponExpiresAt = &win.Coupon.Value, win.Coupon.ExpiresAt
@@ -117,7 +153,7 @@ func (m Message) Find(id sale.OrderID) (sale.Order, bool) {
 	return sale.Order{}, false
 }
 
-// Decode reads a message, which has at least one win.
+// Decode reads a message, which has at least one win or change.
 func Decode(body string) (Message, error) {
 	line, rest, _ := strings.Cut(body, "\n")
 	header := fields{rest: line}
@@ -137,7 +173,6 @@ func Decode(body string) (Message, error) {
 		PayWithin:  time.Duration(header.number(1, 1<<31)) * time.Second,
 		Grace:      time.Duration(header.number(0, 1<<31)) * time.Second,
 		Waits:      version > 1 && header.number(0, 1) == 1,
-		Wins:       make([]Win, 0, CountWins(body)),
 	}
 	if header.bad || header.rest != "" || len(m.Currency) != 3 || sale.CheckID("activity", m.ActivityID) != nil ||
 		m.LimitScope != sale.ScopeItem && m.LimitScope != sale.ScopeActivity {
@@ -147,9 +182,22 @@ func Decode(body string) (Message, error) {
 		return Message{}, errors.New("the message is cut short")
 	}
 	wins := winReader{hasTerms: version > 1}
+	if isEntryChange(rest) {
+		m.Entries = make([]EntryChange, 0, CountWins(body))
+	} else {
+		m.Wins = make([]Win, 0, CountWins(body))
+	}
 	for line := range strings.Lines(rest) {
-		win, ok := wins.read(line[:len(line)-1])
-		if !ok {
+		if line = line[:len(line)-1]; version > 1 && isEntryChange(line) {
+			change, ok := readEntryChange(line)
+			if !ok {
+				return Message{}, fmt.Errorf("change %d of the message is malformed", len(m.Entries)+1)
+			}
+			m.Entries = append(m.Entries, change)
+			continue
+		}
+		win, ok := wins.read(line)
+		if !ok || len(m.Entries) > 0 {
 			return Message{}, fmt.Errorf("win %d of the message is malformed", len(m.Wins)+1)
 		}
 		m.Wins = append(m.Wins, win)
@@ -179,7 +227,7 @@ func (r *winReader) read(line string) (Win, bool) {
 	f := fields{rest: line}
 	var win Win
 	win.OrderID = sale.OrderID(f.number(1, 1<<63-1))
-	win.Quantity = f.number(1, sale.MaxStock)
+	win.Quantity, win.EntryID = f.grant()
 	win.ItemID, win.Key = sale.CutKey(f.word())
 	win.Price = f.number(0, sale.MaxMoney/max(win.Quantity, 1))
 	value, expires := f.number(0, sale.MaxMoney), f.number(0, lastMillisecond)
@@ -192,10 +240,7 @@ func (r *winReader) read(line string) (Win, bool) {
 	if r.hasTerms && !r.readTerms(f.word()) {
 		return win, false
 	}
-	win.Terms, win.ShopperID = r.terms, f.rest
-	if strings.Contains(f.rest, "%") {
-		win.ShopperID = unescaper.Replace(f.rest)
-	}
+	win.Terms, win.ShopperID = r.terms, UnescapeShopper(f.rest)
 	return win, !f.bad && len(win.ItemID) <= sale.MaxIDBytes && sale.ValidKey(win.Key) && sale.ValidShopperID(win.ShopperID)
 }
 

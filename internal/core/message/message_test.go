@@ -48,6 +48,25 @@ func TestDecodeVersion2(t *testing.T) {
 	}, m.Wins)
 }
 
+func TestDecodeEntries(t *testing.T) {
+	m, err := message.Decode(header2 + "8 2@3 shoe 5 0 0 {} a\n7 @ 4 d 1 hat 9 b c\n9 @2 4 l 1 hat 9 d\n")
+	require.NoError(t, err)
+	require.Equal(t, new(sale.EntryID(3)), m.Order(m.Wins[0]).EntryID)
+	require.Equal(t, []message.EntryChange{
+		{
+			Entry:     sale.Entry{ID: 7, ItemID: "hat", Quantity: 1, Price: 9, Status: sale.EntryWaiting},
+			ShopperID: "b c", Standing: message.ForDraw, Ticket: 7, Serial: 4,
+		},
+		{
+			Entry:     sale.Entry{ID: 2, ItemID: "hat", Quantity: 1, Price: 9, Status: sale.EntrySkipped, Reason: new(sale.SkippedLimitReached)},
+			ShopperID: "d", Standing: message.LimitReached, Ticket: 9, Serial: 4,
+		},
+	}, m.Entries)
+	require.Equal(t, message.CorrelationID(9), m.CorrelationID())
+	require.Equal(t, message.CorrelationID(8), m.Part(0, 2).CorrelationID())
+	require.Equal(t, m.Entries[1:], m.Part(2, 3).Entries)
+}
+
 func TestDecodeRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ body, cause string }{
 		"nothing":                {"", "format version"},
@@ -56,6 +75,8 @@ func TestDecodeRefuses(t *testing.T) {
 		"no word on waiting":     {"2" + header[1:] + wins, "header"},
 		"no terms":               {header2 + wins, "win 1"},
 		"too large an allowance": {header2 + `1 1 shoe 1 0 0 {"allowance":{"item":101}} a` + "\n", "win 1"},
+		"an unknown standing":    {header2 + "7 @ 4 q 1 hat 9 b\n", "change 1"},
+		"a win behind a change":  {header2 + "7 @ 4 d 1 hat 9 b\n8 1 hat 0 0 0 {} c\n", "win 1"},
 		"no wins":                {header, "cut short"},
 		"half a line":            {header + wins[:20], "cut short"},
 		"a bad scope":            {strings.Replace(header, "item", "shop", 1) + wins, "header"},

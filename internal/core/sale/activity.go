@@ -67,6 +67,11 @@ type Header struct {
 	// MaxPerShopper is 0 for none, here and on an item.
 	MaxPerShopper int64  `json:"max_per_shopper,omitempty"`
 	Pools         []Pool `json:"pools,omitempty"`
+	// Draw and Waitlist give each item a line. OfferSeconds is the time to pay for
+	// an order from it, and 0 for PayWithinSeconds.
+	Draw         *Draw `json:"draw,omitempty"`
+	Waitlist     bool  `json:"waitlist,omitempty"`
+	OfferSeconds int64 `json:"offer_seconds,omitempty"`
 }
 
 // Item is one thing on offer. Money is in the currency's minor unit.
@@ -126,6 +131,8 @@ type Controls struct {
 	PausedItems []string   `json:"paused_items,omitempty"`
 	EndedAt     *time.Time `json:"ended_at,omitempty"`
 	Deleted     bool       `json:"deleted,omitempty"`
+	// HadLine says that an earlier definition took entries.
+	HadLine bool `json:"had_line,omitempty"`
 }
 
 // Spec is one revision of an activity: all that decides whether a claim can win.

@@ -95,6 +95,7 @@ type Order struct {
 	CouponValue     *int64     `json:"coupon_value"`
 	CouponExpiresAt *time.Time `json:"coupon_expires_at"`
 	RedeemedAt      *time.Time `json:"redeemed_at"`
+	EntryID         *EntryID   `json:"entry_id"`
 	// CouponReference is the shop's order that the coupon is spent on.
 	CouponReference *string `json:"-"`
 	// RedeemedAtWhenEnded is RedeemedAt at the refund, which a later release leaves as it is.

@@ -1,0 +1,72 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"flashsale/internal/core/sale"
+)
+
+const entryColumns = "activity_id, id, item_id, shopper_id, quantity, price, entered_at, status, reason, order_id, in_draw"
+
+func entryFields(e *sale.AdminEntry) []any {
+	return []any{&e.ActivityID, (*int64)(&e.ID), &e.ItemID, &e.ShopperID, &e.Quantity, &e.Price, &e.EnteredAt,
+		(*string)(&e.Status), &e.Reason, &e.OrderID, &e.InDraw}
+}
+
+// SealedEntries returns a page of the entries in a draw, by ascending id, with
+// their status and reason. From the sealing on, only those two can change.
+func (l *Ledger) SealedEntries(ctx context.Context, activityID string, after sale.EntryID, limit int) ([]sale.Entry, error) {
+	entries := make([]sale.Entry, 0, limit)
+	var e sale.Entry
+	fields := []any{(*int64)(&e.ID), &e.ItemID, &e.Quantity, (*string)(&e.Status), &e.Reason}
+	err := eachRow(ctx, l.db, func(rows *sql.Rows) error {
+		err := rows.Scan(fields...)
+		entries = append(entries, e)
+		return err
+	}, "SELECT id, item_id, quantity, status, reason FROM entries WHERE activity_id = ? AND id > ? AND in_draw ORDER BY id LIMIT ?",
+		activityID, int64(after), limit)
+	if err != nil {
+		return nil, fmt.Errorf("read a draw's entries: %w", err)
+	}
+	return entries, nil
+}
+
+// EntryCounts holds the counts of entries, by activity and item.
+type EntryCounts map[string]map[string]sale.EntryCounts
+
+// EntryCounts reads the counts of the activities' entries.
+func (l *Ledger) EntryCounts(ctx context.Context, activityIDs ...string) (EntryCounts, error) {
+	return readEntryCounts(ctx, l.db, activityIDs)
+}
+
+func readEntryCounts(ctx context.Context, q querier, activityIDs []string) (EntryCounts, error) {
+	counts := EntryCounts{}
+	if len(activityIDs) == 0 {
+		return counts, nil
+	}
+	err := eachRow(ctx, q, func(rows *sql.Rows) error {
+		var key countKey
+		var count sale.EntryCount
+		err := rows.Scan(&key.ActivityID, &key.ItemID, &key.status, &count.Count, &count.Units)
+		counts.add(key, count)
+		return err
+	}, "SELECT activity_id, item_id, status, entries, units FROM entry_counts WHERE entries <> 0 AND activity_id IN "+stringList(activityIDs))
+	if err != nil {
+		return nil, fmt.Errorf("count entries: %w", err)
+	}
+	return counts, nil
+}
+
+func (c EntryCounts) add(key countKey, count sale.EntryCount) {
+	if c[key.ActivityID] == nil {
+		c[key.ActivityID] = map[string]sale.EntryCounts{}
+	}
+	items := c[key.ActivityID]
+	if items[key.ItemID] == nil {
+		items[key.ItemID] = sale.EntryCounts{}
+	}
+	sum := items[key.ItemID][key.status]
+	items[key.ItemID][key.status] = sale.EntryCount{Count: sum.Count + count.Count, Units: sum.Units + count.Units}
+}
