@@ -29,6 +29,7 @@ import (
 const (
 	requestTimeout = 12 * time.Second
 	rebuildTimeout = 25 * time.Second
+	blocksTimeout  = time.Minute
 	importTimeout  = 2 * time.Minute
 	// maxImports bounds the memory that unpacked spreadsheets take.
 	maxImports = 2
@@ -88,9 +89,12 @@ func (s *Service) route() {
 	admin := s.app.Group("/admin/v1", httpapi.Guard(s.AdminToken))
 	admin.Post("/activities/import", httpapi.Within(importTimeout), s.importSheet)
 	admin.Post("/activities/:activity/rebuild", httpapi.Within(rebuildTimeout), s.rebuild)
+	admin.Post("/blocks", httpapi.Within(blocksTimeout), s.block)
+	admin.Post("/blocks/remove", httpapi.Within(blocksTimeout), s.unblock)
 
 	admin.Use(httpapi.Within(requestTimeout))
 	admin.Get("/cluster", s.cluster)
+	admin.Get("/blocks", s.listBlocks)
 	admin.Get("/activities", s.listActivities)
 	admin.Get("/activities/:activity", s.getActivity)
 	admin.Put("/activities/:activity", s.putActivity)

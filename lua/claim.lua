@@ -4,16 +4,18 @@
 -- ARGV: node, sequence, deadline (ms), correlation prefix, backlog limit, claims
 --   a second (0 for no limit), '1' if the batch waits for the broker's confirm or
 --   else '0'; then for each claim: the shopper, the order as a holder would have it
---   ("ORDER QUANTITY ITEM[/KEY]"), and their wish ("ITEM QUANTITY PRICE CAPTCHA").
---   The price may be empty; the captcha is '+NONCE' if right, '-NONCE' if wrong, or empty.
+--   ("ORDER QUANTITY ITEM[/KEY]"), and their wish ("ITEM QUANTITY PRICE EARLY CAPTCHA").
+--   The price may be empty; early is 1 with early access; the captcha is '+NONCE' if
+--   right, '-NONCE' if wrong, or empty.
 -- Returns {report, message or ''}. The report's answers hold a word per claim:
 --   w won, a<order> already claimed, r<ms> rate limited, s sold out, h all held,
 --   i insufficient stock, p price changed, c captcha failed, q bad quantity,
 --   n not started, e ended, z paused, u unknown item, f outbox full,
---   l<units> the allowance leaves only that many.
+--   l<units> the allowance leaves only that many, b between releases.
 --   A batch that took nothing because it was too late has no answers.
 
 local FIRST_CLAIM, CLAIM_WIDTH = 8, 3
+local NOTHING_LEFT = {sold_out = 's', all_held = 'h', between_releases = 'b'}
 local SECOND_US, CAPTCHA_MEMORY_MS = 1000000, 120000
 
 local node, sequence, deadline = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
@@ -49,13 +51,14 @@ end
 -- the same string, which is read once.
 local stock, wishes = new_stock(), {}
 local function read_wish(text)
-  local id, quantity, price, captcha = string.match(text, '^(%S+) (%d+) (%S*) (.*)$')
+  local id, quantity, price, early, captcha = string.match(text, '^(%S+) (%d+) (%S*) (%d) (.*)$')
   local item = read_item(stock, id)
   if item then
     item.in_line, item.has_allowance = ' ' .. item.won_terms .. ' ', gate.allowance > 0 or item.allowance
     item.ends = item.coupon_expires > 0 and math.min(item.coupon_expires, gate.ends) or gate.ends
   end
   wishes[text] = {item = item, quantity = tonumber(quantity), price = price, captcha = captcha, scope = holder_field(gate, id, '')}
+  wishes[text].starts = early == '1' and gate.early > 0 and gate.early or gate.starts
   return wishes[text]
 end
 
@@ -117,7 +120,7 @@ local function decide(n, at)
   if not item then return 'u' end
   if now >= item.ends then return 'e' end
   if item.paused then return 'z' end
-  if now < gate.starts then return 'n' end
+  if now < wish.starts then return 'n' end
   if quantity > item.max_quantity then return 'q' end
 
   local order, holder = ARGV[at + 1], new_holders[fields[n]] or holders[n]
@@ -129,7 +132,7 @@ local function decide(n, at)
   end
   local left, largest = available(item)
   if left == 0 and not repeated then
-    return stock_state(item) == 'sold_out' and 's' or 'h'
+    return NOTHING_LEFT[stock_state(item)]
   end
   if gate.backlog + wins >= backlog_limit and not repeated then return 'f' end
   local wait_ms = rate > 0 and throttle(n)

@@ -58,10 +58,10 @@ end
 local function read_gate()
   local gate = read_fields(gate_key.gate, {
     'layout', 'state', 'token', 'lease', 'run_id', 'epoch', 'version', 'revision', 'refused', 'backlog',
-    'activity', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms', 'allowance',
+    'activity', 'early', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms', 'allowance',
   })
   refuse_newer(gate.layout)
-  for _, name in ipairs({'lease', 'epoch', 'version', 'revision', 'backlog', 'starts', 'ends', 'allowance'}) do
+  for _, name in ipairs({'lease', 'epoch', 'version', 'revision', 'backlog', 'early', 'starts', 'ends', 'allowance'}) do
     gate[name] = tonumber(gate[name]) or 0
   end
   if not gate.state or redis.call('EXISTS', gate_key.holders) == 0 then

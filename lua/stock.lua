@@ -33,7 +33,7 @@ end
 
 -- Field i:ITEM is "stock overbook max_quantity paused price coupon_value
 -- coupon_expires TERMS RULES". TERMS goes into the message as it is, and RULES is
--- JSON with a pool and an allowance, if any. Layout 1 has neither.
+-- JSON with a pool, an allowance and releases, if any. Layout 1 has neither.
 local function parse_item(text)
   local stock, overbook, max_quantity, paused, priced_terms, price, coupon_expires, terms, rules =
     string.match(text, '^(%d+) (%d+) (%d+) (%d) ((%d+) %d+ (%d+)) ?(%S*) ?(.*)$')
@@ -63,6 +63,18 @@ local function move(item, taken, sold)
   end
 end
 
+-- Returns how many units of an item have come on sale, or nil if all have.
+local function released_units(stock, item)
+  stock.now = stock.now or now_ms()
+  local released
+  for _, release in ipairs(item.releases) do
+    if release[1] > stock.now then
+      released = (released or item.stock) - release[2]
+    end
+  end
+  return released
+end
+
 local function load_item(stock, id)
   local text = read_terms(stock, 'i:' .. id)
   local counts = text and (redis.call('HGET', gate_key.gate, 'c:' .. id) or stock.proposed and NO_COUNTS)
@@ -73,6 +85,7 @@ local function load_item(stock, id)
   local item = parse_item(text)
   local taken, sold, wins, sold_version = string.match(counts, '^(%S+) (%S+) (%S+) (%S+)$')
   item.id, item.taken, item.sold, item.wins, item.sold_version = id, 0, 0, tonumber(wins), tonumber(sold_version)
+  item.released = item.releases and released_units(stock, item)
   stock.items[id], item.bounds = item, bounds_of(stock, item)
   for _, bound in ipairs(item.bounds) do
     bound.items[#bound.items + 1], bound.priced = item, bound.priced or item.price ~= '0'
@@ -81,8 +94,8 @@ local function load_item(stock, id)
   return item
 end
 
--- Returns the units that are on sale, and the largest claim that fits.
-local function available(item)
+-- Is `available` as if every unit were released.
+local function in_stock(item)
   local left, unsold, bounds = math.huge, math.huge, item.bounds
   for n = 1, #bounds do
     local bound = bounds[n]
@@ -94,8 +107,19 @@ local function available(item)
   return left, left < unsold and left or unsold
 end
 
--- At price 0 a held unit is only waiting to be stored, so it will not come back.
-local function stock_state(item)
+-- Returns the units that are on sale, and the largest claim that fits.
+local function available(item)
+  local left, largest = in_stock(item)
+  if item.released then
+    local room = math.max(item.released - item.taken, 0)
+    return math.min(left, room), math.min(largest, room)
+  end
+  return left, largest
+end
+
+-- Is `stock_state` as if every unit were released. At price 0 a held unit is only
+-- waiting to be stored, so it will not come back.
+local function whole_state(item)
   local state = 'open'
   for _, bound in ipairs(item.bounds) do
     local full = bound.taken >= bound.capacity
@@ -105,6 +129,11 @@ local function stock_state(item)
     state = full and 'all_held' or state
   end
   return state
+end
+
+local function stock_state(item)
+  local state = whole_state(item)
+  return state ~= 'sold_out' and item.released and item.taken >= item.released and 'between_releases' or state
 end
 
 -- Returns an item, or false. A bound's counts are the sums of its items', so the
@@ -168,7 +197,8 @@ local function write_spec(spec)
   redis.call('HINCRBY', gate_key.gate, 'version', 1)
 end
 
--- The reply of the gate scripts, with the items of a stock if one is given.
+-- The reply of the gate scripts, with the items of a stock if one is given. It leaves
+-- releases to the reader's clock, so that it stays true as long as its version does.
 local function report(gate, stock)
   local reply = {
     state = gate.state, epoch = gate.epoch, version = gate.version, revision = gate.revision,
@@ -176,9 +206,8 @@ local function report(gate, stock)
   }
   for id, item in pairs(stock and stock.items or {}) do
     if item then
-      local state = stock_state(item)
       reply.items[id] = {
-        available = (available(item)), state = state, news = item.was ~= state,
+        available = (in_stock(item)), state = whole_state(item), news = item.was ~= stock_state(item),
         taken = item.taken, sold = item.sold, wins = item.wins,
       }
     end

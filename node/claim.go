@@ -64,24 +64,29 @@ func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Ren
 
 // raceFor decides a claim on a listed item. The cheapest checks come first.
 func (n *Node) raceFor(c *fiber.Ctx, activity *snapshot.Activity, item *snapshot.Item, arrived, now time.Time) (sale.OrderID, *httpapi.Rendered) {
-	closed := refusalOfPhase(activity, item, now)
-	if closed == nil {
-		if refused := n.refusalOfStock(activity, item, arrived); refused != nil {
+	if refused := n.refusalOfAnyone(activity, item, arrived, now); refused != nil {
+		return 0, refused
+	}
+	s, refused := n.admit(c, activity, item)
+	if refused != nil {
+		return 0, refused
+	}
+	// The window comes before the code, so that guessing tells nothing early.
+	if refused := refusalOfPhase(activity, item, now); refused != nil {
+		return 0, refused
+	}
+	claim := gate.Claim{ItemID: item.ID, ShopperID: s.id, Quantity: 1, Early: now.Before(activity.Spec.StartsAt)}
+	if claim.Early {
+		if !s.hasEarlyAccess(activity) {
+			return 0, refuseEarlyAccessOnly
+		}
+		if refused := n.refusalOfStock(activity, item, arrived, now); refused != nil {
 			return 0, refused
 		}
 	}
-	shopperID, err := httpapi.Shopper(c, n.Tokens)
-	if err != nil {
-		return 0, refusalOfError(err)
-	}
-	// The window comes before the code, so that guessing tells nothing early.
-	if closed != nil {
-		return 0, closed
-	}
-	if subtle.ConstantTimeCompare([]byte(c.Params("code")), []byte(activity.Code)) != 1 {
+	if subtle.ConstantTimeCompare([]byte(c.Params("code")), []byte(item.Code(now))) != 1 {
 		return 0, refuseWrongCode
 	}
-	claim := gate.Claim{ItemID: item.ID, ShopperID: shopperID, Quantity: 1}
 	// A sale with no allowance has no use for the key, so there a bad one is ignored.
 	if key := c.Get(headerIdempotencyKey); sale.ValidKey(key) {
 		claim.Key = strings.Clone(key)
@@ -109,12 +114,22 @@ func refusalOfPhase(activity *snapshot.Activity, item *snapshot.Item, now time.T
 	}
 }
 
-func (n *Node) refusalOfStock(activity *snapshot.Activity, item *snapshot.Item, arrived time.Time) *httpapi.Rendered {
-	if item.Stock() == sale.StateOpen {
+// refusalOfAnyone needs no token: the sale is open to all, and has nothing left.
+func (n *Node) refusalOfAnyone(activity *snapshot.Activity, item *snapshot.Item, arrived, now time.Time) *httpapi.Rendered {
+	if now.Before(activity.Spec.StartsAt) || refusalOfPhase(activity, item, now) != nil {
+		return nil
+	}
+	return n.refusalOfStock(activity, item, arrived, now)
+}
+
+func (n *Node) refusalOfStock(activity *snapshot.Activity, item *snapshot.Item, arrived, now time.Time) *httpapi.Rendered {
+	if item.OnSale(now).State == sale.StateOpen {
 		return nil
 	}
 	n.freshen(arrived, activity) // Only a refusal needs recent counts: Redis checks the rest.
-	switch item.Stock() {
+	switch item.OnSale(now).State {
+	case sale.StateBetweenReleases:
+		return refuseBetweenReleases
 	case sale.StateSoldOut:
 		return refuseSoldOut
 	case sale.StateAllHeld:

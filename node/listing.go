@@ -46,7 +46,7 @@ func (n *Node) getActivity(c *fiber.Ctx) error {
 	}
 	n.freshen(c.Context().Time(), activity)
 	now := n.clock.now()
-	setCaching(c, !aboutToStart(activity, now))
+	setCaching(c, !aboutToChange(activity, now))
 	return httpapi.SendPieces(c, []*httpapi.Piece{activity.Rendered(now, sale.MaxItems), httpapi.NewPiece([]byte(closing(now)))})
 }
 
@@ -72,7 +72,7 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 		if activity.Spec.Visible(now) {
 			visible = append(visible, activity)
 		}
-		cacheable = cacheable && !aboutToStart(activity, now)
+		cacheable = cacheable && !aboutToChange(activity, now)
 	}
 	n.freshen(c.Context().Time(), visible...)
 
@@ -138,9 +138,9 @@ func serverTime(now time.Time) string {
 	return `,"server_time":"` + now.UTC().Format("2006-01-02T15:04:05.000Z") + `"`
 }
 
-// aboutToStart reports whether a cached copy could hide the claim URL from a shopper.
-func aboutToStart(activity *snapshot.Activity, now time.Time) bool {
-	wait := activity.Spec.StartsAt.Sub(now)
+// aboutToChange reports whether a cached copy could hide a new claim URL from a shopper.
+func aboutToChange(activity *snapshot.Activity, now time.Time) bool {
+	wait := activity.NextChange(now).Sub(now)
 	return wait > 0 && wait <= cacheMargin
 }
 

@@ -13,6 +13,7 @@ import (
 	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
 	"flashsale/node/copies"
+	"flashsale/node/snapshot"
 )
 
 const lookupTimeout = 3 * time.Second
@@ -31,8 +32,23 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	found, refused := n.lookUp(c, activity, shopperID)
+	if refused != nil {
+		return refused.Send(c)
+	}
+	holders := found.claims
+	if len(holders) > 0 && found.clearance.Await() != nil {
+		return refuseUnsure.Send(c)
+	}
+	slices.SortFunc(holders, func(a, b sale.LiveClaim) int { return cmp.Compare(a.OrderID, b.OrderID) })
+	holders = httpapi.Rest(paging, slices.Compact(holders), func(h sale.LiveClaim) int { return cmp.Compare(int64(h.OrderID), after) })
+	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, holders, func(h sale.LiveClaim) string { return h.OrderID.String() }))
+}
+
+// lookUp reads all of a shopper's live claims in an activity.
+func (n *Node) lookUp(c *fiber.Ctx, activity *snapshot.Activity, shopperID string) (lookedUp, *httpapi.Rendered) {
 	if !n.batcher.Reachable() {
-		return refuseRedisDown.Send(c)
+		return lookedUp{}, refuseRedisDown
 	}
 	var wanted []sale.LiveClaim
 	for _, item := range activity.Spec.Items {
@@ -43,15 +59,9 @@ func (n *Node) listClaims(c *fiber.Ctx) error {
 	}
 	found, err := n.lookups.Do(c.UserContext(), activity.Spec.ID, wanted)
 	if err != nil {
-		return refuseRedisDown.Send(c)
+		return found, refuseRedisDown
 	}
-	holders := found.claims
-	if len(holders) > 0 && found.clearance.Await() != nil {
-		return refuseUnsure.Send(c)
-	}
-	slices.SortFunc(holders, func(a, b sale.LiveClaim) int { return cmp.Compare(a.OrderID, b.OrderID) })
-	holders = httpapi.Rest(paging, slices.Compact(holders), func(h sale.LiveClaim) int { return cmp.Compare(int64(h.OrderID), after) })
-	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, holders, func(h sale.LiveClaim) string { return h.OrderID.String() }))
+	return found, nil
 }
 
 // lookups lets the shoppers of an activity share the calls to its gate.

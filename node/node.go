@@ -109,6 +109,7 @@ func (n *Node) route() error {
 	n.app.Get("/api/v1/activities", n.listActivities)
 	n.app.Get("/api/v1/activities/:activity", n.getActivity)
 	n.app.Get("/api/v1/activities/:activity/claims", httpapi.Within(lookupTimeout), n.listClaims)
+	n.app.Get("/api/v1/activities/:activity/eligibility", httpapi.Within(lookupTimeout), n.getEligibility)
 	n.app.Post("/api/v1/activities/:activity/captchas", n.issueCaptcha)
 	openapi.Mount(n.app)
 	web.Mount(n.app)

@@ -12,29 +12,32 @@ import (
 
 // Most answers in a sale are refusals, so those that never vary are encoded once.
 var (
-	refuseUnknown        = refusal(sale.CodeNotFound, "no such activity or item")
-	refuseNotStarted     = refusal(sale.CodeNotStarted, "the sale has not started")
-	refuseEnded          = refusal(sale.CodeEnded, "the sale has ended")
-	refusePaused         = refusal(sale.CodePaused, "the sale is paused")
-	refuseWrongCode      = refusal(sale.CodeWrongCode, "this is not the activity's claim URL; read it from the activity")
-	refuseQuantity       = refusal(sale.CodeInvalid, "quantity: must be from 1 to the item's max_quantity")
-	refuseKey            = refusal(sale.CodeInvalid, "Idempotency-Key: must be 1 to 64 visible ASCII characters")
-	refuseUnknownVerdict = refusal(sale.CodeInternal, "the gate gave an answer that this node does not know")
-	refuseRate           = refusal(sale.CodeRateLimited, "too many requests from this shopper")
-	refuseSoldOut        = refusalInState(sale.StateSoldOut, "the item is sold out")
-	refuseAllHeld        = refusalInState(sale.StateAllHeld, "every unit is held by an unpaid order; some may come back")
-	refuseStarting       = refusal(sale.CodeUnavailable, "the node is starting")
-	refuseBusy           = refusal(sale.CodeUnavailable, "too many requests are waiting; nothing was taken")
-	refuseBacklog        = refusal(sale.CodeUnavailable, "too many orders are waiting to be stored; nothing was taken")
-	refuseRebuilding     = refusal(sale.CodeUnavailable, "the sale is being restored; try again in a moment")
-	refuseRedisDown      = refusal(sale.CodeUnavailable, "the stock cannot be reached; try again in a moment")
-	refuseUnsure         = refusal(sale.CodeUnavailable, "your claims cannot be told for sure right now; try again in a moment")
-	refuseOutcomeUnknown = refusal(sale.CodeUnavailable, "the outcome is unknown; claim again, or look at your claims")
+	refuseUnknown         = refusal(sale.CodeNotFound, "no such activity or item")
+	refuseNotStarted      = refusal(sale.CodeNotStarted, "the sale has not started")
+	refuseEnded           = refusal(sale.CodeEnded, "the sale has ended")
+	refusePaused          = refusal(sale.CodePaused, "the sale is paused")
+	refuseWrongCode       = refusal(sale.CodeWrongCode, "this is not the item's present claim URL; read it from the activity")
+	refuseQuantity        = refusal(sale.CodeInvalid, "quantity: must be from 1 to the item's max_quantity")
+	refuseKey             = refusal(sale.CodeInvalid, "Idempotency-Key: must be 1 to 64 visible ASCII characters")
+	refuseUnknownVerdict  = refusal(sale.CodeInternal, "the gate gave an answer that this node does not know")
+	refuseRate            = refusal(sale.CodeRateLimited, "too many requests from this shopper")
+	refuseSoldOut         = refusalInState(sale.StateSoldOut, "the item is sold out")
+	refuseAllHeld         = refusalInState(sale.StateAllHeld, "every unit is held by an unpaid order; some may come back")
+	refuseBetweenReleases = refusalInState(sale.StateBetweenReleases, "the units released so far are gone; more come at the item's next_release_at")
+	refuseEarlyAccessOnly = refusal(sale.CodeNotStarted, "only shoppers with early access may claim before the start")
+	refuseStarting        = refusal(sale.CodeUnavailable, "the node is starting")
+	refuseBusy            = refusal(sale.CodeUnavailable, "too many requests are waiting; nothing was taken")
+	refuseBacklog         = refusal(sale.CodeUnavailable, "too many orders are waiting to be stored; nothing was taken")
+	refuseRebuilding      = refusal(sale.CodeUnavailable, "the sale is being restored; try again in a moment")
+	refuseRedisDown       = refusal(sale.CodeUnavailable, "the stock cannot be reached; try again in a moment")
+	refuseUnsure          = refusal(sale.CodeUnavailable, "your claims cannot be told for sure right now; try again in a moment")
+	refuseOutcomeUnknown  = refusal(sale.CodeUnavailable, "the outcome is unknown; claim again, or look at your claims")
 )
 
 var refusalOfVerdict = map[gate.Verdict]*httpapi.Rendered{
 	gate.SoldOut:           refuseSoldOut,
 	gate.AllHeld:           refuseAllHeld,
+	gate.BetweenReleases:   refuseBetweenReleases,
 	gate.InsufficientStock: refusal(sale.CodeInsufficientStock, "fewer units are left than you asked for"),
 	gate.PriceChanged:      refusal(sale.CodePriceChanged, "the item's price is no longer the one you sent"),
 	gate.CaptchaFailed:     refusal(sale.CodeCaptchaFailed, "the captcha's answer is missing, wrong, spent or too old; fetch a new one"),
@@ -45,6 +48,11 @@ var refusalOfVerdict = map[gate.Verdict]*httpapi.Rendered{
 	gate.UnknownItem:       refuseUnknown,
 	gate.BacklogFull:       refuseBacklog,
 	gate.RateLimited:       refuseRate,
+}
+
+var refusalOfExclusion = map[sale.Exclusion]*httpapi.Rendered{
+	sale.ExcludedByBlock:    refusalOfShopper(sale.ExcludedByBlock, "the shop has blocked this account from its sales"),
+	sale.ExcludedByAudience: refusalOfShopper(sale.ExcludedByAudience, "your token does not put you in the audience of this activity or item"),
 }
 
 // refusalOfAnswer is for any answer but a win. It is never nil, which would read as one.
@@ -68,6 +76,12 @@ func refusal(code sale.Code, detail string) *httpapi.Rendered {
 func refusalInState(state sale.State, detail string) *httpapi.Rendered {
 	problem := httpapi.NewProblem(sale.CodeSoldOut, detail)
 	problem.State = state
+	return problem.Render()
+}
+
+func refusalOfShopper(reason sale.Exclusion, detail string) *httpapi.Rendered {
+	problem := httpapi.NewProblem(sale.CodeNotEligible, detail)
+	problem.Reason = reason
 	return problem.Render()
 }
 

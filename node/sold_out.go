@@ -38,10 +38,10 @@ func (n *Node) soldOut(request *fasthttp.RequestCtx) *httpapi.Rendered {
 		return nil
 	}
 	item := activity.Item(itemID)
-	if item == nil || !activity.Spec.Visible(now) || refusalOfPhase(activity, item, now) != nil {
+	if item == nil || !activity.Spec.Visible(now) {
 		return nil
 	}
-	refused := n.refusalOfStock(activity, item, request.Time())
+	refused := n.refusalOfAnyone(activity, item, request.Time(), now)
 	if refused != nil {
 		n.countDemand(request, activity, item, refused.Code)
 	}

@@ -212,7 +212,7 @@ func (a *Announcer) sweep(s *session, before time.Time) error {
 }
 
 func formatMark(mark sale.Mark) string {
-	return fmt.Sprintf("%s,%s,%s,%d,%d,%d,%s", kindMark, mark.ActivityID, mark.ItemID, mark.Stamp.Epoch, mark.Stamp.Version, mark.Available, mark.State)
+	return fmt.Sprintf("%s,%s,%s,%d,%d,%d,%s,%d", kindMark, mark.ActivityID, mark.ItemID, mark.Stamp.Epoch, mark.Stamp.Version, mark.Available, mark.State, mark.Taken)
 }
 
 // parseAnnouncement returns the kind "" for a name that it does not understand.
@@ -230,8 +230,12 @@ func parseAnnouncement(name string) (kind string, mark sale.Mark) {
 	if errors.Join(badEpoch, badVersion, badAvailable) != nil {
 		return "", mark
 	}
+	var taken int64
+	if len(fields) > 9 { // Older nodes leave it out.
+		taken, _ = strconv.ParseInt(fields[9], 10, 64)
+	}
 	return kindMark, sale.Mark{
 		ActivityID: fields[3], ItemID: fields[4], Stamp: sale.Stamp{Epoch: epoch, Version: version},
-		Available: available, State: sale.State(fields[8]),
+		Available: available, Taken: taken, State: sale.State(fields[8]),
 	}
 }

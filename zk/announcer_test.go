@@ -52,7 +52,7 @@ func (h *hearing) await(t *testing.T, mark sale.Mark) {
 }
 
 func markAt(item string, version int64) sale.Mark {
-	return sale.Mark{ActivityID: "winter-drop_1", ItemID: item, Stamp: sale.Stamp{Epoch: 3, Version: version}, Available: 7, State: sale.StateOpen}
+	return sale.Mark{ActivityID: "winter-drop_1", ItemID: item, Stamp: sale.Stamp{Epoch: 3, Version: version}, Available: 7, Taken: 2, State: sale.StateOpen}
 }
 
 // awaitSwept waits until that many announcements have been made, and none is left.

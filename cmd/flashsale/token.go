@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -29,6 +31,7 @@ func (f tokenFlags) signer(local localFlags) (token.Config, error) {
 type tokenCommand struct {
 	Shopper string        `arg:"" help:"The shopper's id."`
 	TTL     time.Duration `name:"ttl" default:"24h" help:"How long the token is good for."`
+	Claims  []string      `name:"claim" sep:"none" placeholder:"NAME=VALUE" help:"A claim for an audience. A name that is repeated makes a list."`
 	tokenFlags
 	clientFlags
 }
@@ -46,11 +49,22 @@ func (c *tokenCommand) Run() error {
 	if c.TTL < time.Second {
 		return sale.Invalid("--ttl", "must be at least 1s")
 	}
+	claims := map[string][]string{}
+	for _, claim := range c.Claims {
+		name, value, found := strings.Cut(claim, "=")
+		if !found || name == "" {
+			return sale.Invalid("--claim", "%q must be NAME=VALUE, such as tier=gold", claim)
+		}
+		if slices.Contains([]string{"sub", "exp", "nbf", "iss", "aud"}, name) {
+			return sale.Invalid("--claim", "%s is set by <shopper>, --ttl, --jwt-issuer or --jwt-audience, or not at all", name)
+		}
+		claims[name] = append(claims[name], value)
+	}
 	signer, err := c.signer(c.localFlags)
 	if err != nil {
 		return err
 	}
 	expires := time.Now().Add(c.TTL).UTC().Truncate(time.Second)
-	signed := signedToken{Token: signer.Sign(c.Shopper, expires), ShopperID: c.Shopper, ExpiresAt: expires}
+	signed := signedToken{Token: signer.SignWith(c.Shopper, expires, claims), ShopperID: c.Shopper, ExpiresAt: expires}
 	return show(c.outputFlags, signed, func(s signedToken) string { return s.Token + "\n" })
 }

@@ -20,6 +20,9 @@ func (k *Keeper) restoreIndex(ctx context.Context) error {
 	}
 	defer k.Announcer.AnnounceCatalog()
 	return k.Gates.Reindex(ctx, func() error {
+		if err := k.SyncBlocks(ctx); err != nil {
+			return err
+		}
 		return k.eachStanding(ctx, func(standings []ledger.Standing) error {
 			_, active, err := k.check(ctx, standings)
 			if err != nil {

@@ -62,6 +62,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		job("check busy gates", keeperInterval, nil, startLoads(k.checkBusy)),
 		job("check idle gates", time.Second, nil, startLoads(k.sweep)),
 		job("restore the index", keeperInterval, nil, k.restoreIndex),
+		job("finish blocks", keeperInterval, nil, k.SyncBlocks),
 		job("check the index", 30*time.Second, nil, k.checkIndex),
 		job("archive", time.Second, nil, k.archive),
 	)

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/token"
 	"flashsale/internal/tools/stack/stacktest"
 )
 
@@ -90,6 +91,11 @@ func (c *Cluster) Activity(t testing.TB, id string) sale.AdminActivity {
 // nginx; put a node's base URL before it to reach that node.
 func (c *Cluster) ClaimRequest(claimURL, shopper string) Request {
 	return Request{Method: http.MethodPost, Path: claimURL, Token: c.Token(shopper)}
+}
+
+// TokenWith returns a shopper's token with one more claim, for an audience.
+func (c *Cluster) TokenWith(shopper, claim string, values ...string) string {
+	return token.Config{Secret: c.JWTSecret}.SignWith(shopper, time.Now().Add(time.Hour), map[string][]string{claim: values})
 }
 
 // Claim sends a claim for one unit, and returns any reply.

@@ -20,6 +20,7 @@ type Problem struct {
 	Code      sale.Code      `json:"code"`
 	Detail    string         `json:"detail"`
 	State     sale.State     `json:"state,omitempty"`
+	Reason    sale.Exclusion `json:"reason,omitempty"`
 	OrderID   string         `json:"order_id,omitempty"`
 	Remaining *int64         `json:"remaining,omitempty"`
 	Errors    []sale.BadCell `json:"errors,omitempty"`
@@ -78,7 +79,7 @@ func statusOf(code sale.Code) int {
 		return http.StatusBadRequest
 	case sale.CodeUnauthorized:
 		return http.StatusUnauthorized
-	case sale.CodeForbidden, sale.CodeWrongCode, sale.CodeCaptchaFailed:
+	case sale.CodeForbidden, sale.CodeNotEligible, sale.CodeWrongCode, sale.CodeCaptchaFailed:
 		return http.StatusForbidden
 	case sale.CodeNotFound:
 		return http.StatusNotFound

@@ -70,6 +70,8 @@ func describeKind(kind reflect.Kind) string {
 		return "a whole number"
 	case reflect.Bool:
 		return "true or false"
+	case reflect.Slice:
+		return "a list"
 	default:
 		return "a " + kind.String()
 	}

@@ -12,6 +12,15 @@ import (
 // Shopper returns the id in the request's bearer token, or else in its cookie.
 // The id is safe to keep.
 func Shopper(c *fiber.Ctx, tokens *token.Verifier) (string, error) {
+	signed, err := ShopperToken(c)
+	if err != nil {
+		return "", err
+	}
+	return tokens.Verify(signed, c.Context().Time())
+}
+
+// ShopperToken returns the token that Shopper verifies. It is valid until the handler returns.
+func ShopperToken(c *fiber.Ctx) (string, error) {
 	signed := Bearer(c)
 	if signed == "" {
 		if signed = c.Cookies(token.CookieName); signed == "" {
@@ -21,7 +30,7 @@ func Shopper(c *fiber.Ctx, tokens *token.Verifier) (string, error) {
 			return "", sale.Errorf(sale.CodeUnauthorized, "the cookie is good only on the shop's own pages; send a bearer token")
 		}
 	}
-	return tokens.Verify(signed, c.Context().Time())
+	return signed, nil
 }
 
 // CrossOrigin reports whether a browser sent the request for a page of another

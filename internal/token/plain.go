@@ -82,7 +82,7 @@ type plainClaims struct {
 	expires, notBefore        int64
 }
 
-// read takes a JSON object whose values are plain strings and whole numbers.
+// read takes a JSON object whose values are plain strings, whole numbers, true, false and lists of those.
 func (c *plainClaims) read(text []byte) bool {
 	text, ok := cutMark(text, '{')
 	for ok {
@@ -117,9 +117,36 @@ func (c *plainClaims) readValue(name, text []byte) (rest []byte, ok bool) {
 	case "nbf":
 		c.notBefore, rest, ok = cutNumber(text)
 	default:
-		if _, rest, ok = cutString(text); !ok {
-			_, rest, ok = cutNumber(text)
+		rest, ok = skipValue(text)
+	}
+	return rest, ok
+}
+
+func skipValue(text []byte) (rest []byte, ok bool) {
+	rest, isList := cutMark(text, '[')
+	if !isList {
+		return skipScalar(text)
+	}
+	for more := !bytes.HasPrefix(rest, []byte("]")); more; {
+		if text, ok = skipScalar(rest); !ok {
+			return nil, false
 		}
+		if rest, more = cutMark(text, ','); !more {
+			rest = text
+		}
+	}
+	return bytes.CutPrefix(rest, []byte("]"))
+}
+
+func skipScalar(text []byte) (rest []byte, ok bool) {
+	if _, rest, ok = cutString(text); !ok {
+		_, rest, ok = cutNumber(text)
+	}
+	if !ok {
+		rest, ok = bytes.CutPrefix(text, []byte("true"))
+	}
+	if !ok {
+		rest, ok = bytes.CutPrefix(text, []byte("false"))
 	}
 	return rest, ok
 }

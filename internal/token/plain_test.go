@@ -14,6 +14,7 @@ var usualTokens = [][2]string{
 	{`{"alg":"HS256","typ":"JWT"}`, `{"sub":"a","exp":2000}`},
 	{`{"typ":"JWT","alg":"HS256"}`, `{"sub": "张三", "exp": 2000, "iat": 900, "nbf": 1000}`},
 	{`{"alg":"HS256"}`, `{"exp":2000,"iss":"login","aud":"shop","jti":"x","sub":"a"}`},
+	{`{"alg":"HS256"}`, `{"sub":"a","exp":2000,"student":true,"vip":false,"groups":["x", 7],"roles":[]}`},
 }
 
 // requireAgreement reports whether the shortcut accepted the token.

@@ -18,12 +18,15 @@ type Activity struct {
 	rendered atomic.Pointer[rendering]
 	// renderer is held while rendering, so that a crowd waits for one result.
 	renderer sync.Mutex
+	lull     atomic.Pointer[lull]
 }
 
 // Item is an item with its latest mark.
 type Item struct {
 	sale.Item
-	Paused bool
+	Paused   bool
+	activity *Activity
+	round    atomic.Pointer[round]
 	// mark is shared with the activity's other revisions, so that news which
 	// arrives during a swap is not lost.
 	mark *atomic.Pointer[sale.Mark]
@@ -32,7 +35,7 @@ type Item struct {
 func newActivity(listing gate.Listing, before *Activity) *Activity {
 	a := &Activity{Listing: listing, items: make(map[string]*Item, len(listing.Spec.Items))}
 	for _, terms := range listing.Spec.Items {
-		item := &Item{Item: terms, Paused: listing.Spec.ItemPaused(terms)}
+		item := &Item{Item: terms, Paused: listing.Spec.ItemPaused(terms), activity: a}
 		if before != nil && before.Code == a.Code && before.items[terms.ID] != nil {
 			item.mark = before.items[terms.ID].mark
 		} else {
@@ -48,9 +51,6 @@ func newActivity(listing gate.Listing, before *Activity) *Activity {
 
 // Item returns nil for an unknown id.
 func (a *Activity) Item(id string) *Item { return a.items[id] }
-
-// Stock says whether the item was open, all held or sold out when last heard of.
-func (i *Item) Stock() sale.State { return i.mark.Load().State }
 
 func (a *Activity) apply(mark sale.Mark) {
 	item := a.items[mark.ItemID]

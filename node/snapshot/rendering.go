@@ -12,10 +12,9 @@ import (
 
 // rendering is an activity's JSON, with what it was made from.
 type rendering struct {
-	phase   sale.State
-	started bool
-	expired []bool
-	marks   []*sale.Mark
+	// until is when the clock outdates it.
+	until time.Time
+	marks []*sale.Mark
 
 	whole *httpapi.Piece
 	// ends has the length of the text with no item, with one, and so on.
@@ -54,11 +53,11 @@ func (a *Activity) renderingAt(now time.Time) *rendering {
 }
 
 func (a *Activity) current(r *rendering, now time.Time) bool {
-	if r == nil || r.phase != a.Spec.Phase(now) || r.started == now.Before(a.Spec.StartsAt) {
+	if r == nil || !r.until.Equal(a.NextChange(now)) {
 		return false
 	}
 	for n := range a.Spec.Items {
-		if item := a.items[a.Spec.Items[n].ID]; item.mark.Load() != r.marks[n] || item.Expired(now) != r.expired[n] {
+		if a.items[a.Spec.Items[n].ID].mark.Load() != r.marks[n] {
 			return false
 		}
 	}
@@ -67,17 +66,18 @@ func (a *Activity) current(r *rendering, now time.Time) bool {
 
 func (a *Activity) render(now time.Time) *rendering {
 	spec := &a.Spec
-	r := &rendering{phase: spec.Phase(now), started: !now.Before(spec.StartsAt)}
-	view := sale.ShopActivity{ID: spec.ID, Header: spec.Header, State: r.phase, ItemCount: len(spec.Items)}
+	r := &rendering{until: a.NextChange(now)}
+	view := sale.ShopActivity{ID: spec.ID, Header: spec.Public(), State: spec.Phase(now), ItemCount: len(spec.Items)}
 	for _, terms := range spec.Items {
-		mark := a.items[terms.ID].mark.Load()
-		item := sale.ShopItem{Item: terms, Remaining: mark.Available, State: spec.ItemState(terms, mark.State, now)}
+		mark, round := a.items[terms.ID].mark.Load(), a.items[terms.ID].roundAt(now)
+		onSale := round.Narrow(*mark)
+		item := sale.ShopItem{Item: terms, Remaining: onSale.Available, NextReleaseAt: round.NextRelease, State: spec.ItemState(terms, onSale.State, now)}
+		item.Audience = terms.Audience.Public()
 		if terms.Stock == sale.NoOwnStock {
 			item.Stock = sale.OwnStock(spec.MostUnits(terms)) // Storefronts show what remains as a share of it.
 		}
-		r.expired = append(r.expired, terms.Expired(now))
-		if r.started {
-			item.ClaimCode = a.Code
+		if !now.Before(spec.SellsFrom()) {
+			item.ClaimCode = round.code
 			item.ClaimURL = "/api/v1/activities/" + spec.ID + "/items/" + terms.ID + "/claims/" + item.ClaimCode
 		}
 		view.Items, r.marks = append(view.Items, item), append(r.marks, mark)

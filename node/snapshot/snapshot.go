@@ -1,5 +1,5 @@
-// Package snapshot is a node's copy of the listed activities and of what is
-// left of their items. It may refuse a claim, but only Redis grants one.
+// Package snapshot is a node's copy of the listed activities, of what is left of
+// their items, and of the blocks. It may refuse a claim, but only Redis grants one.
 package snapshot
 
 import (
@@ -30,13 +30,18 @@ type view struct {
 	version    int64
 	byID       map[string]*Activity
 	sorted     []*Activity
+	blocks     blocks
+}
+
+func emptyView(generation string) *view {
+	return &view{generation: generation, byID: map[string]*Activity{}, blocks: blocks{}}
 }
 
 // New returns an empty snapshot. With a maxAge of 0, counts change only by
 // claims, marks and Sync.
 func New(gates *gate.Gates, maxAge time.Duration) *Snapshot {
 	s := &Snapshot{gates: gates, maxAge: maxAge}
-	s.view.Store(&view{byID: map[string]*Activity{}})
+	s.view.Store(emptyView(""))
 	return s
 }
 
@@ -99,7 +104,7 @@ func (s *Snapshot) Sync(ctx context.Context) error {
 }
 
 func (s *Snapshot) readIndex(ctx context.Context, old *view) (next *view, changed []*Activity, err error) {
-	next = &view{generation: old.generation, version: old.version, byID: maps.Clone(old.byID)}
+	next = &view{generation: old.generation, version: old.version, byID: maps.Clone(old.byID), blocks: maps.Clone(old.blocks)}
 	for {
 		page, err := s.gates.ReadIndex(ctx, next.version)
 		switch {
@@ -108,7 +113,7 @@ func (s *Snapshot) readIndex(ctx context.Context, old *view) (next *view, change
 		case page.Generation == "":
 			return nil, nil, gate.ErrNotOpen
 		case page.Generation != next.generation:
-			next, changed = &view{generation: page.Generation, byID: map[string]*Activity{}}, nil
+			next, changed = emptyView(page.Generation), nil
 			continue
 		}
 		for _, listing := range page.Listings {
@@ -119,11 +124,14 @@ func (s *Snapshot) readIndex(ctx context.Context, old *view) (next *view, change
 				changed = append(changed, a)
 			}
 		}
+		for _, shard := range page.Blocks {
+			next.blocks.replace(shard)
+		}
 		next.version = page.Through
 		if page.More {
 			continue
 		}
-		if page.Listed != len(next.byID) {
+		if page.Listed != len(next.byID)+len(next.blocks) {
 			if err := s.dropUnlisted(ctx, next); err != nil {
 				return nil, nil, err
 			}

@@ -72,7 +72,7 @@ func (f *fixture) reindex(listings ...gate.Listing) {
 func (f *fixture) wipe() { require.NoError(f, f.redis.FlushAll(f.Context()).Err()) }
 func (f *fixture) sync() { require.NoError(f, f.Sync(f.Context())) }
 
-func (f *fixture) stock() sale.State { return f.Activity("drop").Item("shoe").Stock() }
+func (f *fixture) stock() sale.State { return f.Activity("drop").Item("shoe").OnSale(time.Now()).State }
 
 // removeAnother makes the next Sync compare the stamps, its last call before it swaps the view.
 func (f *fixture) removeAnother() {

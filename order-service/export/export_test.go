@@ -32,7 +32,7 @@ type source = func(context.Context) iter.Seq2[sale.Order, error]
 func fullOrder() sale.Order {
 	at := func(minute int) *time.Time { return new(time.Date(2027, 1, 15, 2, minute, 0, 0, time.UTC)) }
 	return sale.Order{
-		ID: 1234567890123456789, ActivityID: "winter", ItemID: "007", ShopperID: "=张三", Quantity: 2, Amount: 99800, Currency: "CNY",
+		ID: 1234567890123456789, ActivityID: "winter", ItemID: "007", SKU: new("HALL/A.1"), ShopperID: "=张三", Quantity: 2, Amount: 99800, Currency: "CNY",
 		Status: sale.StatusRefunded, ClaimedAt: *at(1), PayBy: at(2), PaymentID: new("pay-1"), ConfirmedAt: at(3), ClosedAt: at(4),
 		ClosedBy: new(sale.ClosedByAdmin), Restocked: true, CouponCode: new("7K3M9QXW"), CouponValue: new(int64(1000)),
 		CouponExpiresAt: at(5), RedeemedAt: at(6), EntryID: new(sale.EntryID(1234567890123456700)),

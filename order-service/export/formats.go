@@ -61,7 +61,7 @@ func asTable(start func(io.Writer, []string) (table.Writer, error)) writeFunc {
 var header = []string{
 	"id", "activity_id", "item_id", "shopper_id", "quantity", "amount", "currency", "status", "live",
 	"claimed_at", "pay_by", "payment_id", "confirmed_at", "closed_at", "closed_by", "restocked",
-	"coupon_code", "coupon_value", "coupon_expires_at", "redeemed_at", "entry_id",
+	"coupon_code", "coupon_value", "coupon_expires_at", "redeemed_at", "entry_id", "sku",
 }
 
 func writeRow(w table.Writer, o *sale.Order) error {
@@ -90,6 +90,7 @@ func writeRow(w table.Writer, o *sale.Order) error {
 	optionalTime(w, o.CouponExpiresAt)
 	optionalTime(w, o.RedeemedAt)
 	optionalID(w, o.EntryID)
+	optionalText(w, o.SKU)
 	return w.EndRow()
 }
 

@@ -33,6 +33,8 @@ type Claim struct {
 	Quantity  int64
 	// Key is the idempotency key, which counts only under an allowance.
 	Key string
+	// Early says that the shopper has early access.
+	Early bool
 	// Price is what the shopper expects to pay for a unit, if they said.
 	Price *int64
 	// CaptchaNonce names the captcha that was answered, if any.
@@ -76,6 +78,7 @@ const (
 	RateLimited       Verdict = 'r'
 	SoldOut           Verdict = 's'
 	AllHeld           Verdict = 'h'
+	BetweenReleases   Verdict = 'b'
 	InsufficientStock Verdict = 'i'
 	PriceChanged      Verdict = 'p'
 	CaptchaFailed     Verdict = 'c'
@@ -214,6 +217,7 @@ func (c Claim) appendWish(text []byte) []byte {
 	if c.Price != nil {
 		text = strconv.AppendInt(text, *c.Price, 10)
 	}
+	text = append(append(text, ' '), flag(c.Early)...)
 	switch text = append(text, ' '); {
 	case c.CaptchaRight:
 		text = append(text, '+')

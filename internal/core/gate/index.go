@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strconv"
+	"strings"
 
 	"flashsale/internal/core/sale"
 )
@@ -87,10 +89,20 @@ type IndexPage struct {
 	Generation string
 	Through    int64
 	More       bool
-	// Listed counts all activities in the index. A reader who holds more than
+	// Listed counts all activities and shards in the index. A reader who holds more than
 	// that has missed a removal.
 	Listed   int
 	Listings []Listing
+	Blocks   []sale.BlockShard
+}
+
+func (p *IndexPage) add(text string) error {
+	if shard, ofBlocks := strings.CutPrefix(text, blockShardTag); ofBlocks {
+		p.Blocks = append(p.Blocks, sale.BlockShard{})
+		return json.Unmarshal([]byte(shard), &p.Blocks[len(p.Blocks)-1])
+	}
+	p.Listings = append(p.Listings, Listing{})
+	return json.Unmarshal([]byte(text), &p.Listings[len(p.Listings)-1])
 }
 
 // ReadIndex returns the next listings that changed after a version.
@@ -99,11 +111,11 @@ func (g *Gates) ReadIndex(ctx context.Context, after int64) (IndexPage, error) {
 	if err != nil {
 		return IndexPage{}, fmt.Errorf("read the index: %w", err)
 	}
-	page := IndexPage{Generation: reply[0], More: reply[2] == "1", Listings: make([]Listing, len(reply)-4)}
+	page := IndexPage{Generation: reply[0], More: reply[2] == "1"}
 	page.Through, _ = strconv.ParseInt(reply[1], 10, 64)
 	page.Listed, _ = strconv.Atoi(reply[3])
-	for n, text := range reply[4:] {
-		if err := json.Unmarshal([]byte(text), &page.Listings[n]); err != nil {
+	for _, text := range reply[4:] {
+		if err := page.add(text); err != nil {
 			return IndexPage{}, fmt.Errorf("read the index: %w", err)
 		}
 	}
@@ -116,5 +128,6 @@ func (g *Gates) Stamps(ctx context.Context) (map[string]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the index's stamps: %w", err)
 	}
+	maps.DeleteFunc(stamps, func(id, _ string) bool { return strings.HasPrefix(id, blockShardPrefix) })
 	return stamps, nil
 }

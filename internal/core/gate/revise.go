@@ -71,6 +71,10 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 	if spec.EndedAt != nil || spec.Deleted {
 		ends = 0
 	}
+	var earlyMS int64
+	if spec.EarlyAccess != nil {
+		earlyMS = spec.EarlyAccess.StartsAt.UnixMilli()
+	}
 	stock, counts := make(map[string]string, len(spec.Items)), map[string]string{}
 	for _, pool := range spec.Pools {
 		stock["p:"+pool.ID] = strconv.FormatInt(pool.Stock, 10)
@@ -94,6 +98,7 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 			"activity":  spec.ID,
 			"revision":  strconv.FormatInt(r.Number, 10),
 			"starts":    strconv.FormatInt(spec.StartsAt.UnixMilli(), 10),
+			"early":     strconv.FormatInt(earlyMS, 10),
 			"ends":      strconv.FormatInt(ends, 10),
 			"scope":     string(spec.LimitScope),
 			"currency":  spec.Currency,
@@ -110,6 +115,8 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 type itemRules struct {
 	Pool      string `json:"pool,omitempty"`
 	Allowance int64  `json:"allowance,omitempty"`
+	// Releases has the time and the units of each.
+	Releases [][2]int64 `json:"releases,omitempty"`
 }
 
 // encodeItem writes what parse_item in stock.lua reads.
@@ -122,9 +129,12 @@ func encodeItem(spec *sale.Spec, item sale.Item) string {
 		}
 	}
 	text := fmt.Sprintf("%d %d %d %s %d %d %d %s", item.Stock, item.Overbook, item.MaxQuantity, flag(spec.ItemPaused(item)),
-		item.Price, couponValue, couponExpires, message.Terms{Allowance: spec.Allowance(item)}.Encode())
-	if rules := (itemRules{Pool: item.Pool, Allowance: item.MaxPerShopper}); rules != (itemRules{}) {
-		encoded, _ := json.Marshal(rules) // Strings and numbers always encode.
+		item.Price, couponValue, couponExpires, message.Terms{Allowance: spec.Allowance(item), SKU: item.SKU}.Encode())
+	rules := itemRules{Pool: item.Pool, Allowance: item.MaxPerShopper}
+	for _, release := range item.Releases {
+		rules.Releases = append(rules.Releases, [2]int64{release.At.UnixMilli(), release.Units})
+	}
+	if encoded, _ := json.Marshal(rules); string(encoded) != "{}" { // Strings and numbers always encode.
 		text += " " + string(encoded)
 	}
 	return text

@@ -42,14 +42,14 @@ type Report struct {
 	Items   map[string]ItemReport `json:"items"`
 }
 
-// ItemReport is an item's counts. Wins counts every order ever won.
+// ItemReport is an item's counts, as if all its units were released. Wins counts every order ever won.
 type ItemReport struct {
 	Available int64      `json:"available"`
 	State     sale.State `json:"state"`
 	Taken     int64      `json:"taken"`
 	Sold      int64      `json:"sold"`
 	Wins      int64      `json:"wins"`
-	// News says that the script changed State, which other nodes should hear.
+	// News says that the script changed whether a claim can win, which other nodes should hear.
 	News bool `json:"news"`
 }
 
@@ -59,7 +59,7 @@ func (r Report) Stamp() sale.Stamp { return sale.Stamp{Epoch: r.Epoch, Version: 
 // Mark returns the availability of one reported item.
 func (r Report) Mark(activityID, itemID string) sale.Mark {
 	item := r.Items[itemID]
-	return sale.Mark{ActivityID: activityID, ItemID: itemID, Stamp: r.Stamp(), Available: item.Available, State: item.State}
+	return sale.Mark{ActivityID: activityID, ItemID: itemID, Stamp: r.Stamp(), Available: item.Available, Taken: item.Taken, State: item.State}
 }
 
 // News returns the marks of the items whose state the script changed.

@@ -28,7 +28,7 @@ type history struct {
 
 func TestGoAndLuaAgreeOnStock(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(25) {
+	for seed := range uint64(40) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := &history{
 				fixture: openGate(t, sale.Item{}), random: rand.New(rand.NewPCG(seed, 1)), seen: seen,
@@ -45,7 +45,7 @@ func TestGoAndLuaAgreeOnStock(t *testing.T) {
 			}
 		})
 	}
-	for _, outcome := range []string{"w", "a", "l", "s", "h", "i", "edit ", "edit conflict", "edit stock_below_taken", "full pool", "second order"} {
+	for _, outcome := range []string{"w", "a", "l", "s", "h", "b", "i", "edit ", "edit conflict", "edit stock_below_taken", "full pool", "second order"} {
 		require.Positive(t, seen[outcome], "no history reached %q", outcome)
 	}
 }
@@ -73,6 +73,11 @@ func (h *history) edited() sale.Spec {
 				func() { next.Items[n] = fresh },
 				func() { next.Items = slices.Delete(next.Items, n, n+1) },
 				func() { next.Items[n].Stock = sale.OwnStock(h.random.IntN(10)) },
+				func() {
+					next.Items[n].Releases = []sale.Release{
+						{At: next.StartsAt, Units: 1}, {At: next.EndsAt.Add(-time.Minute), Units: 1 + h.random.Int64N(4)},
+					}
+				},
 				func() { next.Items[n].Overbook = h.random.Int64N(4) },
 				func() { next.Pools[h.random.IntN(2)].Stock = h.random.Int64N(12) },
 				func() { next.MaxPerShopper = h.random.Int64N(5) },
@@ -139,14 +144,18 @@ func (h *history) answer(item sale.Item, claim gate.Claim, id sale.OrderID) gate
 			return gate.Answer{Verdict: gate.AlreadyClaimed, OrderID: order.OrderID}
 		}
 	}
+	round := h.spec.Round(&item, time.Now())
+	onSale := round.Narrow(sale.Mark{Available: stock.Available(), Taken: stock.Taken(), State: stock.State()})
 	switch remaining := allowance.Remaining(holder, item.ID); {
-	case stock.State() == sale.StateSoldOut:
+	case onSale.State == sale.StateSoldOut:
 		return gate.Answer{Verdict: gate.SoldOut}
-	case stock.State() == sale.StateAllHeld:
+	case onSale.State == sale.StateBetweenReleases:
+		return gate.Answer{Verdict: gate.BetweenReleases}
+	case onSale.State == sale.StateAllHeld:
 		return gate.Answer{Verdict: gate.AllHeld}
 	case claim.Quantity > remaining:
 		return gate.Answer{Verdict: gate.LimitReached, Remaining: remaining}
-	case !stock.Grants(claim.Quantity):
+	case !stock.Grants(claim.Quantity) || claim.Quantity > onSale.Available:
 		return gate.Answer{Verdict: gate.InsufficientStock}
 	}
 	require.True(h, stock.Stores(claim.Quantity, item.Price == 0), "the ledger takes what the gate grants")
@@ -250,5 +259,25 @@ func TestAnItemWhoseCouponHasExpiredIsNotSold(t *testing.T) {
 	for offset, want := range map[time.Duration]string{-time.Minute: "e", time.Minute: "w"} {
 		f := openGate(t, sale.Item{Stock: 1, Coupon: &sale.CouponTerms{Value: 5, ExpiresAt: new(time.Now().Add(offset))}})
 		require.Equal(t, want, f.verdicts("a"))
+	}
+}
+
+func TestARoundsLastUnitIsNewsThoughStockIsLeft(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 5, Releases: []sale.Release{{At: time.Now().Add(time.Hour), Units: 3}}})
+	decision, verdicts := f.decide(f.batch("a", "b", "c"))
+	require.Equal(t, "wwb", verdicts)
+	require.Equal(t, []sale.Mark{{ActivityID: f.spec.ID, ItemID: "shoe", Stamp: decision.Stamp(), Available: 3, Taken: 2, State: sale.StateOpen}},
+		decision.News(f.spec.ID))
+}
+
+func TestTheGateKeepsEarlyAccessToItsWindowAndItsShoppers(t *testing.T) {
+	for offset, want := range map[time.Duration]string{-time.Minute: "wn", time.Minute: "nn"} {
+		f := openGate(t, sale.Item{Stock: 5})
+		f.spec.StartsAt, f.spec.EarlyAccess = time.Now().Add(30*time.Minute), &sale.EarlyAccess{StartsAt: time.Now().Add(offset)}
+		f.open(f.close(1), 2)
+		batch := f.batch("member", "other")
+		batch.Claims[0].Early = true
+		_, verdicts := f.decide(batch)
+		require.Equal(t, want, verdicts)
 	}
 }

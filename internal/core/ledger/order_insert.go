@@ -15,7 +15,7 @@ import (
 const (
 	insertOrders = `INSERT INTO orders (id, shopper_id, claimed_at, coupon_code, slot, entry_id, activity_id, item_id, quantity, amount,
 		currency, status, pay_by, confirmed_at, closed_at, closed_by, room, coupon_value, coupon_expires_at,
-		activity_allowance, item_allowance)`
+		activity_allowance, item_allowance, sku)`
 	// shortestRun is the number of like orders from which they get a statement of their own.
 	shortestRun = 24
 	longestRun  = 4096
@@ -37,12 +37,12 @@ type newOrders struct {
 
 // likeness is all that decides the values which a run shares.
 type likeness struct {
-	activityID, itemID, slot, currency string
-	status                             sale.Status
-	quantity, amount, couponValue      int64
-	couponExpiresAt                    time.Time
-	payWithin                          time.Duration
-	allowance                          sale.Allowance
+	activityID, itemID, slot, currency, sku string
+	status                                  sale.Status
+	quantity, amount, couponValue           int64
+	couponExpiresAt                         time.Time
+	payWithin                               time.Duration
+	allowance                               sale.Allowance
 	// keyed orders have a slot that ends with their own key.
 	keyed bool
 	// granted orders have an entry each, and so are never written as a run.
@@ -77,7 +77,7 @@ func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order)
 	like := likeness{
 		activityID: order.ActivityID, itemID: order.ItemID, slot: m.LimitScope.Slot(order.ItemID), currency: order.Currency,
 		status: order.Status, quantity: order.Quantity, amount: order.Amount, payWithin: m.PayWithin,
-		allowance: win.Allowance, keyed: win.Key != "", granted: win.EntryID != 0,
+		allowance: win.Allowance, sku: win.SKU, keyed: win.Key != "", granted: win.EntryID != 0,
 		oddShopper: !isPlain(order.ShopperID) || strings.Contains(order.ShopperID, `"`),
 	}
 	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt, key: win.Key, entryID: win.EntryID}
@@ -158,6 +158,11 @@ func (l *likeness) sharedValues(now time.Time) string {
 		} else {
 			row.number(units)
 		}
+	}
+	if l.sku == "" {
+		row.null()
+	} else {
+		row.str(l.sku)
 	}
 	return string(row.text[:len(row.text)-1])
 }

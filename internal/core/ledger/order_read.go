@@ -14,12 +14,12 @@ var ErrNoOrder = sale.Errorf(sale.CodeNotFound, "no such order")
 
 const selectOrders = `SELECT id, activity_id, item_id, shopper_id, quantity, amount, currency, status, claimed_at, pay_by,
 	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
-	coupon_reference, entry_id FROM orders `
+	coupon_reference, entry_id, sku FROM orders `
 
 func scanOrder(rows *sql.Rows) (o sale.Order, err error) {
 	err = rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, &o.ShopperID, &o.Quantity, &o.Amount, &o.Currency,
 		(*string)(&o.Status), &o.ClaimedAt, &o.PayBy, &o.PaymentID, &o.ConfirmedAt, &o.ClosedAt, &o.ClosedBy,
-		&o.Restocked, &o.CouponCode, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt, &o.CouponReference, &o.EntryID)
+		&o.Restocked, &o.CouponCode, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt, &o.CouponReference, &o.EntryID, &o.SKU)
 	// An ended order keeps its redeemed_at through a release, for the event of its end.
 	if o.Live = o.Status.Live(); !o.Live {
 		o.RedeemedAtWhenEnded = o.RedeemedAt

@@ -61,6 +61,7 @@ type Win struct {
 // from the item to the message unread, so a new one needs no change in Lua.
 type Terms struct {
 	Allowance sale.Allowance `json:"allowance,omitzero"`
+	SKU       string         `json:"sku,omitempty"`
 }
 
 // Encode spells the terms as one word.
@@ -136,6 +137,9 @@ func (m Message) Order(win Win) sale.Order {
 	}
 	if win.EntryID != 0 {
 		order.EntryID = new(win.EntryID)
+	}
+	if win.SKU != "" {
+		order.SKU = new(win.SKU)
 	}
 	if win.Coupon != nil {
 		order.CouponValue, order.CouponExpiresAt = &win.Coupon.Value, win.Coupon.ExpiresAt
@@ -220,7 +224,7 @@ func (r *winReader) readTerms(word string) (ok bool) {
 		return true
 	}
 	r.spelled, r.terms = word, Terms{}
-	return json.Unmarshal([]byte(word), &r.terms) == nil && r.terms.Allowance.Valid()
+	return json.Unmarshal([]byte(word), &r.terms) == nil && r.terms.Allowance.Valid() && sale.CheckSKU("sku", r.terms.SKU) == nil
 }
 
 func (r *winReader) read(line string) (Win, bool) {

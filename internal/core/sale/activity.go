@@ -72,17 +72,23 @@ type Header struct {
 	Draw         *Draw `json:"draw,omitempty"`
 	Waitlist     bool  `json:"waitlist,omitempty"`
 	OfferSeconds int64 `json:"offer_seconds,omitempty"`
+	// Audience is nil for everyone, here and on an item.
+	Audience    *Audience    `json:"audience,omitempty"`
+	EarlyAccess *EarlyAccess `json:"early_access,omitempty"`
 }
 
 // Item is one thing on offer. Money is in the currency's minor unit.
 type Item struct {
 	ID            string       `json:"id"`
+	SKU           string       `json:"sku,omitempty"`
 	Title         string       `json:"title"`
 	Description   string       `json:"description,omitempty"`
 	ImageURL      string       `json:"image_url,omitempty"`
 	Price         int64        `json:"price"`
 	Stock         OwnStock     `json:"stock"`
 	Pool          string       `json:"pool,omitempty"`
+	Releases      []Release    `json:"releases,omitempty"`
+	Audience      *Audience    `json:"audience,omitempty"`
 	MaxQuantity   int64        `json:"max_quantity"`
 	MaxPerShopper int64        `json:"max_per_shopper,omitempty"`
 	Overbook      int64        `json:"overbook"`
@@ -159,15 +165,17 @@ func (s *Spec) Visible(now time.Time) bool {
 	return s.VisibleFrom == nil || !now.Before(*s.VisibleFrom)
 }
 
-// Phase is the activity's state: upcoming, open, paused or ended.
+// Phase is the activity's state: upcoming, early_access, open, paused or ended.
 func (s *Spec) Phase(now time.Time) State {
 	switch {
 	case s.EndedAt != nil || !now.Before(s.EndsAt):
 		return StateEnded
 	case s.Paused || s.Disabled():
 		return StatePaused
-	case now.Before(s.StartsAt):
+	case now.Before(s.SellsFrom()):
 		return StateUpcoming
+	case now.Before(s.StartsAt):
+		return StateEarlyAccess
 	default:
 		return StateOpen
 	}
@@ -181,7 +189,7 @@ func (s *Spec) ItemState(item Item, stock State, now time.Time) State {
 		return StateEnded
 	case s.ItemPaused(item):
 		return StatePaused
-	case phase != StateOpen:
+	case phase == StateUpcoming || stock == StateOpen:
 		return phase
 	default:
 		return stock

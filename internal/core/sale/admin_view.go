@@ -15,9 +15,11 @@ type AdminPool struct {
 func (s *Spec) AdminStock(tallies map[string]Tally, now time.Time) (items []AdminItem, pools []AdminPool) {
 	stock := NewStock(&s.Definition, tallies)
 	for _, item := range s.Items {
-		units := stock.Item(item.ID)
+		units, round := stock.Item(item.ID), s.Round(&item, now)
+		onSale := round.Narrow(Mark{Available: units.Available(), Taken: units.Taken(), State: units.State()})
 		items = append(items, AdminItem{
-			Item: item, Counts: units.Counts(), State: s.ItemState(item, units.State(), now), Paused: slices.Contains(s.PausedItems, item.ID),
+			Item: item, Counts: Counts{Available: onSale.Available, Held: units.Held, Sold: units.Sold}, NextReleaseAt: round.NextRelease,
+			State: s.ItemState(item, onSale.State, now), Paused: slices.Contains(s.PausedItems, item.ID),
 		})
 	}
 	for _, pool := range s.Pools {

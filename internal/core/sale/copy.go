@@ -25,10 +25,26 @@ func (d Definition) Copy(id string, startsAt time.Time) (Definition, error) {
 	return twin.Normalize()
 }
 
+// NextTime returns the first time in the definition that is after now, or the zero time.
+func (d *Definition) NextTime(now time.Time) (next time.Time) {
+	for _, t := range d.times() {
+		if t != nil && t.After(now) && (next.IsZero() || t.Before(next)) {
+			next = *t
+		}
+	}
+	return next
+}
+
 // times points at every time in the definition. One that is left out is nil.
 func (d *Definition) times() []*time.Time {
 	times := []*time.Time{&d.StartsAt, &d.EndsAt, d.VisibleFrom}
+	if d.EarlyAccess != nil {
+		times = append(times, &d.EarlyAccess.StartsAt)
+	}
 	for _, item := range d.Items {
+		for n := range item.Releases {
+			times = append(times, &item.Releases[n].At)
+		}
 		if item.Coupon != nil {
 			times = append(times, item.Coupon.ExpiresAt)
 		}

@@ -26,6 +26,7 @@ const (
 	CodeInsufficientStock  Code = "insufficient_stock"
 	CodeAlreadyClaimed     Code = "already_claimed"
 	CodeLimitReached       Code = "limit_reached"
+	CodeNotEligible        Code = "not_eligible"
 	CodePriceChanged       Code = "price_changed"
 	CodeNotStarted         Code = "not_started"
 	CodeEnded              Code = "ended"

@@ -5,12 +5,14 @@ type State string
 
 // The states.
 const (
-	StateUpcoming State = "upcoming"
-	StateOpen     State = "open"
-	StateAllHeld  State = "all_held"
-	StateSoldOut  State = "sold_out"
-	StatePaused   State = "paused"
-	StateEnded    State = "ended"
+	StateUpcoming        State = "upcoming"
+	StateEarlyAccess     State = "early_access"
+	StateOpen            State = "open"
+	StateBetweenReleases State = "between_releases"
+	StateAllHeld         State = "all_held"
+	StateSoldOut         State = "sold_out"
+	StatePaused          State = "paused"
+	StateEnded           State = "ended"
 )
 
 // Stamp orders the states of one gate. Every load raises the epoch, and every
@@ -26,12 +28,15 @@ func (s Stamp) After(other Stamp) bool {
 }
 
 // Mark is an item's availability at one state of its gate. The later stamp
-// wins, so a late "sold out" cannot overwrite a restock.
+// wins, so a late "sold out" cannot overwrite a restock. It counts the whole
+// stock, so it stays true across a release: see Round.Narrow.
 type Mark struct {
 	ActivityID string
 	ItemID     string
 	Stamp      Stamp
 	Available  int64
+	// Taken counts the item's own units that are held or sold.
+	Taken int64
 	// State is open, all_held or sold_out.
 	State State
 }

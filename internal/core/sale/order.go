@@ -78,6 +78,7 @@ type Order struct {
 	ID              OrderID    `json:"id"`
 	ActivityID      string     `json:"activity_id"`
 	ItemID          string     `json:"item_id"`
+	SKU             *string    `json:"sku"`
 	ShopperID       string     `json:"shopper_id"`
 	Quantity        int64      `json:"quantity"`
 	Amount          int64      `json:"amount"`

@@ -2,6 +2,7 @@ package sale
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"unicode/utf8"
@@ -10,7 +11,7 @@ import (
 // Fields that the admin's GET adds, and that may therefore be sent back.
 var (
 	readOnlyActivityFields = []string{"state", "paused", "ended_at", "archived_at", "source", "revision", "warnings"}
-	readOnlyItemFields     = []string{"state", "paused", "available", "held", "sold"}
+	readOnlyItemFields     = []string{"state", "paused", "available", "held", "sold", "next_release_at"}
 )
 
 // ParseDefinition reads an activity from JSON, refusing unknown fields, and
@@ -22,6 +23,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 		return d, Invalid("body", "must be UTF-8")
 	}
 	var items, pools []json.RawMessage
+	var audience, earlyAccess json.RawMessage
 	o := openObject("", bytes.TrimPrefix(document, []byte("\ufeff")))
 	optional(o, "id", &d.ID)
 	required(o, "title", &d.Title)
@@ -38,6 +40,8 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	optional(o, "enabled", &d.Enabled)
 	parseAllowance(o, &d.MaxPerShopper)
 	optional(o, "pools", &pools)
+	optional(o, "audience", &audience)
+	optional(o, "early_access", &earlyAccess)
 	required(o, "items", &items)
 	if err := o.close(readOnlyActivityFields); err != nil {
 		return d, err
@@ -45,8 +49,11 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	if id != "" && d.ID != id {
 		return d, Invalid("id", "must be %q, as in the URL", id)
 	}
-	var err error
-	if d.Pools, err = parsePools(pools); err != nil {
+	var errs [3]error
+	d.Pools, errs[0] = parsePools(pools)
+	d.Audience, errs[1] = parseAudience("", audience)
+	d.EarlyAccess, errs[2] = parseEarlyAccess(earlyAccess)
+	if err := cmp.Or(errs[:]...); err != nil {
 		return d, err
 	}
 	for n, raw := range items {
@@ -61,9 +68,11 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 
 func parseItem(path string, document []byte, currency string) (Item, error) {
 	item := DefaultItem()
-	var coupon json.RawMessage
+	var coupon, audience json.RawMessage
+	var releases []json.RawMessage
 	o := openObject(path, document)
 	required(o, "id", &item.ID)
+	optional(o, "sku", &item.SKU)
 	optional(o, "title", &item.Title)
 	optional(o, "description", &item.Description)
 	optional(o, "image_url", &item.ImageURL)
@@ -75,11 +84,16 @@ func parseItem(path string, document []byte, currency string) (Item, error) {
 		item.Stock = NoOwnStock
 	}
 	parseAllowance(o, &item.MaxPerShopper)
+	optional(o, "releases", &releases)
+	optional(o, "audience", &audience)
 	optional(o, "max_quantity", &item.MaxQuantity)
 	optional(o, "overbook", &item.Overbook)
 	optional(o, "enabled", &item.Enabled)
 	optional(o, "coupon", &coupon)
-	if err := o.close(readOnlyItemFields); err != nil || coupon == nil {
+	var errs [2]error
+	item.Releases, errs[0] = parseReleases(path, releases)
+	item.Audience, errs[1] = parseAudience(path, audience)
+	if err := cmp.Or(o.close(readOnlyItemFields), errs[0], errs[1]); err != nil || coupon == nil {
 		return item, err
 	}
 	item.Coupon = &CouponTerms{}

@@ -42,6 +42,8 @@ func (r review) ofHeader() (warnings []Warning) {
 	case h.VisibleFrom == nil:
 	case !h.VisibleFrom.Before(h.EndsAt):
 		warn(WarnNeverVisible, "visible_from is not before ends_at, so no shopper will see the sale while it runs")
+	case h.EarlyAccess != nil && h.VisibleFrom.After(h.SellsFrom()):
+		warn(WarnVisibleLate, "visible_from is after early access starts, so its audience misses the first %v", h.VisibleFrom.Sub(h.SellsFrom()))
 	case h.VisibleFrom.After(h.StartsAt):
 		warn(WarnVisibleLate, "visible_from is after starts_at, so shoppers miss the first %v of the sale", h.VisibleFrom.Sub(h.StartsAt))
 	}

@@ -162,11 +162,6 @@ func (i *ItemStock) Stores(quantity int64, free bool) bool {
 	return quantity <= i.least(func(b *Bound, sum Tally) int64 { return b.Capacity - sum.Taken() }) && (!free || quantity <= i.Unsold())
 }
 
-// Counts says where the item's units are.
-func (i *ItemStock) Counts() Counts {
-	return Counts{Available: i.Available(), Held: i.Held, Sold: i.Sold}
-}
-
 // State is open, all_held if units may come back, or else sold_out.
 func (i *ItemStock) State() State {
 	state := StateOpen

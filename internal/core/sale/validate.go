@@ -17,6 +17,7 @@ const (
 	MaxStock          = 100_000_000
 	MaxIDBytes        = 64
 	MaxShopperIDBytes = 128
+	MaxSKUBytes       = 128
 	// MaxMoney keeps every amount exact in a JavaScript number.
 	MaxMoney = 1<<53 - 1
 
@@ -44,6 +45,11 @@ func CheckID(field, id string) error {
 // path segment "..", which clients and proxies resolve.
 func CheckItemID(field, id string) error {
 	return require(field, itemIDPattern.MatchString(id), "must be 1 to 64 letters, digits, '_', '-' or '.', and not start with '.'")
+}
+
+// CheckSKU refuses what cannot be a shop's own name for an item.
+func CheckSKU(field, sku string) error {
+	return require(field, len(sku) <= MaxSKUBytes && utf8.ValidString(sku), "must be at most 128 bytes of UTF-8")
 }
 
 // ValidShopperID reports whether id is 1 to 128 bytes of UTF-8.
@@ -118,6 +124,8 @@ func (h *Header) normalize() error {
 		require("challenge", h.Challenge == ChallengeNone || h.Challenge == ChallengeCaptcha, `must be "none" or "captcha"`),
 		h.checkAllowance("", h.MaxPerShopper),
 		h.normalizePools(),
+		normalizeAudience("", &h.Audience),
+		h.normalizeEarlyAccess(),
 	)
 }
 
@@ -129,7 +137,10 @@ func (i *Item) normalize(path string, h *Header) error {
 	err := errors.Join(
 		CheckItemID(path+"id", i.ID),
 		checkTexts(path, i.Title, i.Description, i.ImageURL),
+		CheckSKU(path+"sku", i.SKU),
 		h.checkStock(path, *i),
+		i.normalizeReleases(path, h),
+		normalizeAudience(path, &i.Audience),
 		h.checkAllowance(path, i.MaxPerShopper),
 		checkRange(path+"max_quantity", i.MaxQuantity, 1, MaxStock),
 		checkRange(path+"price", i.Price, 0, MaxMoney/max(i.MaxQuantity, 1)),

@@ -29,8 +29,9 @@ type AdminActivity struct {
 type AdminItem struct {
 	Item
 	Counts
-	State  State `json:"state"`
-	Paused bool  `json:"paused"`
+	NextReleaseAt *time.Time `json:"next_release_at,omitempty"`
+	State         State      `json:"state"`
+	Paused        bool       `json:"paused"`
 }
 
 // Definition drops what the server added.
@@ -60,13 +61,14 @@ type ShopActivity struct {
 	ServerTime time.Time  `json:"server_time"`
 }
 
-// ShopItem is an item with what is left of it. ClaimURL, and ClaimCode with which it ends, are set from the start on.
+// ShopItem is an item with what is left of it. ClaimURL, and ClaimCode with which it ends, are set once anyone may claim.
 type ShopItem struct {
 	Item
-	Remaining int64  `json:"remaining"`
-	State     State  `json:"state"`
-	ClaimURL  string `json:"claim_url,omitempty"`
-	ClaimCode string `json:"claim_code,omitempty"`
+	Remaining     int64      `json:"remaining"`
+	NextReleaseAt *time.Time `json:"next_release_at,omitempty"`
+	State         State      `json:"state"`
+	ClaimURL      string     `json:"claim_url,omitempty"`
+	ClaimCode     string     `json:"claim_code,omitempty"`
 }
 
 // Audit is the verdict on the five promises.

@@ -89,7 +89,7 @@ paths:
         "400": &invalid {$ref: "#/components/responses/Invalid"}
         "401": &unauthorized {$ref: "#/components/responses/Unauthorized"}
         "403":
-          description: "`wrong_code` or `captcha_failed`."
+          description: "`not_eligible` (with `reason`), `wrong_code` or `captcha_failed`."
           content: &problemContent
             application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
         "404": *notFound
@@ -114,6 +114,21 @@ paths:
         "200":
           description: The live claims.
           content: {application/json: {schema: {$ref: "#/components/schemas/LiveClaimPage"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "503": *unavailable
+        default: *problem
+  /api/v1/activities/{id}/eligibility:
+    parameters: *activityID
+    get:
+      operationId: getEligibility
+      tags: [racing]
+      summary: Learn what the caller may claim, and how much more
+      security: *shopper
+      responses:
+        "200":
+          description: What blocks, audiences and allowances leave the caller, whatever the stock.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Eligibility"}}}
         "401": *unauthorized
         "404": *notFound
         "503": *unavailable
@@ -801,6 +816,46 @@ paths:
         "400": *invalid
         "401": *unauthorized
         default: *problem
+  /admin/v1/blocks:
+    get:
+      operationId: listBlocks
+      tags: [catalog]
+      summary: List the blocked shoppers, by id
+      parameters:
+        - {name: shopper, in: query, description: Only this shopper., schema: {$ref: "#/components/schemas/ShopperID"}}
+        - *cursor
+        - *limit
+        - *direction
+      responses:
+        "200":
+          description: One page of blocks.
+          content: {application/json: {schema: {$ref: "#/components/schemas/BlockPage"}}}
+        "401": *unauthorized
+        default: *problem
+    post:
+      operationId: blockShoppers
+      tags: [catalog]
+      summary: Keep shoppers out of every sale
+      description: It takes effect within 1 s, and their orders stay. Beyond 100,000 shoppers in all it is 409 `conflict`.
+      requestBody: &blockRequest
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/BlockRequest"}}}
+      responses: &blockResponses
+        "200":
+          description: How many shoppers this changed, and how many are blocked now.
+          content:
+            application/json:
+              schema: {type: object, required: [changed, total], properties: {changed: {type: integer}, total: {type: integer}}}
+        "400": *invalid
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/blocks/remove:
+    post:
+      operationId: unblockShoppers
+      tags: [catalog]
+      summary: Let blocked shoppers in again
+      requestBody: *blockRequest
+      responses: *blockResponses
   /admin/v1/cluster:
     get:
       operationId: getCluster
@@ -922,7 +977,7 @@ components:
     OrderID: {type: string, pattern: "^[1-9][0-9]*$", description: Too large for a JavaScript number.}
     ShopperID: {type: string, minLength: 1, maxLength: 128, description: 1 to 128 bytes of UTF-8.}
     Money: {type: integer, format: int64, minimum: 0, description: In the currency's minor unit.}
-    State: {type: string, enum: [upcoming, open, all_held, sold_out, paused, ended]}
+    State: {type: string, enum: [upcoming, early_access, open, between_releases, all_held, sold_out, paused, ended]}
     Status: {type: string, enum: [queued, unpaid, confirmed, cancelled, expired, refunded, rejected]}
 
     Problem:
@@ -937,9 +992,10 @@ components:
           enum: [invalid, unauthorized, forbidden, not_found, method_not_allowed, too_large, rate_limited, unavailable,
             internal, conflict, precondition_failed, stock_below_taken, sold_out, insufficient_stock, already_claimed,
             limit_reached, price_changed, not_started, ended, paused, wrong_code, captcha_failed, order_queued, already_redeemed,
-            coupon_expired, coupon_void, wrong_shopper]
+            coupon_expired, coupon_void, wrong_shopper, not_eligible]
         detail: *text
         state: &state {$ref: "#/components/schemas/State"}
+        reason: &exclusion {type: string, enum: [blocked, audience], description: Why a shopper is not eligible.}
         remaining: {type: integer, minimum: 0, description: "With `limit_reached`, how many more units of the item the shopper may take."}
         order_id: {type: string, description: "The order that stands in the way. For a reused `payment_id`, as its first notice gave it."}
         errors:
@@ -952,6 +1008,19 @@ components:
             properties: {sheet: *text, row: {type: integer}, column: *text, detail: *text}
         warnings: &warnings {type: array, items: {$ref: "#/components/schemas/Warning"}}
 
+    Audience:
+      type: object
+      description: The shoppers whose token has a claim with one of some values.
+      required: [claim]
+      properties:
+        claim: {type: string, maxLength: 256, description: "A name, or a JSON pointer if it starts with `/`."}
+        any_of:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          items: {type: string, maxLength: 256}
+          description: The claim must equal one as text, or be a list that holds one. Required, but hidden from shoppers.
+        label: {type: string, maxLength: 300, description: Tells shoppers who is meant.}
     Item:
       type: object
       required: [id, price]
@@ -972,6 +1041,16 @@ components:
         pool: {type: string, description: The id of the pool whose stock the item shares. Not with `overbook`.}
         max_per_shopper: &allowance
           {type: integer, minimum: 1, maximum: 100, description: Most units in a shopper's live orders. Not with `limit_scope` `activity`.}
+        sku: {type: string, maxLength: 128, description: "The shop's own name for the item, up to 128 bytes. Orders carry it."}
+        audience: &audience {$ref: "#/components/schemas/Audience"}
+        releases:
+          type: array
+          maxItems: 100
+          description: These units of `stock` come on sale at their time, and the rest at the start. Each changes the `claim_url`.
+          items:
+            type: object
+            required: [at, units]
+            properties: {at: {type: string, format: date-time}, units: {type: integer, minimum: 1}}
         max_quantity: {type: integer, minimum: 1, default: 1, description: Most units in one order.}
         overbook: {type: integer, minimum: 0, default: 0, description: Unpaid holds beyond the stock. The first payments win.}
         enabled: &enabled {type: boolean, default: true, description: "With false, shoppers meet `paused`. It is separate from a pause by staff."}
@@ -1000,6 +1079,12 @@ components:
         challenge: {type: string, enum: [none, captcha], default: none}
         enabled: *enabled
         max_per_shopper: *allowance
+        audience: *audience
+        early_access:
+          type: object
+          description: Lets an audience claim before the start, with a `claim_url` of its own.
+          required: [starts_at, audience]
+          properties: {starts_at: *time, audience: *audience}
         pools:
           type: array
           maxItems: 1000
@@ -1024,6 +1109,7 @@ components:
         available: &count {type: integer, format: int64, minimum: 0}
         held: {<<: *count, description: Units of queued and unpaid orders.}
         sold: *count
+        next_release_at: *time
         state: *state
         paused: &flag {type: boolean}
     AdminActivity: &adminActivitySchema
@@ -1100,8 +1186,9 @@ components:
       properties:
         <<: *itemFields
         remaining: *count
+        next_release_at: *time
         state: *state
-        claim_url: {type: string, description: "The path to post a claim to, only from the start on."}
+        claim_url: {type: string, description: "The path to post a claim to, from the start or early access on."}
         claim_code: {type: string, description: "The last part of `claim_url`, for a client that builds the path itself."}
     ShopActivity:
       type: object
@@ -1163,6 +1250,39 @@ components:
         item_id: *itemID
         order_id: *orderIDValue
         quantity: *count
+    Eligibility:
+      type: object
+      required: [early_access, items]
+      properties:
+        early_access: {<<: *flag, description: Whether the caller is in its audience.}
+        items:
+          type: array
+          items:
+            type: object
+            required: [item_id, eligible, remaining]
+            properties:
+              item_id: *itemID
+              eligible: *flag
+              reason: *exclusion
+              remaining: {<<: *count, nullable: true, description: "The units that `max_per_shopper` leaves, or null if there is none."}
+    BlockRequest:
+      type: object
+      required: [shopper_ids]
+      properties:
+        shopper_ids: {type: array, minItems: 1, maxItems: 100000, items: {$ref: "#/components/schemas/ShopperID"}}
+        reason: {type: string, maxLength: 300, description: For staff only.}
+    BlockPage:
+      type: object
+      required: [data, next, total]
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required: [shopper_id, reason, blocked_at]
+            properties: {shopper_id: {$ref: "#/components/schemas/ShopperID"}, reason: {type: string, nullable: true}, blocked_at: *time}
+        next: *next
+        total: {<<: *count, description: "All blocked shoppers, whatever the filter."}
     Captcha:
       type: object
       required: [id, image]
@@ -1178,6 +1298,7 @@ components:
         id: *orderIDValue
         activity_id: *id
         item_id: *itemID
+        sku: {type: string, nullable: true, description: The item's when the order was won.}
         shopper_id: &shopperID {$ref: "#/components/schemas/ShopperID"}
         quantity: *count
         amount: *money

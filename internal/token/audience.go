@@ -1,0 +1,45 @@
+package token
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"flashsale/internal/core/sale"
+)
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// InAudience reports whether a token has the claim that an audience asks for.
+// Everyone is in a nil audience. The token must have passed Verify.
+func InAudience(token string, audience *sale.Audience) bool {
+	if audience == nil {
+		return true
+	}
+	_, rest, _ := strings.Cut(token, ".")
+	payload, _, _ := strings.Cut(rest, ".")
+	claims, _ := strictBase64.DecodeString(payload) // Verify has decoded it before.
+	value := findClaim(gjson.ParseBytes(claims), audience.Claim)
+	wanted := func(value gjson.Result) bool {
+		if value.Type == gjson.String {
+			return slices.Contains(audience.AnyOf, value.Str)
+		}
+		return value.Type != gjson.Null && value.Type != gjson.JSON && slices.Contains(audience.AnyOf, value.Raw)
+	}
+	return wanted(value) || value.IsArray() && slices.ContainsFunc(value.Array(), wanted)
+}
+
+func findClaim(value gjson.Result, claim string) gjson.Result {
+	pointer, isPointer := strings.CutPrefix(claim, "/")
+	if !isPointer {
+		return value.Get(gjson.Escape(claim))
+	}
+	for name := range strings.SplitSeq(pointer, "/") {
+		if value.Type != gjson.JSON { // Get would look for JSON inside a string.
+			return gjson.Result{}
+		}
+		value = value.Get(gjson.Escape(pointerEscapes.Replace(name)))
+	}
+	return value
+}
