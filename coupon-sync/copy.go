@@ -30,5 +30,10 @@ func (s *Service) copyActivity(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return s.send(c, s.catalog.Apply(c.UserContext(), catalog.Create(definition, sale.SourcePush, sale.Controls{}))[0])
+	view, err := s.view(c, s.catalog.Apply(c.UserContext(), catalog.Create(definition, sale.SourcePush, sale.Controls{}))[0])
+	if err != nil {
+		return err
+	}
+	c.Location("/admin/v1/activities/" + view.ID)
+	return httpapi.JSON(c, fiber.StatusCreated, view)
 }

@@ -75,7 +75,8 @@ func TestBadPutsNameTheFieldAndChangeNothing(t *testing.T) {
 	t.Parallel()
 	c := harness.Shared(t)
 	existing, absent := "/admin/v1/activities/"+harness.NewID(t), "/admin/v1/activities/"+harness.NewID(t)
-	before := c.Admin(t, http.MethodPut, existing, leastActivity).Require(t, http.StatusCreated)
+	c.Admin(t, http.MethodPut, existing, leastActivity).Require(t, http.StatusCreated)
+	before := c.Admin(t, http.MethodGet, existing, nil)
 	swap := func(old, with string) string {
 		require.Contains(t, leastActivity, old)
 		return strings.Replace(leastActivity, old, with, 1)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheDemandIsWhatTheCrowdWasToldAcrossRestartsAndArchiving(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("scarce", 20), harness.Coupon("plenty", 500), harness.Coupon("unwanted", 5)))
 	nodes, began := c.Nodes(t), time.Now()

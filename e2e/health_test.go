@@ -40,6 +40,7 @@ func awaitTrouble(t *testing.T, c *harness.Cluster, about, member, detail string
 }
 
 func TestAServerThatRefusesWritesIsNamedEverywhere(t *testing.T) {
+	harness.Alone(t)
 	for _, fault := range []struct {
 		server, said, unready string
 		strike                func(*testing.T, *harness.Cluster) (mend func())
@@ -76,6 +77,7 @@ func TestAServerThatRefusesWritesIsNamedEverywhere(t *testing.T) {
 }
 
 func TestTheClusterViewNamesWhatOnlyOneMemberMeets(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	broker, ledger := c.Process(t, stack.RabbitMQ), c.Process(t, stack.MySQL)
 	node := c.StartService(t, sale.RoleNode, "--jwt-audience", "other", "--amqp-url", strings.Replace(broker.URL, "@", "wrong@", 1))
@@ -91,6 +93,7 @@ func TestTheClusterViewNamesWhatOnlyOneMemberMeets(t *testing.T) {
 }
 
 func TestAGateThatStaysClosedIsNamed(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 2)))
 	c.Down(t, sale.RoleOrderService, syscall.SIGTERM)
@@ -106,6 +109,7 @@ func TestAGateThatStaysClosedIsNamed(t *testing.T) {
 }
 
 func TestTheAuditNamesASaleThatItCouldNotCheck(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
 	c.Freeze(t, stack.RabbitMQ)
@@ -119,6 +123,7 @@ func TestTheAuditNamesASaleThatItCouldNotCheck(t *testing.T) {
 }
 
 func TestAnAcknowledgedRejectionLeavesTheAudit(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 2)))
 	claimURL := shop.Items[0].ClaimURL

@@ -177,7 +177,9 @@ func TestAnImportListsItsBadCells(t *testing.T) {
 	problem := importFile(t, c, inShanghai, file).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid)
 	require.Len(t, problem.Errors, 2)
 	assert.Equal(t, sale.BadCell{Row: 3, Column: "stock", Detail: `row 3, column stock (I): "-1" must be from 0 to 100000000`}, problem.Errors[1])
-	requireExit(t, c.CLI(t, "activity", "apply", fileToApply(t, "bad.csv", file), "--timezone", "UTC"), 2, "row 3, column stock")
+	applied := c.CLI(t, "activity", "apply", fileToApply(t, "bad.csv", file), "--timezone", "UTC")
+	assert.Equal(t, 2, applied.ExitCode)
+	assert.Regexp(t, `^row 2, column price.*\nrow 3, column stock.*\nflashsale: error: .*\n$`, applied.Stderr)
 }
 
 func TestAnItemWithAPointInItsIDSellsOut(t *testing.T) {

@@ -84,6 +84,7 @@ func (p provider) logIn(t *testing.T, shopper string) (accessToken, idToken stri
 }
 
 func TestAShopperLogsInAtAnOpenIDProviderAndClaims(t *testing.T) {
+	harness.Alone(t)
 	login, c := startProvider(t), harness.Shared(t)
 	flags := []string{"--jwt-secret=", "--jwt-issuer", login.Issuer, "--jwt-audience", "flashsale", "--jwks-url"}
 

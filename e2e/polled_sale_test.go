@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -29,19 +30,15 @@ func withField(definition sale.Definition, field string) http.HandlerFunc {
 // Until the next step, polls fail.
 func (u *mockUpstream) step(t *testing.T, reply http.HandlerFunc) {
 	t.Helper()
-	turn, over := make(chan http.HandlerFunc, 1), make(chan struct{}, 1)
-	turn <- reply
+	var polls atomic.Int64
 	u.reply.Store(new(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case reply := <-turn:
+		if polls.Add(1) == 1 {
 			reply(w, r)
-		case over <- struct{}{}:
-			w.WriteHeader(http.StatusBadGateway)
-		default:
+		} else {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	})))
-	require.Eventually(t, func() bool { return len(turn) == 0 && len(over) == 1 }, harness.Patience, harness.Tick)
+	require.Eventually(t, func() bool { return polls.Load() > 1 }, harness.Patience, harness.Tick)
 }
 
 // requireSeen requires a trouble to be in `flashsale cluster`, the log and the metric.
@@ -55,6 +52,7 @@ func (u *mockUpstream) requireSeen(t *testing.T, trouble, id, words string) {
 }
 
 func TestACouponServiceDrivesARunningSale(t *testing.T) {
+	harness.Alone(t)
 	u := newMockUpstream(t, "--upstream-missing", "disable")
 	c := u.cluster
 	definition := harness.Activity(t, harness.Coupon("ten", 1), harness.Coupon("fifty", 9), harness.Coupon("unwanted", 9))

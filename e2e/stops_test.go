@@ -28,6 +28,7 @@ func overbooked(definition sale.Definition) sale.Definition {
 }
 
 func TestStopsOvertakeAnEditThatMustWait(t *testing.T) {
+	harness.Alone(t)
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Coupon("a", 9), harness.Coupon("b", 9), harness.Coupon("c", 9))
 	shop := c.Open(t, definition)

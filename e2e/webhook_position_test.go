@@ -16,6 +16,7 @@ import (
 )
 
 func TestTheWebhookCanSkipHistoryAndARefusedEventAndSendAgain(t *testing.T) {
+	harness.Alone(t)
 	const path, lag = "/admin/v1/webhook", "flashsale_webhook_lag_seconds"
 	c := harness.Shared(t)
 	await := func(check func(sale.Webhook) bool) sale.Webhook {

@@ -70,11 +70,12 @@ func composeServices(t *testing.T) map[string]composeService {
 	t.Helper()
 	secrets := assignments(newSecrets(t, "--servers"))
 	text := os.Expand(repositoryFile(t, "docker-compose.yml"), func(expression string) string {
-		if preset, ok := strings.CutPrefix(expression, "PUBLISH:-"); ok {
+		if name, preset, ok := strings.Cut(expression, ":-"); ok {
+			require.NotContains(t, secrets, name, "a secret must have no default")
 			return preset
 		}
 		name, _, required := strings.Cut(expression, ":?")
-		require.True(t, required, "%s must have no default", name)
+		require.True(t, required, "%s must be required, or have a default", name)
 		require.Contains(t, secrets, name, "deploy/new-secrets must make it")
 		return secrets[name]
 	})

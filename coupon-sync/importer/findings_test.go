@@ -151,7 +151,7 @@ func badCells(t *testing.T, file string) (places []string) {
 }
 
 func TestEveryBadCellIsListedOnce(t *testing.T) {
-	assert.Equal(t, []string{"2 ends_at", "2 price", "2 stock", "3 item_id", "4 coupon_value", "5 activity_id", "7 currency", "7 stock"},
+	assert.Equal(t, []string{"2 ends_at", "2 price", "2 stock", "3 item_id", "4 coupon_value", "5 activity_id", "7 stock", "7 currency"},
 		badCells(t, header+`,overbook,coupon_value,coupon_expires_at
 a,Sale,2027-01-15 10:00,soon,CNY,x,,free,-1,2
 ,,,,,y z,,1,1

@@ -2,6 +2,7 @@ package importer_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -230,7 +231,10 @@ func TestSeveralSheets(t *testing.T) {
 	require.ErrorContains(t, err, `sheet "Coats", row 3, column stock (D): "1" is merged`)
 
 	_, err = importAll(fill("Copy", header, activity+"x,,1,1"), nil)
-	assert.ErrorContains(t, err, `sheet "Copy", row 2, column item_id (F): "x" is already in sheet "Shoes", row 2`)
+	refusal, ok := errors.AsType[*sale.InputError](err)
+	require.True(t, ok, err)
+	require.Len(t, refusal.Cells, 2)
+	assert.Contains(t, refusal.Cells[1].Detail, `sheet "Copy", row 2, column item_id (F): "x" is already in sheet "Shoes", row 2`)
 }
 
 func manyRows(activities, items int) []byte {
