@@ -25,7 +25,7 @@ func newMetrics(registry prometheus.Registerer) metrics {
 	polls := register.NewCounterVec(prometheus.CounterOpts{
 		Name: "flashsale_upstream_polls_total", Help: "Polls of the upstream coupon service.",
 	}, []string{"result"})
-	return metrics{
+	m := metrics{
 		backlog:     gauge("flashsale_backlog_claims", "Claims that are won and not yet stored."),
 		backlogAge:  gauge("flashsale_backlog_age_seconds", "How long the oldest of those claims has waited."),
 		leader:      gauge("flashsale_leader", "1 while this coupon-sync does the leader's work."),
@@ -39,6 +39,8 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		}, []string{"trouble"}),
 		pollsOK: polls.WithLabelValues("ok"), pollsFailed: polls.WithLabelValues("error"),
 	}
+	m.showEntries(sale.Poll{}) // Alerts need the series before the first poll.
+	return m
 }
 
 func (m metrics) rebuilt(gates int) {

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/valyala/fasthttp"
 
+	"flashsale/internal/connect"
 	"flashsale/internal/core/demand"
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/sale"
@@ -24,7 +24,8 @@ import (
 // nodeWithoutRedis knows of one sold-out item, and has closed its way to Redis.
 func nodeWithoutRedis(t *testing.T) *Node {
 	t.Helper()
-	client := redis.NewClient(&redis.Options{Addr: stacktest.Start(t, stack.Redis).Process(t, stack.Redis).Addr})
+	client, err := connect.Redis(stacktest.Start(t, stack.Redis).Process(t, stack.Redis).URL, nil)
+	require.NoError(t, err)
 	gates := gate.New(client)
 	definition := sale.Definition{ID: "drop", Header: sale.Header{EndsAt: time.Now().Add(time.Hour)}, Items: []sale.Item{{ID: "shoe"}}}
 	require.NoError(t, gates.Reindex(t.Context(), func() error {

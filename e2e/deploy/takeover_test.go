@@ -3,6 +3,7 @@ package deploy
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -166,14 +167,14 @@ func (m *midFlight) awaitShoes(t *testing.T, want sale.Counts) {
 }
 
 // assertStillSays compares two JSON values. The later may have more fields,
-// longer lists, and other counts and cursors.
+// longer lists, and other counts, cursors and clocks.
 func assertStillSays(t *testing.T, at string, before, now any) {
 	t.Helper()
 	switch before := before.(type) {
 	case map[string]any:
 		fields, _ := now.(map[string]any)
 		for name, value := range before {
-			if assert.Contains(t, fields, name, at) && name != "counts" && name != "next" {
+			if assert.Contains(t, fields, name, at) && !slices.Contains([]string{"counts", "next", "server_time"}, name) {
 				assertStillSays(t, at+"."+name, value, fields[name])
 			}
 		}

@@ -121,7 +121,8 @@ func parseFormat(code string) *numberFormat {
 		format.template = strings.TrimSpace(template.String())
 	}
 	if format.unit = fold(words.String()); format.date {
-		format.unit = zoneName.FindString(format.unit)
+		// The parser takes the zeros of a quoted "+08:00" for digits' places.
+		format.unit = cmp.Or(zoneName.FindString(lastQuoted.FindString(code)), zoneName.FindString(format.unit))
 	} else {
 		format.unit, format.scaled = strings.Trim(format.unit, " .,'’-+()"), scaling.MatchString(code)
 	}
@@ -129,7 +130,8 @@ func parseFormat(code string) *numberFormat {
 }
 
 var (
-	zoneName = regexp.MustCompile(`\b(Z|[A-Z]{3,5})([-+][0-9:]+)?\b|[-+][0-9]{2}:?[0-9]{2}\b`)
+	zoneName   = regexp.MustCompile(`\b(Z|[A-Z]{3,5})([-+][0-9:]+)?\b|[-+][0-9]{2}:?[0-9]{2}\b`)
+	lastQuoted = regexp.MustCompile(`"[^"]*"($|;)`)
 	// scaling finds, before any text, a comma after the last digit or a point that is only drawn.
 	scaling = regexp.MustCompile(`^(\[[^]]*]|"[^"]*"|[^"[;])*?([0#],+($|[^0#?,])|[0#](\\\.|"[.,]")00($|[^0#]))`)
 )
