@@ -48,6 +48,9 @@ func TestAPutWarnsAndAStrictOneRefuses(t *testing.T) {
 	reply := c.Admin(t, http.MethodPut, path, later)
 	assert.Equal(t, []sale.WarningCode{sale.WarnIssuedCouponsUnchanged}, warningCodes(harness.Decode[sale.PutResult](t, reply).Warnings))
 	c.Admin(t, http.MethodPut, path+"?strict=true", json.RawMessage(reply.Body)).Require(t, http.StatusOK)
+
+	pausing := harness.Decode[sale.PutResult](t, c.Admin(t, http.MethodPut, path, strings.Replace(string(reply.Body), `"paused":false`, `"paused":true`, 1)))
+	assert.Equal(t, []sale.WarningCode{sale.WarnIgnoredField}, warningCodes(pausing.Warnings))
 }
 
 func TestAnImportWarnsAndAStrictOneRefuses(t *testing.T) {

@@ -78,7 +78,7 @@ func (p *poll) plan(ctx context.Context, entry upstream.Entry, kept sale.Control
 		p.skip(id, entry.Fault)
 		return nil, nil
 	case current == nil:
-		warnings := append(sale.Review(nil, entry.Definition, nil, p.result.At), sale.IgnoredPauses(entry.Document, &sale.Spec{Controls: kept})...)
+		warnings := append(sale.Review(nil, entry.Definition, nil, p.result.At), sale.IgnoredFields(entry.Document, &sale.Spec{Definition: entry.Definition, Controls: kept})...)
 		return &change{catalog.Create(entry.Definition, sale.SourcePoll, kept), entry.Definition.ETag(), warnings}, nil
 	case current.Spec.Deleted: // The next poll creates it again.
 		return nil, nil
@@ -87,7 +87,7 @@ func (p *poll) plan(ctx context.Context, entry upstream.Entry, kept sale.Control
 	if err != nil {
 		return nil, err
 	}
-	warnings = append(warnings, sale.IgnoredPauses(entry.Document, current.Spec)...)
+	warnings = append(warnings, sale.IgnoredFields(entry.Document, current.Spec)...)
 	c := &change{edit: catalog.Replace(next, sale.SourcePoll), etag: next.ETag()}
 	if _, err := c.edit.Preview(current); err != nil {
 		p.skip(id, err.Error())

@@ -157,4 +157,17 @@ func TestOnlyReadOnlyFieldsThatAskForSomethingAreWarnedOf(t *testing.T) {
 		require.Empty(t, sale.IgnoredFields([]byte(sent), ended), sent)
 	}
 	require.Empty(t, sale.IgnoredFields([]byte(`{"state": "upcoming", "revision": 3}`), running))
+
+	paused := *running
+	paused.Controls = sale.Controls{Paused: true, PausedItems: []string{"a"}}
+	for _, sent := range []string{`{"paused": true}`, `{"state": "paused"}`, `{"items": [{"id": "a", "paused": true}]}`} {
+		for _, current := range []*sale.Spec{running, nil} {
+			warnings := sale.IgnoredFields([]byte(sent), current)
+			require.Len(t, warnings, 1, sent)
+			require.Contains(t, warnings[0].Detail, "enabled")
+		}
+		require.Empty(t, sale.IgnoredFields([]byte(sent), &paused), sent)
+	}
+	require.Len(t, sale.IgnoredFields([]byte(`{"paused": false}`), &paused), 1)
+	require.Empty(t, sale.IgnoredFields([]byte(`{"state": "paused", "enabled": false}`), nil))
 }

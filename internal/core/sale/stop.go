@@ -1,9 +1,6 @@
 package sale
 
-import (
-	"encoding/json"
-	"slices"
-)
+import "slices"
 
 // Switch is the field `enabled`. A normalized definition has nil for true, so
 // its stored form and its ETag are the same whether or not true was written.
@@ -54,34 +51,4 @@ func (d Definition) Stopped(stops Stops) (_ Definition, changed bool) {
 		}
 	}
 	return d, changed
-}
-
-// IgnoredPauses warns if a definition's JSON says `paused` and means to change
-// something by it. Current is nil for a new activity.
-func IgnoredPauses(document []byte, current *Spec) []Warning {
-	type pausable struct {
-		ID     string     `json:"id"`
-		Paused *bool      `json:"paused"`
-		Items  []pausable `json:"items"`
-	}
-	var given pausable
-	_ = json.Unmarshal(document, &given) // It reads on past a value of the wrong type.
-	var controls Controls
-	if current != nil {
-		controls = current.Controls
-	}
-	var places []string
-	if given.Paused != nil && *given.Paused != controls.Paused {
-		places = append(places, "the activity")
-	}
-	for _, item := range given.Items {
-		if item.Paused != nil && *item.Paused != slices.Contains(controls.PausedItems, item.ID) {
-			places = append(places, "item "+item.ID)
-		}
-	}
-	if len(places) == 0 {
-		return nil
-	}
-	return []Warning{Warnf(WarnIgnoredField,
-		`paused is ignored, on %s: only pause and resume change it; a definition stops selling with "enabled": false`, ListSome(places))}
 }
