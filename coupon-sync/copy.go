@@ -1,6 +1,8 @@
 package couponsync
 
 import (
+	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -12,15 +14,16 @@ import (
 
 func (s *Service) copyActivity(c *fiber.Ctx) error {
 	var request struct {
-		ID       string `json:"id"`
-		StartsAt string `json:"starts_at"`
+		ID       string          `json:"id"`
+		StartsAt json.RawMessage `json:"starts_at"`
 	}
-	if err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request); err != nil {
+	mode, modeErr := readApplyMode(c)
+	if err := cmp.Or(modeErr, httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request)); err != nil {
 		return err
 	}
-	startsAt, err := time.Parse(time.RFC3339, request.StartsAt)
+	startsAt, err := sale.ReadTime(request.StartsAt)
 	if err != nil {
-		return sale.Invalid("starts_at", "must be an RFC 3339 time with an offset, such as 2027-01-10T10:00:00+08:00")
+		return sale.Invalid("starts_at", "%v", err)
 	}
 	original, err := s.catalog.Get(c.UserContext(), activityID(c))
 	if err != nil {
@@ -30,10 +33,14 @@ func (s *Service) copyActivity(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	warnings := append([]sale.Warning{}, sale.Review(nil, definition, nil, time.Now())...)
+	if err := mode.check(warnings); err != nil {
+		return err
+	}
 	view, err := s.view(c, s.catalog.Apply(c.UserContext(), catalog.Create(definition, sale.SourcePush, sale.Controls{}))[0])
 	if err != nil {
 		return err
 	}
 	c.Location("/admin/v1/activities/" + view.ID)
-	return httpapi.JSON(c, fiber.StatusCreated, view)
+	return httpapi.JSON(c, fiber.StatusCreated, sale.PutResult{AdminActivity: view, Warnings: warnings})
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -42,6 +43,13 @@ func TestACopyMovesEveryTimeAndStartsAfresh(t *testing.T) {
 	for _, bad := range []string{"", "2027-01-10T10:00:00", "9000-01-01T00:00:00Z"} {
 		assert.Contains(t, copyAs(original.ID, harness.NewID(t), bad).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid).Detail, "starts_at")
 	}
+
+	past := map[string]string{"id": harness.NewID(t), "starts_at": "2020-01-10 10:00:00+0800"}
+	c.Admin(t, http.MethodPost, activityPath(original.ID)+"/copy?strict=true", past).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid)
+	over := harness.Decode[sale.PutResult](t, c.Admin(t, http.MethodPost, activityPath(original.ID)+"/copy", past))
+	assert.Equal(t, time.Date(2020, 1, 10, 2, 0, 0, 0, time.UTC), over.StartsAt)
+	assert.Contains(t, fmt.Sprint(over.Warnings), sale.WarnAlreadyOver)
+	assert.Contains(t, c.CLI(t, "activity", "copy", original.ID, harness.NewID(t), "--starts-at", "2020-01-10T10:00:00Z").Stderr, "already_over")
 
 	want.ID = harness.NewID(t)
 	assert.Contains(t, c.CLI(t, "activity", "copy", original.ID, want.ID, "--starts-at", start).Output(t), want.ID)

@@ -115,7 +115,9 @@ type activityCopyCommand struct {
 
 func (c *activityCopyCommand) Run(ctx context.Context, parent *activityCommand) error {
 	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
-		return admin.CopyActivity(ctx, c.ID, c.NewID, c.StartsAt)
+		twin, err := admin.CopyActivity(ctx, c.ID, c.NewID, c.StartsAt)
+		printWarnings(twin.Warnings)
+		return twin.AdminActivity, err
 	})
 }
 

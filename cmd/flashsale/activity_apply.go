@@ -47,9 +47,7 @@ func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand)
 	}
 	return report(&parent.clientFlags, describeApplied, func(admin *client.Client) (sale.ImportResult, error) {
 		result, err := apply(admin)
-		for _, warning := range result.Warnings {
-			fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(warning.String()))
-		}
+		printWarnings(result.Warnings)
 		if refusal, ok := errors.AsType[*client.Error](err); ok && len(refusal.Errors) > 1 {
 			for _, cell := range refusal.Errors {
 				fmt.Fprintln(os.Stderr, terminal.Clean(cell.Detail))

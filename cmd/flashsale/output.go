@@ -2,9 +2,13 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strconv"
 	"time"
+
+	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/terminal"
 )
 
 // outputFlags belong to every command that prints data.
@@ -26,6 +30,12 @@ func printJSON[T any](value T) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+func printWarnings(warnings []sale.Warning) {
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(warning.String()))
+	}
 }
 
 // noValue fills a table cell that has nothing to show.

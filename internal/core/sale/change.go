@@ -37,7 +37,7 @@ type ImportResult struct {
 	Warnings []Warning `json:"warnings"`
 }
 
-// PutResult is the reply to a PUT. After a dry run, the activity is shown as it would be.
+// PutResult is the reply to a PUT or a copy. After a dry run, the activity is shown as it would be.
 type PutResult struct {
 	AdminActivity
 	Warnings []Warning `json:"warnings"`

@@ -24,7 +24,7 @@ func readValue(raw json.RawMessage, into any) (err error) {
 		*into, err = readWhole(string(raw), 0)
 		return err
 	case *time.Time:
-		*into, err = readTime(raw)
+		*into, err = ReadTime(raw)
 		return err
 	case **time.Time:
 		*into = new(time.Time)
@@ -91,7 +91,8 @@ func (a *amount) read(raw json.RawMessage) (err error) {
 // timeSpelling is RFC 3339, and what databases, YAML and strftime make of it.
 var timeSpelling = regexp.MustCompile(`(?i)^"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(?:Z|UTC|([-+]\d\d)(?::?(\d\d))?)"$`)
 
-func readTime(raw json.RawMessage) (moment time.Time, err error) {
+// ReadTime reads a JSON time with an offset, in any spelling that leaves no doubt.
+func ReadTime(raw json.RawMessage) (moment time.Time, err error) {
 	var text string
 	if json.Unmarshal(raw, &text) == nil { // Some programs escape the plus sign.
 		raw = []byte(`"` + text + `"`)

@@ -450,7 +450,7 @@ paths:
                 id: {$ref: "#/components/schemas/ID"}
                 starts_at: {type: string, format: date-time}
       responses:
-        "201": {<<: *adminActivity, description: The copy.}
+        "201": {<<: *putResult, description: The copy.}
         "400": *invalid
         "401": *unauthorized
         "404": *notFound

@@ -92,9 +92,9 @@ func (c *Client) PutDocument(ctx context.Context, id string, document []byte, o 
 }
 
 // CopyActivity creates a copy of an activity that starts at another time.
-func (c *Client) CopyActivity(ctx context.Context, id, newID string, startsAt time.Time) (sale.AdminActivity, error) {
+func (c *Client) CopyActivity(ctx context.Context, id, newID string, startsAt time.Time) (sale.PutResult, error) {
 	body, _ := json.Marshal(map[string]string{"id": newID, "starts_at": startsAt.Format(time.RFC3339Nano)}) // Strings always encode.
-	return call[sale.AdminActivity](ctx, c, request{method: http.MethodPost, path: pathOf("activities", id, "copy"), body: body})
+	return call[sale.PutResult](ctx, c, request{method: http.MethodPost, path: pathOf("activities", id, "copy"), body: body})
 }
 
 // Demand reads how many came to an activity, and what they were told.
