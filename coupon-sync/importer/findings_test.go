@@ -158,7 +158,7 @@ a,Sale,2027-01-15 10:00,soon,CNY,x,,free,-1,2
 ,,,,,z,,1,1,,ten,2027-02-01 10:00
 b c,Sale,2027-01-15 10:00,2027-01-15 11:00,CNY,x,,1,1
 ,,,,,y,,1,1
-d,Sale,2027-01-15 10:00,2027-01-15 11:00,¥,x,,1,many`))
+d,Sale,2027-01-15 10:00,2027-01-15 11:00,¥,x,,1,many,,10,2027-02-01 10:00`))
 
 	places := badCells(t, strings.ReplaceAll(string(manyRows(3, 900)), ",80\n", ",lots\n"))
 	require.Len(t, places, 100)

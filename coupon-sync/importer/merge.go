@@ -196,6 +196,9 @@ func (m *merger) mergeItems(currency string) {
 			if v := r.value(column.name); r.has(column.name) {
 				v.currency = currency
 				fill(m, column, &d.Items[n], v, exists)
+				if currency == "" && column.kind == moneyKind { // The currency's cell is at fault.
+					m.refused[cellKey{v.layout, v.Number, v.name}] = true
+				}
 			}
 		}
 	}

@@ -65,10 +65,14 @@ func CheckJSON(document []byte) error {
 
 // NameCharacter shows a character that is invisible, or looks like another.
 func NameCharacter(r rune) string {
-	if r == '\u00a0' {
+	switch r {
+	case '\u00a0':
 		return "U+00A0 (a no-break space)"
+	case '\t':
+		return "U+0009 (a tab)"
+	default:
+		return fmt.Sprintf("%#U", r)
 	}
-	return fmt.Sprintf("%#U", r)
 }
 
 func (o *object) fail(name, cause string) {

@@ -119,6 +119,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		edit("49_900", "499.00"):              "money is in minor units, with no decimal mark, so write 499.00 CNY as 49900",
 		edit("title: ", "title:\u00a0"):       "line 3: YAML takes the character U+00A0 (a no-break space)",
 		edit("  - {", "\u00a0\u00a0- {"):      "line 9: YAML takes the character U+00A0",
+		edit("  - {", "\t- id: a\n  - {"):     "line 9: YAML takes the character U+0009 (a tab)",
 		edit("currency: ", "currency："):       "line 7: YAML takes the character U+FF1A",
 		"```yaml\n" + oneYAML + "```\n":       "line 1: ``` is a Markdown fence",
 		"```json\n" + oneJSON + "\n```\n":     "line 1: ``` is a Markdown fence",

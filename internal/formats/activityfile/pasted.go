@@ -11,7 +11,7 @@ import (
 var (
 	fence = regexp.MustCompile("(?m)^(```|~~~)")
 	// lookalike finds, where YAML's layout is, what a web page or an input method puts in place of ASCII.
-	lookalike = regexp.MustCompile(`(?m)^[ -]*(?:[a-z_]+:? ?)?([\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}\x{feff}：])|^ *([–\t]) *[a-z_]+:`)
+	lookalike = regexp.MustCompile(`(?m)^[ -]*(?:[a-z_]+:? ?)?([\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}\x{feff}：])|^ *([–\t])[ -]*[a-z_]+:`)
 )
 
 // explainPasted adds to a file's error what came along when it was pasted. The
