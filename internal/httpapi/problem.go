@@ -125,6 +125,8 @@ func problemFor(c *fiber.Ctx, err error, log *slog.Logger) Problem {
 			return NewProblem(sale.CodeMethodNotAllowed, "this route does not take that method")
 		case http.StatusRequestEntityTooLarge, http.StatusRequestHeaderFieldsTooLarge:
 			return NewProblem(sale.CodeTooLarge, "the request is larger than this route allows")
+		case http.StatusRequestTimeout: // A payment provider would take a 400 as final.
+			return NewProblem(sale.CodeUnavailable, "the request did not arrive whole in time; try again")
 		default:
 			return NewProblem(sale.CodeInvalid, "request: could not be read as HTTP")
 		}

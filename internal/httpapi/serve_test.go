@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -52,3 +53,26 @@ func TestServeAnswersRequestsUnderWayAndEndsTheirConnections(t *testing.T) {
 	assert.True(t, reply.Close, "the reply lacks Connection: close")
 	assert.NoError(t, <-served)
 }
+
+func TestARequestThatArrivesTooSlowlyMayBeSentAgain(t *testing.T) {
+	app := NewApp(Options{Log: slog.Default(), BodyLimit: ShopperBodyLimit})
+	app.Server().ReadTimeout = 100 * time.Millisecond
+	client, server := net.Pipe()
+	defer client.Close()
+	go func() {
+		_ = app.Server().ServeConn(stalling{server, strings.NewReader("POST / HTTP/1.1\r\nHost: shop\r\nContent-Length: 9\r\n\r\n{")})
+	}()
+
+	reply, err := http.ReadResponse(bufio.NewReader(client), nil)
+	require.NoError(t, err)
+	defer reply.Body.Close()
+	assert.Equal(t, http.StatusServiceUnavailable, reply.StatusCode)
+}
+
+// stalling is a connection that has some bytes at once, and then none.
+type stalling struct {
+	net.Conn
+	arrived *strings.Reader
+}
+
+func (s stalling) Read(p []byte) (int, error) { return io.MultiReader(s.arrived, s.Conn).Read(p) }
