@@ -122,6 +122,7 @@ func TestSystemdUnitsStartWithTheDocumentedVariables(t *testing.T) {
 			unit := repositoryFile(t, "deploy/systemd/flashsale-"+role+".service")
 			line := regexp.MustCompile(`(?m)^ExecStart=/usr/local/bin/flashsale (.*)$`).FindStringSubmatch(unit)
 			require.NotNil(t, line)
+			require.Regexp(t, `(?s)\nStartLimitIntervalSec=0\n.*\[Service\]`, unit, "systemd would give up after five starts")
 			args := strings.Fields(line[1])
 			require.Equal(t, role, args[0])
 			requireAccepted(t, args, variables)
