@@ -51,6 +51,8 @@ type scene struct {
 	random     *rand.Rand
 	activityID string
 	leader     string
+	// alone says that the trial has just one fault.
+	alone bool
 }
 
 // process picks the victim among the processes of a role.
@@ -80,7 +82,7 @@ func allFaults() (faults []fault) {
 			fault{name: "delay-" + server, target: server, strike: delay(server), onLinks: true},
 			fault{name: "lose-replies-" + server, target: server, strike: loseReplies(server), onLinks: true})
 	}
-	return append(faults,
+	return append(append(faults, refusingFaults()...),
 		fault{name: "flush-redis", target: stack.Redis, strike: flushRedis, losesRedisData: true},
 		fault{name: "wipe-redis", target: stack.Redis, strike: wipeRedis, losesRedisData: true},
 		fault{name: "restore-old-redis-dump", target: stack.Redis, strike: restoreOldDump, losesRedisData: true},

@@ -38,7 +38,17 @@ var (
 // layout is all that tells rigs apart. Trials with equal ones can share a rig.
 type layout struct {
 	answerAfter string
-	sentinels   bool
+	// The one Redis can be replaced by a Sentinel group, or by a pair behind one address.
+	sentinels, managedRedis bool
+	// standby adds a second order-service.
+	standby bool
+}
+
+func (l layout) services() []string {
+	if l.standby {
+		return append(slices.Clone(serviceNames), standby)
+	}
+	return serviceNames
 }
 
 // rig is a cluster in which every service reaches every server over a link of its own.
@@ -47,8 +57,10 @@ type rig struct {
 	layout layout
 	// links are by SERVICE/SERVER.
 	links map[string]*link.Link
-	// sentinels, if set, stand in for the one Redis, with no links before them.
+	// sentinels or managed, if set, stand in for the one Redis, at redisURL and with no links before them.
 	sentinels *stacktest.SentinelGroup
+	managed   *managedRedis
+	redisURL  string
 
 	admin *client.Client
 	db    *sql.DB
@@ -80,9 +92,18 @@ func startRig(t *testing.T, binary string, wanted layout) *rig {
 	}
 	if wanted.sentinels {
 		r.sentinels = stacktest.StartSentinelGroup(t)
+		r.redisURL = r.sentinels.URL
+	} else if wanted.managedRedis {
+		r.managed = startManagedRedis(t)
+		r.redisURL = r.managed.url
+	}
+	if wanted.standby {
+		config.OrderService.Count++
+	}
+	if r.redisURL != "" {
 		config.External = []string{stack.Redis}
 		for _, role := range []*stack.Service{&config.Node, &config.CouponSync, &config.OrderService} {
-			role.Env = append(role.Env, "FLASHSALE_REDIS_URL="+r.sentinels.URL)
+			role.Env = append(role.Env, "FLASHSALE_REDIS_URL="+r.redisURL)
 		}
 	}
 	for _, server := range serverNames {
@@ -91,7 +112,7 @@ func startRig(t *testing.T, binary string, wanted layout) *rig {
 		}
 		addr, err := stack.Address(dir, server)
 		require.NoError(t, err)
-		for _, service := range serviceNames {
+		for _, service := range wanted.services() {
 			route := service + "/" + server
 			r.links[route] = link.New(t, addr)
 			config.Via[route] = r.links[route].Addr
@@ -102,7 +123,7 @@ func startRig(t *testing.T, binary string, wanted layout) *rig {
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		running.Close()
-		for _, name := range serviceNames {
+		for _, name := range wanted.services() {
 			log := r.Log(t, name)
 			require.NotContains(t, log, "WARNING: DATA RACE", name)
 			require.NotContains(t, log, "\npanic: ", name)
@@ -120,11 +141,11 @@ func (r *rig) connect(t *testing.T) {
 	r.admin, err = client.New(r.URL, r.AdminToken)
 	require.NoError(t, err)
 	r.db = r.SQL(t)
-	if r.sentinels == nil {
+	if r.redisURL == "" {
 		r.redis = r.Redis(t)
 		return
 	}
-	r.redis, err = connect.Redis(r.sentinels.URL, nil)
+	r.redis, err = connect.Redis(r.redisURL, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = r.redis.Close() })
 }
@@ -153,7 +174,7 @@ func (r *rig) waitWhole(t *testing.T) (leader string) {
 	if r.sentinels != nil {
 		r.sentinels.WaitStable(t)
 	}
-	r.WaitReady(t, serviceNames...)
+	r.WaitReady(t, r.layout.services()...)
 	if r.layout.answerAfter == afterBroker {
 		for _, node := range r.Nodes(t) {
 			r.AwaitMetric(t, node, "flashsale_win_copies", 3)
@@ -164,7 +185,7 @@ func (r *rig) waitWhole(t *testing.T) (leader string) {
 		if err != nil {
 			return err
 		}
-		if cluster.Leader == nil || len(cluster.Members) < len(serviceNames) {
+		if cluster.Leader == nil || len(cluster.Members) < len(r.layout.services()) {
 			return errors.New("the cluster view lacks a member or a leader")
 		}
 		leader = *cluster.Leader

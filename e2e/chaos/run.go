@@ -36,7 +36,7 @@ func (r *rig) run(t *testing.T, plan trial) result {
 	name := fnv.New64()
 	_, _ = name.Write([]byte(plan.name()))
 	s := &scene{rig: r, t: t, random: mathrand.New(mathrand.NewPCG(plan.seed, name.Sum64())), activityID: "chaos-" + rand.Text()[:10]}
-	s.leader = r.waitWhole(t)
+	s.leader, s.alone = r.waitWhole(t), len(plan.faults) == 1
 	nodes := r.Nodes(t)
 	terms := newTerms(s.activityID, plan.seed)
 	w := &workload{shop: newShop(t, r.Cluster, r.Open(t, terms)), admin: r.admin, seed: plan.seed, terms: terms, nodes: nodes, crowded: plan.crowded}
