@@ -63,6 +63,7 @@ func (s *suite) measureLedger(ctx context.Context) {
 		s.measure(ctx, "rebuild", func(ctx context.Context) error { return s.rebuild(ctx, large) })
 	}
 	s.measure(ctx, "expiry", s.expiry)
+	s.measure(ctx, "upgrade", s.upgrade)
 }
 
 func (s *suite) tenfoldDrop(ctx context.Context) (drop, error) {

@@ -64,6 +64,7 @@ const (
 	ExportPeak       ID = "export-peak"
 	RebuildTime      ID = "rebuild-time"
 	RebuildStall     ID = "rebuild-stall"
+	UpgradeTime      ID = "upgrade-time"
 
 	ReadersGrowth       ID = "readers-growth"
 	ReadersFailedClaims ID = "readers-failed-claims"
@@ -186,5 +187,6 @@ var tables = []table{
 		{ExportPeak, "All of order-service's memory during the export", "MiB", none},
 		{RebuildTime, "Rebuild of a gate with 1,000,000 holders", "s", atMost(15)},
 		{RebuildStall, "Slowest claim on another activity meanwhile", "ms", atMost(100)},
+		{UpgradeTime, "Migration of 1,000,000 orders from version 1", "s", none},
 	}},
 }
