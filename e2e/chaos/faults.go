@@ -52,7 +52,8 @@ type scene struct {
 	activityID string
 	leader     string
 	// alone says that the trial has just one fault.
-	alone bool
+	alone    bool
+	workload *workload
 }
 
 // process picks the victim among the processes of a role.
@@ -117,12 +118,17 @@ func (s *scene) down(name string) (mend func()) {
 	return func() {
 		s.Release(s.t, name)
 		if !slices.Contains(serviceNames, name) {
-			s.WaitReady(s.t, name)
+			s.awaitServers(name)
 			return
 		}
 		health := s.At(s.t, name) + "/healthz"
 		stacktest.WaitFor(s.t, name+" to listen", func(ctx context.Context) error { return servers.ProbeHTTP(ctx, health, http.StatusOK) })
 	}
+}
+
+func (s *scene) awaitServers(names ...string) {
+	defer s.workload.lull()()
+	s.WaitReady(s.t, names...)
 }
 
 func kill(target string) func(*scene) func() {

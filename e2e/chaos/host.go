@@ -33,7 +33,7 @@ func killHost(wiped ...string) func(*scene) func() {
 			for _, name := range names {
 				s.Release(s.t, name)
 			}
-			s.WaitReady(s.t, serverNames...)
+			s.awaitServers(serverNames...)
 		}
 	}
 }

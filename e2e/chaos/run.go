@@ -40,6 +40,7 @@ func (r *rig) run(t *testing.T, plan trial) result {
 	nodes := r.Nodes(t)
 	terms := newTerms(s.activityID, plan.seed)
 	w := &workload{shop: newShop(t, r.Cluster, r.Open(t, terms)), admin: r.admin, seed: plan.seed, terms: terms, nodes: nodes, crowded: plan.crowded}
+	s.workload = w
 	t.Log("activity", s.activityID, "from", time.Now().Format(time.TimeOnly+".000"))
 
 	stopWorkload := w.start(t.Context())

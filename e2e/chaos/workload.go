@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -14,10 +15,11 @@ import (
 )
 
 const (
-	visitEvery      = 10 * time.Millisecond
-	editEvery       = 250 * time.Millisecond
-	retryEvery      = 50 * time.Millisecond
-	claimAgainAfter = 500 * time.Millisecond
+	visitEvery       = 10 * time.Millisecond
+	editEvery        = 250 * time.Millisecond
+	retryEvery       = 50 * time.Millisecond
+	claimAgainAfter  = 500 * time.Millisecond
+	longestRetryWait = 1600 * time.Millisecond
 	// lastTries is how long payments and cancellations are still repeated after the run.
 	lastTries = 5 * time.Second
 	// maxVisitors bounds the shoppers who wait on a broken cluster.
@@ -58,6 +60,24 @@ type workload struct {
 	crowded bool
 	// terms has, for each item, the highest stock that may be in force.
 	terms sale.Definition
+	quiet atomic.Bool
+}
+
+// lull has far fewer shoppers come, from a second on and until end is called.
+// They would show nothing new, and take the cores from a server that is starting.
+func (w *workload) lull() (end func()) {
+	begin := time.AfterFunc(time.Second, func() { w.quiet.Store(true) })
+	return func() {
+		begin.Stop()
+		w.quiet.Store(false)
+	}
+}
+
+func (w *workload) untilNextVisit() time.Duration {
+	if w.quiet.Load() {
+		return 10 * visitEvery
+	}
+	return visitEvery
 }
 
 // start sets everybody going. Once stop returns, no request is under way.
@@ -72,7 +92,7 @@ func (w *workload) start(ctx context.Context) (stop func()) {
 	}
 	everybody.Go(func() {
 		room := make(chan struct{}, maxVisitors)
-		for n := uint64(0); pause(going, visitEvery); n++ {
+		for n := uint64(0); pause(going, w.untilNextVisit()); n++ {
 			select {
 			case room <- struct{}{}:
 				everybody.Go(func() {
@@ -127,7 +147,7 @@ func (w *workload) visit(ctx, going context.Context, n uint64, items []sale.Item
 		return
 	}
 	pause(going, thinking)
-	for wait := retryEvery; !act(); wait = min(2*wait, 400*time.Millisecond) {
+	for wait := retryEvery; !act(); wait = min(2*wait, longestRetryWait) {
 		if !pause(going, wait) {
 			within(ctx, lastTries, act)
 			return
