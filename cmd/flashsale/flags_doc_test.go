@@ -66,7 +66,7 @@ func flagUsage(option *kong.Flag) string {
 	if option.PlaceHolder != "" {
 		usage += " " + option.PlaceHolder
 	}
-	if option.IsSlice() {
+	if option.IsSlice() && option.Tag.Sep != -1 {
 		usage += ",…"
 	}
 	return usage

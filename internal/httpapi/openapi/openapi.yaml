@@ -1316,7 +1316,7 @@ components:
         coupon_value: {<<: *count, nullable: true}
         coupon_expires_at: *timeOrNull
         redeemed_at: *timeOrNull
-        entry_id: {<<: *orderIDValue, nullable: true, description: "The entry that won it, if it came from a line."}
+        entry_id: {type: string, nullable: true, description: "The entry that won it, if it came from a line."}
         replayed: {type: boolean, description: Set on the answer to a repeated cancellation or refund.}
         server_time: {<<: *time, description: Only when the reply is this one order.}
 
