@@ -14,17 +14,19 @@ type breach string
 const (
 	// lost is a win, or a cancellation, that the ledger does not show as it was told, or a rejected order.
 	lost breach = "lost"
-	// doubled is a second live order of one shopper, or an order that no claim explains.
+	// doubled is a second live order in one slot, an order beyond an allowance, or one that no claim explains.
 	doubled breach = "doubled"
-	// oversold is a unit held or sold beyond the stock.
+	// oversold is a unit held or sold beyond the stock, a pool or what was released.
 	oversold breach = "oversold"
+	// ineligible is an order of a shopper whom a block, an audience or early access keeps out.
+	ineligible breach = "ineligible"
 	// stranded is a unit that nobody can buy, or a shopper barred by an order that is not live.
 	stranded breach = "stranded"
 	// dropped is a payment that was answered 200, and neither bought its order nor is due back.
 	dropped breach = "payments dropped"
 )
 
-var breaches = []breach{lost, doubled, oversold, stranded, dropped}
+var breaches = []breach{lost, doubled, oversold, ineligible, stranded, dropped}
 
 // finding is count breaches with one cause.
 type finding struct {
@@ -53,11 +55,12 @@ func check(told history, stored ledger, terms sale.Definition) findings {
 	var f findings
 	f.checkWins(told, stored)
 	f.checkOrdersExplained(told, stored)
-	f.checkOneLiveOrder(told, stored, terms.LimitScope)
+	f.checkOneLiveOrder(told, stored, terms)
+	f.checkRules(stored, terms)
 	f.checkPayments(told, stored)
 	f.checkStock(stored, terms)
 	for _, item := range terms.Items {
-		if left := stored.unsold(item); left > 0 {
+		if left := stored.unsold(terms, item); left > 0 {
 			f.add(stranded, left, "%d units of %s could not be bought", left, item.ID)
 		}
 	}
@@ -127,7 +130,7 @@ func (f *findings) checkOrdersExplained(told history, stored ledger) {
 
 // checkOneLiveOrder finds two orders in one slot that were live at once. An order
 // is live from its 202 at the latest. Clients and ledger share the machine's clock.
-func (f *findings) checkOneLiveOrder(told history, stored ledger, scope sale.LimitScope) {
+func (f *findings) checkOneLiveOrder(told history, stored ledger, terms sale.Definition) {
 	wins := map[sale.OrderID]claim{}
 	for _, c := range told.claims {
 		if c.answer == won {
@@ -138,12 +141,19 @@ func (f *findings) checkOneLiveOrder(told history, stored ledger, scope sale.Lim
 		win, announced := wins[a.id]
 		return !b.closedAt.Valid || announced && win.answered.Before(b.closedAt.Time)
 	}
-	slots := map[[2]string][]order{}
+	slots := map[[3]string][]order{}
 	for _, o := range stored.orders {
-		if o.status == sale.StatusRejected {
+		item, _ := terms.Item(o.item)
+		win, announced := wins[o.id]
+		keyed := allowance(terms, item) > 0
+		// An ended order's row has no key, so only a 202 tells it.
+		if o.status == sale.StatusRejected || keyed && !announced {
 			continue
 		}
-		slot := [2]string{o.shopper, scope.Slot(o.item)}
+		slot := [3]string{o.shopper, terms.LimitScope.Slot(o.item)}
+		if keyed {
+			slot[2] = win.key
+		}
 		for _, other := range slots[slot] {
 			if begunBeforeEndOf(o, other) && begunBeforeEndOf(other, o) {
 				f.add(doubled, 1, "orders %s and %s of %s were live at once", o.id, other.id, o.shopper)
@@ -172,6 +182,11 @@ func (f *findings) checkStock(stored ledger, terms sale.Definition) {
 		sold, held := stored.units(item.ID, sale.StatusConfirmed), stored.units(item.ID, sale.StatusUnpaid)
 		if over := max(sold-int64(item.Stock), held+sold-int64(item.Stock)-item.Overbook); over > 0 {
 			f.add(oversold, over, "%s has %d sold and %d held, of %d and %d overbooked", item.ID, sold, held, item.Stock, item.Overbook)
+		}
+	}
+	for _, pool := range terms.Pools {
+		if over := -stored.leftIn(pool, terms.Items); over > 0 {
+			f.add(oversold, over, "pool %s has %d more held or sold than its %d", pool.ID, over, pool.Stock)
 		}
 	}
 }

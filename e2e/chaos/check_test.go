@@ -28,13 +28,50 @@ func soundSale() (history, ledger, sale.Definition) {
 	}
 	stored := ledger{
 		orders: map[sale.OrderID]order{
-			1: {id: 1, shopper: "ann", item: "x", quantity: 1, status: sale.StatusCancelled, closedAt: sql.NullTime{Time: at(2), Valid: true}},
-			2: {id: 2, shopper: "ann", item: "x", quantity: 1, status: sale.StatusConfirmed, paymentID: sql.NullString{String: "paid", Valid: true}},
-			3: {id: 3, shopper: "bob", item: "x", quantity: 1, status: sale.StatusConfirmed},
+			1: {id: 1, shopper: "ann", item: "x", quantity: 1, claimedAt: at(1), status: sale.StatusCancelled, closedAt: sql.NullTime{Time: at(2), Valid: true}},
+			2: {id: 2, shopper: "ann", item: "x", quantity: 1, claimedAt: at(3), status: sale.StatusConfirmed, paymentID: sql.NullString{String: "paid", Valid: true}},
+			3: {id: 3, shopper: "bob", item: "x", quantity: 1, claimedAt: at(4), status: sale.StatusConfirmed},
 		},
 		payments: map[string]sale.Outcome{"late": sale.OutcomeRefundDue, "paid": sale.OutcomeConfirmed},
 	}
 	return told, stored, sale.Definition{Header: sale.DefaultHeader(), Items: []sale.Item{{ID: "x", Stock: 2}}}
+}
+
+func TestCheckNamesEachBreachOfARule(t *testing.T) {
+	for name, c := range map[string]struct {
+		// shopper and key replace bob's, whose win is announced here.
+		shopper, key string
+		rule         func(*sale.Definition, *sale.Item)
+		want         []breach
+	}{
+		"a second key":          {"ann", "k", func(d *sale.Definition, _ *sale.Item) { d.MaxPerShopper = 2 }, nil},
+		"one key twice":         {"ann", "", func(d *sale.Definition, _ *sale.Item) { d.MaxPerShopper = 2 }, []breach{doubled}},
+		"the sale's allowance":  {"ann", "k", func(d *sale.Definition, _ *sale.Item) { d.MaxPerShopper = 1 }, []breach{doubled}},
+		"the item's allowance":  {"ann", "k", func(_ *sale.Definition, i *sale.Item) { i.MaxPerShopper = 1 }, []breach{doubled}},
+		"a blocked shopper":     {blockedShopper, "", func(*sale.Definition, *sale.Item) {}, []breach{ineligible}},
+		"a guest among members": {guestPrefix, "", func(_ *sale.Definition, i *sale.Item) { i.Audience = &members }, []breach{ineligible}},
+		"an early guest":        {guestPrefix, "", func(d *sale.Definition, _ *sale.Item) { d.StartsAt = time.Unix(5, 0) }, []breach{ineligible}},
+		"a small pool": {"bob", "", func(d *sale.Definition, i *sale.Item) {
+			d.Pools, i.Pool = []sale.Pool{{ID: "p", Stock: 1}}, "p"
+		}, []breach{oversold}},
+		"a unit left in a pool": {"bob", "", func(d *sale.Definition, i *sale.Item) {
+			d.Pools, i.Pool, i.Stock = []sale.Pool{{ID: "p", Stock: 3}}, "p", sale.NoOwnStock
+		}, []breach{stranded}},
+		"a win at its release":     {"bob", "", func(_ *sale.Definition, i *sale.Item) { i.Releases = []sale.Release{{At: time.Unix(4, 0), Units: 1}} }, nil},
+		"a win before its release": {"bob", "", func(_ *sale.Definition, i *sale.Item) { i.Releases = []sale.Release{{At: time.Unix(5, 0), Units: 1}} }, []breach{oversold}},
+	} {
+		told, stored, terms := soundSale()
+		last := stored.orders[3]
+		last.shopper = c.shopper
+		stored.orders[3] = last
+		told.claims[2] = claim{shopper: c.shopper, key: c.key, item: "x", quantity: 1, answer: won, order: 3, answered: last.claimedAt}
+		c.rule(&terms, &terms.Items[0])
+		var got []breach
+		for _, f := range check(told, stored, terms) {
+			got = append(got, f.breach)
+		}
+		assert.Equal(t, c.want, got, name)
+	}
 }
 
 func TestCheckNamesEachBreach(t *testing.T) {

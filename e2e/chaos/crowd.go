@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/tools/load"
 )
 
@@ -26,13 +27,16 @@ func (s *shop) crowd(ctx context.Context) {
 	defer client.Close()
 	load.Run(ctx, load.Plan{Count: crowdSize, Workers: crowdConnections}, func(ctx context.Context, _ int) load.Outcome {
 		c := claim{shopper: s.stranger(), item: ample, quantity: 1}
-		reply, err := client.Do(load.Request{Method: http.MethodPost, Path: s.claimURLs[ample], Token: s.cluster.Token(c.shopper)})
+		reply, err := client.Do(load.Request{Method: http.MethodPost, Path: s.claimURL(ample), Token: s.token(c.shopper)})
 		var body problem
 		if err != nil || json.Unmarshal(reply.Body, &body) != nil {
 			reply.Status = 0
 		}
 		if s.record(c, reply.Status, body).answer == won {
 			return load.Won
+		}
+		if body.Code == sale.CodeWrongCode {
+			s.reread(ctx, s.cluster.URL)
 		}
 		pause(ctx, 2*retryEvery)
 		return load.Unknown

@@ -26,8 +26,10 @@ const (
 type claim struct {
 	shopper, item string
 	quantity      int64
-	answer        answer
-	code          sale.Code
+	// key is the Idempotency-Key, if any.
+	key    string
+	answer answer
+	code   sale.Code
 	// order is the new order of a win, or the live one named by already_claimed.
 	order    sale.OrderID
 	answered time.Time

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"flashsale/internal/core/sale"
 )
@@ -22,6 +23,7 @@ type order struct {
 	quantity      int64
 	status        sale.Status
 	paymentID     sql.NullString
+	claimedAt     time.Time
 	closedAt      sql.NullTime
 }
 
@@ -31,10 +33,10 @@ func readLedger(ctx context.Context, db *sql.DB, activityID string) (ledger, err
 	stored := ledger{orders: map[sale.OrderID]order{}, payments: map[string]sale.Outcome{}}
 	orders := eachRow(ctx, db, func(rows *sql.Rows) error {
 		var o order
-		err := rows.Scan(&o.id, &o.shopper, &o.item, &o.quantity, &o.status, &o.paymentID, &o.closedAt)
+		err := rows.Scan(&o.id, &o.shopper, &o.item, &o.quantity, &o.status, &o.paymentID, &o.claimedAt, &o.closedAt)
 		stored.orders[o.id] = o
 		return err
-	}, `SELECT id, shopper_id, item_id, quantity, status, payment_id, closed_at FROM orders WHERE activity_id = ?`, activityID)
+	}, `SELECT id, shopper_id, item_id, quantity, status, payment_id, claimed_at, closed_at FROM orders WHERE activity_id = ?`, activityID)
 	payments := eachRow(ctx, db, func(rows *sql.Rows) error {
 		var id string
 		var outcome sale.Outcome
@@ -69,7 +71,29 @@ func (l ledger) units(itemID string, status sale.Status) (sum int64) {
 	return sum
 }
 
-// unsold is how many units of the item no order holds.
-func (l ledger) unsold(item sale.Item) int64 {
-	return int64(item.Stock) - l.units(item.ID, sale.StatusConfirmed) - l.units(item.ID, sale.StatusUnpaid)
+// taken is how many units of the item are held or sold.
+func (l ledger) taken(itemID string) int64 {
+	return l.units(itemID, sale.StatusConfirmed) + l.units(itemID, sale.StatusUnpaid)
+}
+
+// leftIn is how many units of the pool no order holds.
+func (l ledger) leftIn(pool sale.Pool, items []sale.Item) int64 {
+	left := pool.Stock
+	for _, item := range items {
+		if item.Pool == pool.ID {
+			left -= l.taken(item.ID)
+		}
+	}
+	return left
+}
+
+// unsold is how many units of the item should be on sale now.
+func (l ledger) unsold(terms sale.Definition, item sale.Item) int64 {
+	left := released(item, time.Now()) - l.taken(item.ID)
+	for _, pool := range terms.Pools {
+		if pool.ID == item.Pool {
+			left = min(left, l.leftIn(pool, terms.Items))
+		}
+	}
+	return left
 }

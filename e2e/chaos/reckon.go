@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -35,10 +36,11 @@ func (s *reckoning) reckon(ctx context.Context) (findings, error) {
 	if err := s.giveAway(ctx); err != nil {
 		found.add(stranded, 1, "with every hold ended, the stock could not be confirmed: %v", err)
 	}
+	pause(ctx, time.Until(lastRound(s.terms)))
 	s.buyOut(ctx)
 	for _, item := range s.terms.Items {
 		for _, node := range s.nodes {
-			s.shop.claim(ctx, node, s.shop.stranger(), item.ID, 1) // a win here is one too many
+			s.shop.claimAsStranger(ctx, node, item.ID, 1) // a win here is one too many
 		}
 	}
 	s.awaitWins(ctx)
@@ -74,13 +76,19 @@ func (s *reckoning) cancelUnpaid(ctx context.Context) (none bool) {
 }
 
 // giveAway makes every item free in any quantity, so that few claims buy it for good.
+// Under an allowance that would take many, so there it leaves only a few units.
 func (s *reckoning) giveAway(ctx context.Context) (err error) {
-	for i := range s.terms.Items {
-		item := &s.terms.Items[i]
-		item.Price, item.Overbook, item.MaxQuantity = 0, 0, int64(item.Stock)
-	}
+	const few, many = 6, 1000
+	before := slices.Clone(s.terms.Items)
 	within(ctx, s.patience, func() bool {
 		s.cancelUnpaid(ctx)
+		for i, item := range before {
+			item.Price, item.Overbook, item.MaxQuantity = 0, 0, sale.MaxStock
+			if allowance(s.terms, item) > 0 && item.Pool == "" && item.Stock > many {
+				item.Stock = sale.OwnStock(s.stored.taken(item.ID) + few)
+			}
+			s.terms.Items[i] = item
+		}
 		_, err = s.admin.PutActivity(ctx, s.terms)
 		return err == nil
 	})
@@ -97,12 +105,13 @@ func (s *reckoning) buyOut(ctx context.Context) {
 		}
 		done := true
 		for _, item := range s.terms.Items {
-			left := s.stored.unsold(item)
+			left := s.stored.unsold(s.terms, item)
 			done = done && left <= 0
 			for left > 0 {
 				nodesToGo := int64(max(len(s.nodes)-wins[item.ID], 1))
 				quantity := max(left/nodesToGo/max(divisor[item.ID], 1), 1)
-				c := s.shop.claim(ctx, s.nodes[wins[item.ID]%len(s.nodes)], s.shop.stranger(), item.ID, quantity)
+				quantity = min(quantity, cmp.Or(allowance(s.terms, item), quantity))
+				c := s.shop.claimAsStranger(ctx, s.nodes[wins[item.ID]%len(s.nodes)], item.ID, quantity)
 				if c.answer != won {
 					if c.code == sale.CodeInsufficientStock {
 						divisor[item.ID] = 2 // a return is late, or some units are gone: get the others

@@ -38,6 +38,10 @@ func (r *rig) run(t *testing.T, plan trial) result {
 	s := &scene{rig: r, t: t, random: mathrand.New(mathrand.NewPCG(plan.seed, name.Sum64())), activityID: "chaos-" + rand.Text()[:10]}
 	s.leader, s.alone = r.waitWhole(t), len(plan.faults) == 1
 	nodes := r.Nodes(t)
+	stacktest.WaitFor(t, "a shopper to be blocked", func(ctx context.Context) error {
+		_, err := r.admin.Block(ctx, sale.BlockRequest{ShopperIDs: []string{blockedShopper}})
+		return err
+	})
 	terms := newTerms(s.activityID, plan.seed)
 	w := &workload{shop: newShop(t, r.Cluster, r.Open(t, terms)), admin: r.admin, seed: plan.seed, terms: terms, nodes: nodes, crowded: plan.crowded}
 	s.workload = w
@@ -103,7 +107,7 @@ func timeToSell(t *testing.T, s *shop, entrances []string) time.Duration {
 	for n, entrance := range entrances {
 		trying.Go(func() {
 			selling[n] = within(t.Context(), stacktest.Patience, func() bool {
-				return s.claim(t.Context(), entrance, s.stranger(), ample, 1).answer == won
+				return s.claimAsStranger(t.Context(), entrance, ample, 1).answer == won
 			})
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,24 +22,53 @@ type shop struct {
 	t          *testing.T
 	cluster    *harness.Cluster
 	activityID string
-	claimURLs  map[string]string
-	strangers  atomic.Int64
+	// claimURLs has each item's as it was last read.
+	claimURLs sync.Map
+	strangers atomic.Int64
 }
 
 func newShop(t *testing.T, cluster *harness.Cluster, listed sale.ShopActivity) *shop {
-	s := &shop{t: t, cluster: cluster, activityID: listed.ID, claimURLs: map[string]string{}}
-	for _, item := range listed.Items {
-		s.claimURLs[item.ID] = item.ClaimURL
-	}
+	s := &shop{t: t, cluster: cluster, activityID: listed.ID}
+	s.learn(listed)
 	return s
 }
 
-const strangerPrefix = "stranger-"
+func (s *shop) learn(listed sale.ShopActivity) {
+	for _, item := range listed.Items {
+		s.claimURLs.Store(item.ID, item.ClaimURL)
+	}
+}
+
+func (s *shop) claimURL(item string) string {
+	url, _ := s.claimURLs.Load(item)
+	return fmt.Sprint(url)
+}
+
+// reread looks for the claim URLs of a new round.
+func (s *shop) reread(ctx context.Context, entrance string) {
+	_, listed := send[sale.ShopActivity](ctx, s, harness.Request{Method: http.MethodGet, Path: entrance + "/api/v1/activities/" + s.activityID})
+	s.learn(listed)
+}
+
+// A shopper's name says who they are. All but guests are members.
+const (
+	strangerPrefix = "stranger-"
+	guestPrefix    = "guest-"
+	blockedShopper = "blocked"
+)
 
 // stranger names a shopper who has not claimed yet.
 func (s *shop) stranger() string { return fmt.Sprint(strangerPrefix, s.strangers.Add(1)) }
 
 func isStranger(shopper string) bool { return strings.HasPrefix(shopper, strangerPrefix) }
+func isGuest(shopper string) bool    { return strings.HasPrefix(shopper, guestPrefix) }
+
+func (s *shop) token(shopper string) string {
+	if isGuest(shopper) {
+		return s.cluster.Token(shopper)
+	}
+	return s.cluster.TokenWith(shopper, members.Claim, members.AnyOf...)
+}
 
 // send returns the status, or 0 if no whole reply came. One that departs from
 // the OpenAPI document has told the shopper something all the same.
@@ -56,11 +86,28 @@ type problem struct {
 	OrderID sale.OrderID `json:"order_id"`
 }
 
-func (s *shop) claim(ctx context.Context, entrance, shopper, item string, quantity int64) claim {
-	request := s.cluster.ClaimRequest(entrance+s.claimURLs[item], shopper)
-	request.Body = map[string]int64{"quantity": quantity}
+// claim sends a wish, and once more if the item's code has changed.
+func (s *shop) claim(ctx context.Context, entrance string, wish claim) claim {
+	c := s.claimOnce(ctx, entrance, wish)
+	if c.code != sale.CodeWrongCode {
+		return c
+	}
+	s.reread(ctx, entrance)
+	return s.claimOnce(ctx, entrance, wish)
+}
+
+func (s *shop) claimAsStranger(ctx context.Context, entrance, item string, quantity int64) claim {
+	return s.claim(ctx, entrance, claim{shopper: s.stranger(), item: item, quantity: quantity})
+}
+
+func (s *shop) claimOnce(ctx context.Context, entrance string, wish claim) claim {
+	request := harness.Request{Method: http.MethodPost, Path: entrance + s.claimURL(wish.item), Token: s.token(wish.shopper),
+		Body: map[string]int64{"quantity": wish.quantity}}
+	if wish.key != "" {
+		request.Header = http.Header{"Idempotency-Key": {wish.key}}
+	}
 	status, reply := send[problem](ctx, s, request)
-	return s.record(claim{shopper: shopper, item: item, quantity: quantity}, status, reply)
+	return s.record(wish, status, reply)
 }
 
 // record completes a claim with its reply.

@@ -16,7 +16,6 @@ import (
 
 const (
 	visitEvery       = 10 * time.Millisecond
-	editEvery        = 250 * time.Millisecond
 	retryEvery       = 50 * time.Millisecond
 	claimAgainAfter  = 500 * time.Millisecond
 	longestRetryWait = 1600 * time.Millisecond
@@ -27,28 +26,7 @@ const (
 	// regulars is how many shoppers are about at a time. They are few, so that
 	// many claim what they hold or have just given up.
 	regulars = 25
-
-	// ample is the item that never runs out, whose wins show that selling goes on.
-	ample    = "coupon"
-	currency = "EUR"
 )
-
-// newTerms returns a sale with a free item, a priced one, one that keeps selling
-// out and coming back, and one that is overbooked.
-func newTerms(activityID string, seed uint64) sale.Definition {
-	header := sale.DefaultHeader()
-	header.Title, header.Currency, header.PayWithinSeconds = "Chaos", currency, 1
-	header.StartsAt, header.EndsAt = time.Now().Add(-time.Minute), time.Now().Add(time.Hour)
-	if seed%3 == 0 {
-		header.LimitScope = sale.ScopeActivity
-	}
-	return sale.Definition{ID: activityID, Header: header, Items: []sale.Item{
-		{ID: ample, Title: "Coupon", Stock: 2 * crowdSize, MaxQuantity: 1, Coupon: &sale.CouponTerms{Value: 500}},
-		{ID: "priced", Title: "Priced", Price: 700, Stock: 10_000, MaxQuantity: 3},
-		{ID: "scarce", Title: "Scarce", Price: 900, Stock: 8, MaxQuantity: 2},
-		{ID: "overbooked", Title: "Overbooked", Price: 300, Stock: 6, Overbook: 4, MaxQuantity: 1},
-	}}
-}
 
 // workload is the shoppers and the admin of one run. The seed fixes what each
 // of them means to do; how their requests interleave is up to the machine.
@@ -58,7 +36,7 @@ type workload struct {
 	seed    uint64
 	nodes   []string
 	crowded bool
-	// terms has, for each item, the highest stock that may be in force.
+	// terms has, for each item and pool, the highest stock that may be in force.
 	terms sale.Definition
 	quiet atomic.Bool
 }
@@ -109,22 +87,38 @@ func (w *workload) start(ctx context.Context) (stop func()) {
 	})
 }
 
+// visitor picks who makes the n-th visit.
+func visitor(random *rand.Rand, n uint64, item sale.Item) string {
+	switch kind := random.IntN(20); {
+	case kind == 0:
+		return blockedShopper
+	case kind < 3:
+		return fmt.Sprint(guestPrefix, n)
+	case item.MaxPerShopper > 0: // So few that they reach their allowance.
+		return fmt.Sprint("shopper-", n/50*regulars+random.Uint64N(2))
+	default:
+		return fmt.Sprint("shopper-", n/2+random.Uint64N(regulars))
+	}
+}
+
 // visit is one shopper's claim, and the payment, cancellation or neglect that follows.
 func (w *workload) visit(ctx, going context.Context, n uint64, items []sale.Item) {
 	random := rand.New(rand.NewPCG(w.seed, n))
-	shopper := fmt.Sprint("shopper-", n/2+random.Uint64N(regulars))
 	item := items[random.IntN(len(items))]
+	shopper := visitor(random, n, item)
+	key := []string{"", "a", "b", "c/d"}[random.IntN(4)]
 	entrance, quantity, began := w.shop.cluster.URL, 1+random.Int64N(item.MaxQuantity), time.Now()
 	if n%4 == 0 {
 		entrance = w.nodes[0] // nginx gives up on a frozen node, and would hide what it says on waking.
 	}
-	c := w.shop.claim(ctx, entrance, shopper, item.ID, quantity)
+	wish := claim{shopper: shopper, item: item.ID, quantity: quantity, key: key}
+	c := w.shop.claim(ctx, entrance, wish)
 	if c.answer == unknown && n%2 == 0 {
 		w.shop.readClaims(ctx, w.nodes[1], shopper)
 	}
 	// Whoever was kept waiting in vain claims again, as the manual advises. Their first claim may have won.
 	for hung := time.Since(began) > time.Second; hung && c.answer == unknown && pause(going, claimAgainAfter); {
-		c = w.shop.claim(ctx, w.nodes[1], shopper, item.ID, quantity)
+		c = w.shop.claim(ctx, w.nodes[1], wish)
 	}
 	if c.order == 0 || item.Price == 0 {
 		return
@@ -151,29 +145,6 @@ func (w *workload) visit(ctx, going context.Context, n uint64, items []sale.Item
 		if !pause(going, wait) {
 			within(ctx, lastTries, act)
 			return
-		}
-	}
-}
-
-// edit retitles the sale and moves the scarce items' stock up and down.
-func (w *workload) edit(ctx, going context.Context) {
-	random := rand.New(rand.NewPCG(w.seed, ^uint64(0)))
-	// An edit that got no answer may still land, even after later ones.
-	doubtful := make([]int64, len(w.terms.Items))
-	for n := 0; pause(going, editEvery); n++ {
-		next := w.terms
-		next.Title, next.Items = fmt.Sprint("Chaos ", n), slices.Clone(w.terms.Items)
-		changed := &next.Items[2+random.IntN(2)]
-		changed.Stock = max(1, changed.Stock+sale.OwnStock(random.Int64N(9))-3)
-		_, err := w.admin.PutActivity(ctx, next)
-		if sale.CodeOf(err) == sale.CodeStockBelowTaken {
-			continue
-		}
-		for i, item := range next.Items {
-			if err != nil {
-				doubtful[i] = max(doubtful[i], int64(item.Stock), int64(w.terms.Items[i].Stock))
-			}
-			w.terms.Items[i].Stock = max(item.Stock, sale.OwnStock(doubtful[i]))
 		}
 	}
 }
