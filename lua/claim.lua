@@ -50,6 +50,7 @@ end
 -- New strings are most of this script's cost. Nearly all wishes in a batch are
 -- the same string, which is read once.
 local stock, wishes = new_stock(), {}
+stock.now = now -- No win is dated before the release that it came from.
 local function read_wish(text)
   local id, quantity, price, early, captcha = string.match(text, '^(%S+) (%d+) (%S*) (%d) (.*)$')
   local item = read_item(stock, id)
