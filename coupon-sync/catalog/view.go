@@ -69,6 +69,7 @@ func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gat
 			tally.Held = max(report.Taken-tally.Sold, 0)
 		}
 		counted[id] = tally
+		v.HasOrders = v.HasOrders || tally.Orders > 0 || tally.Held > 0
 	}
 	v.Items, v.Pools = spec.AdminStock(counted, now)
 	v.Enabled = new(!spec.Disabled()) // Admins read the default too.

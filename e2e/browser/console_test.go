@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/assert"
@@ -88,60 +87,74 @@ func TestImportLiveChartAndPause(t *testing.T) {
 	c.AwaitNodes(t, id, func(a sale.ShopActivity) bool { return a.State == sale.StatePaused })
 	c.Claim(t, shop.Items[0].ClaimURL, "ann").RequireProblem(t, http.StatusConflict, sale.CodePaused)
 	p.click(".controls button", "Resume")
-	p.see(".controls .badge", "On sale")
+	p.see(".controls .badge", "Sold out")
 
-	p.click("nav a", "Import")
-	p.upload(sheet(id, "coupon_value", "12.50"))
-	assert.Regexp(t, `CN¥10.00\s+CN¥12.50`, p.see("tr", "coupon.value"))
+	p.reload()
+	assert.Equal(t, id, await[string](p, `findShown("[name=watched]", "").value`))
 }
 
-func TestCreateEditEndAndDeleteASale(t *testing.T) {
+func TestAnEditBetweenAnImportsPreviewAndItsApplyingIsSeen(t *testing.T) {
 	c, id := harness.Shared(t), harness.NewID(t)
-	p := newTab(t, deskWidth)
-	command(p, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "America/New_York"})
-	p.open(c.URL + "/console/#token=" + url.QueryEscape(c.AdminToken))
-	p.click("nav a", "Sales")
-	p.click("a", "New sale")
-	taken := c.Put(t, harness.Activity(t, harness.Coupon("c", 1)))
-	p.fill("id", taken.ID, "title", "Dinar day", "currency", "IQD", "starts_at", "2097-03-10T02:30", "ends_at", "2097-07-01T12:00",
-		"items[0].id", "rug", "items[0].price", "1.0051", "items[0].stock", "7")
-	for _, mend := range [][]string{{"starts_at", "2097-03-10T03:30"}, {"items[0].price", "1.005"}, {"id", id}} {
-		p.click("button", "Save sale")
-		p.see(`[name="`+mend[0]+`"][aria-invalid=true]:focus`, "")
-		p.fill(mend...)
-	}
-	p.click("button", "Save sale")
-	card := `[data-sale="` + id + `"] `
-	p.see(card, "1.005")
-	created := c.Activity(t, id)
-	assert.EqualValues(t, 1005, created.Items[0].Price)
-	assert.Equal(t, time.Date(2097, 3, 10, 7, 30, 0, 0, time.UTC), created.StartsAt)
-	assert.Equal(t, taken.Title, c.Activity(t, taken.ID).Title)
-
-	p.click(card+"a", "Edit")
-	p.fill("items[0].stock", "9")
-	theirs := created.Definition()
-	theirs.Description, theirs.StartsAt = "A colleague's edit", theirs.StartsAt.Add(1500*time.Millisecond)
-	c.Put(t, theirs)
+	definition := harness.Activity(t, harness.Item("c10", 1999, 150))
+	definition.ID, definition.Currency = id, "USD"
+	c.Put(t, definition)
+	p := openConsole(t, c)
 	p.expectStatus(http.StatusPreconditionFailed)
-	p.click("button", "Save sale")
-	p.see(".toast", "Someone else has edited this sale.")
-	p.reload()
-	p.fill("items[0].stock", "9")
-	p.click("button", "Save sale")
-	p.see(".toast", "Saved")
-	theirs.Items[0].Stock = 9
-	assert.Equal(t, theirs, c.Activity(t, id).Definition(), "all else stays as it was")
+	p.click("nav a", "Import")
+	p.upload(sheet(id, "max_quantity", "2"))
+	assert.Regexp(t, `\$19.99\s+CN¥0.00`, p.see("tr", "Item c10 · Price"), "each amount is in its own currency")
 
-	p.click(card+"td button", "Pause")
-	p.see(card+"td .badge", "Paused")
+	definition.Items[0].Stock = 777
+	c.Put(t, definition)
+	p.click("button", "Apply the import")
+	p.see(".toast", "Nothing was imported")
+	assert.Regexp(t, `777\s+150`, p.see("tr", "Item c10 · Stock"))
+	assert.EqualValues(t, 777, c.Activity(t, id).Items[0].Stock)
+	p.click("button", "Apply the import")
+	p.see(".toast", "Imported 1 sale.")
+	assert.EqualValues(t, 150, c.Activity(t, id).Items[0].Stock)
+}
+
+func TestPausingMovesNoSaleAndADoubleClickPausesOnce(t *testing.T) {
+	c := harness.Shared(t)
+	hidden := harness.Activity(t, harness.Coupon("c", 1))
+	hidden.VisibleFrom = new(hidden.EndsAt.Add(-time.Second))
+	c.Put(t, hidden)
+	id := c.Put(t, harness.Activity(t, harness.Coupon("c", 1))).ID
+	p := openConsole(t, c)
+	p.click("nav a", "Sales")
+	assert.NotContains(t, p.see(`[data-sale="`+hidden.ID+`"] .actions`, "Hidden until"), "On sale")
+	const listed = `[...document.querySelectorAll("[data-sale]")].map((card) => card.dataset.sale)`
+	before, card := evaluate[[]string](p, listed), `[data-sale="`+id+`"] `
+	p.tapRepeatedly(card+"button", "Pause", 2)
+	p.see(card+".badge", "Paused")
 	p.click(card+"button", "End sale")
+	assert.True(t, c.Activity(t, id).Paused)
 	p.click("[type=submit]", "End sale")
-	p.see(card+".badge", "Ended")
+	p.see(card, "ended early")
+	assert.Equal(t, before, evaluate[[]string](p, listed))
 	p.click(card+"button", "Delete")
 	p.click("[type=submit]", "Delete")
 	p.see(".toast", "Deleted")
 	c.Admin(t, http.MethodGet, "/admin/v1/activities/"+id, nil).Require(t, http.StatusNotFound)
+}
+
+func TestBlockingAndUnblocking(t *testing.T) {
+	c, bot := harness.Shared(t), harness.NewID(t)
+	p := openConsole(t, c)
+	p.click("nav a", "Blocks")
+	p.fill("shoppers", " "+bot+" \n\n"+bot+"-2\n"+bot, "reason", "a script")
+	p.reload()
+	p.click("[type=submit]", "Block")
+	p.see(".toast", "Newly blocked: 2.")
+	p.see(`[data-row="`+bot+`-2"]`, "a script")
+	p.inspect("en", "console-blocks-full")
+	p.fill("q", bot)
+	p.click("button", "Search")
+	p.click(`[data-row="`+bot+`"]:only-child button`, "Unblock")
+	p.click("dialog [type=submit]", "Unblock")
+	p.see(".empty", "That shopper is not blocked")
+	c.Admin(t, http.MethodPost, "/admin/v1/blocks/remove", map[string][]string{"shopper_ids": {bot + "-2"}}).Require(t, http.StatusOK)
 }
 
 func TestOrdersRefundsAndTheAudit(t *testing.T) {
@@ -155,13 +168,18 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 
 	p := openConsole(t, c)
 	p.click("nav a", "Orders")
-	p.fill("activity", shop.ID, "text", "a&b=c")
+	p.fill("activity", shop.ID)
+	p.see(`[data-row="`+unpaid.ID.String()+`"]:first-child + [data-row="`+paid.ID.String()+`"]`, "a&b=c")
+	p.fill("q", "a&b=c")
 	p.click("button", "Search")
+	p.reload()
 	p.click(`[data-row="`+paid.ID.String()+`"]:only-child button`, "Refund")
+	p.see("dialog", "CN¥499.00, ordered by a&b=c")
 	p.click("[name=restock]", "")
 	p.click("[type=submit]", "Refund")
 	assert.False(t, c.AwaitStatus(t, paid.ID, sale.StatusRefunded).Restocked)
-	p.fill("text", unpaid.ID.String(), "by", "id")
+	p.see("td", "Units stay sold")
+	p.fill("q", "#"+unpaid.ID.String(), "by", "id")
 	p.click(`[data-row="`+unpaid.ID.String()+`"]:only-child button`, "Cancel order")
 	p.click("[type=submit]", "Cancel order")
 	p.see("td", "Cancelled")
@@ -170,22 +188,27 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	command(p, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
 		Behavior: "allow", DownloadPath: downloads, BrowserContextID: chromedp.FromContext(p.ctx).BrowserContextID,
 	})
+	p.fill("q", "", "by", "", "status", "refunded")
 	p.click("button", "CSV")
 	var exported []byte
 	harness.WaitFor(t, "the download", func(context.Context) (err error) {
-		exported, err = os.ReadFile(filepath.Join(downloads, "orders-"+shop.ID+".csv"))
+		exported, err = os.ReadFile(filepath.Join(downloads, "orders-"+shop.ID+"-refunded.csv"))
 		return err
 	})
-	assert.Equal(t, 3, strings.Count(string(exported), "\n"))
+	assert.Equal(t, 2, strings.Count(string(exported), "\n"), "the export has what is on the screen")
 	assert.Contains(t, string(exported), paid.ID.String())
 
-	p.click("nav a", "Refunds due")
+	p.click("nav a:has(.count)", "Refunds due")
+	p.see("h1", "Refunds due")
+	p.fill("activity", shop.ID)
+	p.see(".card", "Payments: 1 · Total: CN¥499.00")
 	row := `[data-row="` + twice.PaymentID + `"] `
-	p.see(row, "Paid twice")
+	assert.Contains(t, p.see(row, "Paid twice"), "a&b=c")
 	p.click(row+"button", "Mark as settled")
+	c.Admin(t, http.MethodPost, "/admin/v1/refunds-due/settle", map[string]string{"payment_id": twice.PaymentID}).Require(t, http.StatusOK)
 	p.click("[type=submit]", "Mark as settled")
-	p.see(".toast", "The refund is settled.")
-	p.click("button", "Show settled")
+	p.see(".toast .warning", "This was done already")
+	p.fill("settled", "true")
 	p.see(row+":not(:has(button))", "CN¥499.00")
 
 	c.RequireCleanAudit(t, shop.ID)
@@ -200,7 +223,7 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.checkAccessibility()
 	p.click("button", "Rebuild")
 	p.click("[type=submit]", "Rebuild")
-	p.see(".toast", "The sale was rebuilt.")
+	p.see(".notice", "The audit found no problems.")
 	c.RequireCleanAudit(t, shop.ID)
 }
 
@@ -215,7 +238,9 @@ func TestDeadLettersAndClusterHealth(t *testing.T) {
 	c := harness.Shared(t)
 	publishDeadLetter(t, c)
 	p := openConsole(t, c)
-	p.click("nav a", "Dead letters")
+	p.click("nav a:has(.count)", "Dead letters")
+	p.click("summary", "Orders and content")
+	p.see("details", "not a batch of claims")
 	p.click("td button", "Replay")
 	p.see(".toast", "The message will be tried again.")
 	harness.Await(t, c, "/admin/v1/dead-letters", c.AdminToken, func(page sale.Page[sale.DeadLetter]) bool { return len(page.Data) > 0 })
@@ -234,6 +259,73 @@ func TestDeadLettersAndClusterHealth(t *testing.T) {
 	p.see(".notice.error", "MySQL (order-service): ")
 	mend()
 	p.click("nav a", "Cluster")
-	c.Down(t, "order-service", syscall.SIGTERM)
-	p.see(".notice.error", "Not answering: order-service")
+	p.expectStatus(http.StatusServiceUnavailable)
+	c.Down(t, "node-3", syscall.SIGTERM)
+	p.see(".notice.error", "Not answering: node-3")
+	p.see(".health", "node-3")
 }
+
+func TestSigningInDuringAnOutage(t *testing.T) {
+	c := harness.Shared(t)
+	c.Put(t, harness.Activity(t, harness.Coupon("c", 1)))
+	watcher := openConsole(t, c)
+	watcher.expectStatus(http.StatusServiceUnavailable)
+	watcher.see(".figure", "Available")
+
+	c.Freeze(t, "mysql")
+	watcher.see(".stale:has(.figure)", "Out of date")
+	watcher.inspect("en", "console-live-stale")
+	p := newTab(t, deskWidth)
+	p.expectStatus(http.StatusServiceUnavailable)
+	p.open(c.URL + "/console/#token=" + url.QueryEscape(c.AdminToken))
+	p.see(".health", "MySQL")
+	c.Thaw(t, "mysql")
+
+	c.Down(t, "coupon-sync", syscall.SIGTERM)
+	p.click("button", "Sign out")
+	p.fill("token", c.AdminToken)
+	p.click("[type=submit]", "Sign in")
+	p.see(".health", "coupon-sync")
+	p.click("nav a", "Sales")
+	p.see(".empty", "This could not be loaded")
+	p.inspect("en", "console-sales-down")
+}
+
+func TestASlowReplyIsNotShownUnderALaterSearch(t *testing.T) {
+	c := harness.Shared(t)
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 2)))
+	c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "slow-ann"))
+	quick := c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "quick-bob"))
+	p := openConsole(t, c)
+	p.goTo("#/orders?activity=" + shop.ID)
+	p.holdReply("slow-ann")
+	for _, shopper := range []string{"slow-ann", "quick-bob"} {
+		p.fill("q", shopper)
+		p.click("button", "Search")
+	}
+	row := `[data-row="` + quick.ID.String() + `"]:only-child`
+	p.see(row, "quick-bob")
+	p.releaseReply()
+	p.see(row, "quick-bob")
+}
+
+// holdReply keeps from the page the reply to its next request whose method and URL hold the text.
+func (p *tab) holdReply(text string) {
+	p.t.Helper()
+	evaluate[bool](p, call(`((text) => {
+		const send = fetch;
+		globalThis.fetch = async (url, options) => {
+			if (!(options.method + url).includes(text)) return send(url, options);
+			globalThis.fetch = send;
+			const reply = await send(url, options);
+			const body = await reply.json();
+			await new Promise((release, lose) => (globalThis.held = { release, lose }));
+			return Object.assign(reply, { json: async () => body });
+		};
+		globalThis.held = undefined;
+		return true;
+	})`, text))
+}
+
+func (p *tab) releaseReply() { p.t.Helper(); await[bool](p, "!held.release()") }
+func (p *tab) loseReply()    { p.t.Helper(); await[bool](p, "!held.lose()") }

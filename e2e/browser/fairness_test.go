@@ -109,11 +109,14 @@ func TestACaptchaIsGoodOnceOnAnyNodeForOneShopper(t *testing.T) {
 func TestAdminsAreWarnedBeforeTheySwitchTheCaptchaOn(t *testing.T) {
 	p := openConsole(t, harness.Shared(t))
 	p.goTo("#/new")
-	p.see(`[name="challenge"]`, "")
-	assert.Equal(t, "none", evaluate[string](p, `findShown("[name=challenge]", "").value`))
-	p.see("#"+evaluate[string](p, `findShown("[name=challenge]", "").getAttribute("aria-describedby")`), "screen reader cannot pass it")
+	p.click("summary", "bots")
+	assert.Equal(t, "none", p.valueOf("challenge"))
+	assert.NotContains(t, p.see("main", ""), "screen reader")
+	p.fill("challenge", "captcha")
+	p.see(".notice", "screen reader cannot pass it")
 
 	p.goTo("#/import")
+	p.see("h1", "Import")
 	p.upload(sheet(harness.NewID(t), "challenge", "captcha"))
 	p.see(".notice", "screen reader cannot pass it")
 

@@ -118,8 +118,10 @@ func tourConsole(p *tab, c *harness.Cluster, language, saleID string) {
 	}{
 		{"sales", "sales", "[data-sale]", nil},
 		{"edit", "edit/" + saleID, "[name=title]", nil},
+		{"new", "new", "[name=id]:not([readonly])", nil},
 		{"import", "import", "[data-change]", func() { p.upload(sheet("spring-fair", "coupon_value", "10")) }},
-		{"orders", "orders", ".filters ~ .card td", nil},
+		{"orders", "orders", ".order-id", nil},
+		{"blocks", "blocks", ".reply", nil},
 		{"refunds", "refunds", `[data-row^="pay-"]`, nil},
 		{"dead-letters", "dead-letters", "td.number + td.number", nil},
 		{"audit", "audit", ".promise", func() { p.click(".control-row [type=submit]", "") }},

@@ -55,7 +55,21 @@ func (l *Ledger) Payments(ctx context.Context, filter PaymentFilter, after strin
 	if filter.Settled != nil {
 		where.add("(settled_at IS NOT NULL) = ?", *filter.Settled)
 	}
-	return queryPayments(ctx, l.db, where.String()+ordering, append(where.args, limit)...)
+	payments, err := queryPayments(ctx, l.db, where.String()+ordering, append(where.args, limit)...)
+	if err != nil || len(payments) == 0 {
+		return payments, err
+	}
+	ids := make([]sale.OrderID, len(payments))
+	for n, payment := range payments {
+		if payment.ActivityID != "" { // Otherwise it named no order.
+			ids[n], _ = sale.ParseOrderID(payment.OrderID)
+		}
+	}
+	orders, err := l.ordersByID(ctx, ids)
+	for n, id := range ids {
+		payments[n].ShopperID = orders[id].ShopperID
+	}
+	return payments, err
 }
 
 // SettleRefund records that a refund due was paid back. Of all who ask, one gets

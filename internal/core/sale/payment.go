@@ -51,6 +51,8 @@ type Payment struct {
 	Reason     Reason     `json:"reason,omitempty"`
 	ReceivedAt time.Time  `json:"received_at"`
 	SettledAt  *time.Time `json:"settled_at"`
+	// ShopperID is that of the order, if there is one. Only lists have it.
+	ShopperID string `json:"shopper_id,omitempty"`
 	// Replayed is set on the answer to a repeated notice or settlement.
 	Replayed bool `json:"replayed,omitempty"`
 }

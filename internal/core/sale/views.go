@@ -21,6 +21,8 @@ type AdminActivity struct {
 	ArchivedAt *time.Time  `json:"archived_at,omitempty"`
 	Source     Source      `json:"source"`
 	Revision   int64       `json:"revision"`
+	// HasOrders counts ended ones too. Only an activity without any can be deleted.
+	HasOrders bool `json:"has_orders"`
 	// Upstream is left out for a pushed activity.
 	Upstream *Upstream `json:"upstream,omitempty"`
 }

@@ -1131,6 +1131,7 @@ components:
         archived_at: *time
         source: {type: string, enum: [push, poll]}
         revision: *count
+        has_orders: {type: boolean, description: "Ended ones too. If so, it cannot be deleted."}
         upstream:
           type: object
           description: How a polled activity's entry last fared.
@@ -1369,6 +1370,7 @@ components:
         reason: {type: string, enum: [late, overbooked, already_paid, amount_mismatch, unknown_order]}
         received_at: *time
         settled_at: *timeOrNull
+        shopper_id: {type: string, description: "In lists, if the order exists."}
         replayed: {type: boolean, description: Set on the answer to a repeated notice or settlement.}
 
     CouponUse:

@@ -4,7 +4,7 @@ import { tabStorage } from "../shared/storage.js";
 import { redraw } from "../shared/view.js";
 
 /** @import { Options } from "../shared/http.js" */
-/** @import { Page } from "../shared/types.js" */
+/** @import { Page } from "./types.js" */
 
 export const admin = {
   token: tabStorage.get("admin-token"),
@@ -19,6 +19,12 @@ export function keepToken(token) {
   Object.assign(admin, { token, refused: false });
   tabStorage.set("admin-token", token);
   redraw();
+}
+
+/** Drops all that was read or typed with the token. */
+export function signOut() {
+  for (const key of ["admin-token", "drafts", "blocks"]) tabStorage.set(key, null);
+  location.reload();
 }
 
 /**

@@ -4,15 +4,15 @@ import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, empty, field, form, loading, notice, submitButton } from "../shared/widgets.js";
+import { param, setParams } from "./address.js";
 import { call } from "./admin.js";
-import { troubleLine } from "./cluster-view.js";
+import { saleOptions } from "./catalog.js";
 import { act, isBusy } from "./feedback.js";
-import { sales } from "./history.js";
+import { troubleLine } from "./health.js";
 import { code, heading, options, table } from "./parts.js";
-import { rebuildButton } from "./sale-controls.js";
 import { t } from "./text.js";
 
-/** @import { Audit } from "../shared/types.js" */
+/** @import { Audit } from "./types.js" */
 
 const auditTimeoutMS = 5 * 60_000;
 /** The promises that are checked by comparing Redis with the ledger. */
@@ -38,13 +38,18 @@ function run(activity) {
 }
 
 export function auditView() {
-  const choices = sales.value?.map(({ id, title }) => h("option", { key: id, value: id }, title));
+  /** @param {Event} event */
+  const onChange = (event) => setParams({ activity: /** @type {HTMLSelectElement} */ (event.currentTarget).value });
+  const chosen = param("activity");
   return [
     heading(t.audit, t.auditHint),
     form(
       "card control-row",
       (value) => run(value("activity")),
-      field(t.sale, h("select", { name: "activity" }, options({ "": t.all }), choices)),
+      field(
+        t.sale,
+        h("select", { name: "activity", value: chosen, onChange }, options({ "": t.all }), saleOptions(chosen)),
+      ),
       submitButton(t.runAudit, isBusy("audit")),
     ),
     result ? verdict(result) : isBusy("audit") ? loading() : empty("shield", t.noAudit, t.noAuditHint),
@@ -82,11 +87,29 @@ function verdict({ audit, activity, at }) {
             cell: (problem) =>
               problem.rejected_order_ids
                 ? acknowledgeButton(problem.rejected_order_ids, activity)
-                : problem.promise === "no_undersell" && problem.activity_id && rebuildButton(problem.activity_id),
+                : problem.promise === "no_undersell" &&
+                  problem.activity_id &&
+                  rebuildButton(problem.activity_id, activity),
           },
         ]),
       ),
   ];
+}
+
+/**
+ * @param {string} saleId
+ * @param {string} activity what to audit again afterwards
+ */
+function rebuildButton(saleId, activity) {
+  const proceed = () =>
+    act(saleId, async () => {
+      await call(`/activities/${saleId}/rebuild`, { method: "POST" });
+      run(activity);
+      return t.rebuilt;
+    });
+  return button("small", t.rebuild, () =>
+    ask({ title: t.rebuildQuestion, explanation: t.rebuildHint, yes: t.rebuild, proceed }),
+  );
 }
 
 /**

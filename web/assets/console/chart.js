@@ -4,9 +4,9 @@ import { div, h, span } from "../shared/view.js";
 import { Component } from "../vendor/preact/preact.module.js";
 import uPlot from "../vendor/uplot/uPlot.esm.js";
 
-/** @import { Series } from "./history.js" */
+/** @import { Sample } from "./history.js" */
 
-/** @typedef {{title: string, lines: {label: string, color: string}[], series: Series}} Props */
+/** @typedef {{title: string, lines: {label: string, color: string}[], samples: Sample[]}} Props */
 
 const height = 160;
 const leastSeconds = 60;
@@ -40,7 +40,7 @@ class Chart extends Component {
   canvas = { current: null };
   /** @type {uPlot | undefined} */
   plot;
-  /** @type {Series["samples"] | undefined} */
+  /** @type {Sample[] | undefined} */
   drawn;
   resizer = new ResizeObserver(([entry]) =>
     requestAnimationFrame(() => this.plot?.setSize({ width: entry?.contentRect.width ?? 0, height })),
@@ -86,7 +86,7 @@ class Chart extends Component {
   }
 
   componentDidUpdate() {
-    const { samples } = this.props.series;
+    const { samples } = this.props;
     if (samples === this.drawn) return;
     this.drawn = samples;
     const columns = this.props.lines.map((_, n) => samples.map(({ values }) => values[n] ?? null));
@@ -102,8 +102,8 @@ class Chart extends Component {
   }
 
   render() {
-    const { title, lines, series } = this.props;
-    const values = series.samples.at(this.plot?.cursor.idx ?? -1)?.values ?? [];
+    const { title, lines, samples } = this.props;
+    const values = samples.at(this.plot?.cursor.idx ?? -1)?.values ?? [];
     const legend = lines.map(({ label, color }, n) => {
       const value = values[n];
       return span(
@@ -126,3 +126,15 @@ class Chart extends Component {
 
 /** @param {Props} props */
 export const chart = (props) => h(Chart, props);
+
+export const colors = {
+  green: "#1a8a53",
+  red: "#d13415",
+  blue: "#2f66d0",
+  amber: "#d98a00",
+  violet: "#8552d6",
+  grey: "#8f877d",
+};
+
+/** @param {[label: string, color: string][]} pairs */
+export const lines = (...pairs) => pairs.map(([label, color]) => ({ label, color }));

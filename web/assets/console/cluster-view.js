@@ -1,56 +1,36 @@
 import { formatExactTime } from "../shared/format.js";
 import { wordFor } from "../shared/language.js";
 import { div, h, p, span } from "../shared/view.js";
-import { notice } from "../shared/widgets.js";
-import { cluster } from "./history.js";
+import { button, notice } from "../shared/widgets.js";
+import { cluster, departed, forgetDeparted, serverNames, troubleLines } from "./health.js";
+import { explainWarning } from "./messages.js";
 import { code, heading, table } from "./parts.js";
 import { t } from "./text.js";
 import { webhookCard } from "./webhook.js";
 
-/** @import { Cluster, Member, Poll, Trouble } from "../shared/types.js" */
-
-const serverNames = { redis: "Redis", rabbitmq: "RabbitMQ", zookeeper: "ZooKeeper", mysql: "MySQL" };
-const roles = ["node", "coupon-sync", "order-service"];
-
-/**
- * Puts a trouble in a line: what it is about, who meets it, and what was said.
- * @param {Trouble} trouble
- */
-export function troubleLine({ about, members, detail }) {
-  return `${wordFor(serverNames, about)}${members?.length ? ` (${members.join(", ")})` : ""}: ${detail}`;
-}
-
-/**
- * Returns a line for each trouble, and one for the services of which none runs.
- * @param {Cluster} view
- */
-export function troubles({ servers, members, troubles: all }) {
-  // Without ZooKeeper, nobody knows who is a member.
-  const missing = servers.zookeeper ? roles.filter((role) => !members.some((member) => member.role === role)) : [];
-  return [...all.map(troubleLine), ...(missing.length ? [t.notAnswering(missing.join(", "))] : [])];
-}
+/** @import { Cluster, Member, Poll } from "./types.js" */
 
 export function clusterView() {
+  const lines = troubleLines();
   return [
-    heading(t.cluster, ""),
-    cluster.show((view) => {
-      const lines = troubles(view);
-      return [
-        lines.length ? lines.map((line) => notice("error", line)) : notice("success", t.healthy),
-        div(
-          "figures",
-          Object.entries(view.servers).map(([server, up]) =>
-            div(
-              "card server",
-              h("b", null, wordFor(serverNames, server)),
-              span(`badge ${up ? "good" : "bad"}`, up ? t.up : t.down),
-            ),
+    heading(t.cluster, "", departed().length > 0 && button("small", t.forgetDeparted, forgetDeparted)),
+    lines.length
+      ? lines.map((line) => notice("error", line))
+      : notice("success", cluster.value && !cluster.stale && t.healthy),
+    cluster.show((view) => [
+      div(
+        "figures",
+        Object.entries(view.servers).map(([server, up]) =>
+          div(
+            "card server",
+            h("b", null, wordFor(serverNames, server)),
+            span(`badge ${up ? "good" : "bad"}`, up ? t.up : t.down),
           ),
         ),
-        div("card stack", h("h2", null, t.services), memberTable(view)),
-        view.last_poll && lastPoll(view.last_poll),
-      ];
-    }),
+      ),
+      div("card stack", h("h2", null, t.services), memberTable(view)),
+      view.last_poll && lastPoll(view.last_poll),
+    ]),
     webhookCard(),
   ];
 }
@@ -90,7 +70,9 @@ function lastPoll(poll) {
     div("spread", h("h2", null, t.upstream), span("hint", formatExactTime(poll.at))),
     poll.ok ? p("", t.pollResult(poll.seen, poll.changed)) : notice("error", poll.error ?? t.down),
     poll.skipped?.map(({ id, cause }) => notice("warning", [t.skipped, " ", code(id), `: ${cause}`])),
-    poll.warnings?.map(({ activity_id: id, detail }) => notice("warning", [code(id ?? ""), `: ${detail}`])),
+    poll.warnings?.map((warning) =>
+      notice("warning", [code(warning.activity_id ?? ""), `: ${explainWarning(warning)}`]),
+    ),
     poll.missing?.map((id) => notice("warning", [t.noLongerListed, " ", code(id)])),
   );
 }

@@ -1,17 +1,21 @@
 import { ask } from "../shared/dialog.js";
 import { formatExactTime } from "../shared/format.js";
-import { div, p } from "../shared/view.js";
+import { div, h, p, span } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
 import { list, request } from "./admin.js";
 import { act, isBusy } from "./feedback.js";
 import { code, heading, table } from "./parts.js";
-import { Resource } from "./resource.js";
+import { Resource, refreshResources } from "./resource.js";
 import { t } from "./text.js";
 
-/** @import { DeadLetter } from "../shared/types.js" */
+/** @import { DeadLetter } from "./types.js" */
 
 /** @type {Resource<DeadLetter[]>} */
-const letters = new Resource(() => list("/dead-letters"), { everyMS: 5000, section: "dead-letters" });
+const letters = new Resource(() => "/dead-letters?with_retrying=true", {
+  everyMS: 3000,
+  section: "dead-letters",
+  read: (path) => /** @type {Promise<DeadLetter[]>} */ (list(path)),
+});
 
 export function deadLettersView() {
   return [
@@ -28,7 +32,7 @@ function letterTable(rows) {
     {
       title: t.cause,
       kind: "wide",
-      cell: (row) => [row.error, p("hint", `#${row.id} · ${formatExactTime(row.failed_at)}`)],
+      cell: (row) => [row.error, p("hint", `#${row.id} · ${formatExactTime(row.failed_at)}`), contentOf(row)],
     },
     { title: t.sale, cell: (row) => code(row.activity_id ?? "–") },
     { title: t.orders, kind: "number", cell: (row) => (row.unreadable ? "?" : (row.order_ids?.length ?? 0)) },
@@ -38,13 +42,20 @@ function letterTable(rows) {
 }
 
 /** @param {DeadLetter} letter */
-function buttons({ id, unreadable }) {
+function contentOf({ order_ids: orderIds, body }) {
+  const links = orderIds?.map((id) => h("a", { href: `#/orders?by=id&q=${id}` }, code(id)));
+  return h("details", null, h("summary", { class: "hint" }, t.content), div("actions", links), p("hint", code(body)));
+}
+
+/** @param {DeadLetter} letter */
+function buttons({ id, unreadable, retry_at: retryAt }) {
+  if (retryAt) return span("badge calm", t.retrying);
   const key = `letter ${id}`;
   /** @type {(method: string, suffix: string, success: string) => void} */
   const change = (method, suffix, success) =>
     act(key, async () => {
       await request(`/dead-letters/${id}${suffix}`, { method });
-      letters.poller.refresh();
+      refreshResources();
       return success;
     });
   const discard = () =>

@@ -1,12 +1,11 @@
-// How many came to the watched sale, what they were told, and when each item ran out.
+// How many came to a sale, what they were told, and when each item ran out.
 import { formatCount, formatExactTime } from "../shared/format.js";
 import { wordFor } from "../shared/language.js";
 import { div, h, p, span } from "../shared/view.js";
-import { demand } from "./history.js";
-import { code, table } from "./parts.js";
+import { itemName, table } from "./parts.js";
 import { t } from "./text.js";
 
-/** @import { AdminActivity, ItemDemand, Turnout } from "../shared/types.js" */
+/** @import { AdminActivity, Demand, ItemDemand, Turnout } from "./types.js" */
 
 /** @param {Turnout} turnout */
 const claimsOf = ({ answers }) => Object.values(answers).reduce((sum, count) => sum + count, 0);
@@ -23,15 +22,16 @@ function answersOf({ answers }) {
   );
 }
 
-/** @param {AdminActivity} sale */
-export function demandCard(sale) {
+/**
+ * @param {AdminActivity} sale
+ * @param {import("./resource.js").Resource<Demand>} demand
+ */
+export function demandCard(sale, demand) {
   return h(
     "section",
     { class: "card stack demand" },
     div("spread", h("h2", null, t.demand), span("hint", t.demandHint)),
-    demand.show((report) => {
-      if (report?.activity_id !== sale.id) return null;
-      const { total, items } = report;
+    demand.show(({ total, items }) => {
       const claimed = items.filter((item) => claimsOf(item) > 0);
       if (claimed.length === 0) return p("muted", t.noClaims);
       return [
@@ -50,7 +50,7 @@ export function demandCard(sale) {
 function itemTable(sale, items) {
   const titles = new Map(sale.items.map(({ id, title }) => [id, title]));
   return table(items, ({ id }) => id, [
-    { title: t.item, kind: "wide", cell: ({ id }) => [h("b", null, titles.get(id)), " ", span("hint", code(id))] },
+    { title: t.item, kind: "wide", cell: ({ id }) => itemName({ id, title: titles.get(id) ?? id }) },
     { title: t.visitors, kind: "number", cell: ({ visitors }) => formatCount(visitors) },
     { title: t.ranOut, cell: ({ sold_out_at: at }) => (at ? formatExactTime(at) : "–") },
     { title: t.told, kind: "wide", cell: answersOf },

@@ -1,23 +1,24 @@
 // A spreadsheet is tried first without effect, and applied once the admin has seen what it changes.
-import { formatCount, formatExactTime } from "../shared/format.js";
 import { asProblem, noAnswer, withQuery } from "../shared/http.js";
-import { formatMoney } from "../shared/money.js";
+import { tabStorage } from "../shared/storage.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button, field, loading, notice } from "../shared/widgets.js";
 import { request } from "./admin.js";
+import { changeTable, describe } from "./changes.js";
+import { itemShape, saleShape } from "./editor/shape.js";
 import { act, isBusy } from "./feedback.js";
-import { code, heading, localZone, table, warningList } from "./parts.js";
-import { explain, t } from "./text.js";
+import { explain, explainWarning } from "./messages.js";
+import { code, heading, itemName, localZone, table } from "./parts.js";
+import { t } from "./text.js";
 
 /** @import { Problem } from "../shared/http.js" */
-/** @import { AdminActivity, Change, FieldChange, ImportResult } from "../shared/types.js" */
+/** @import { AdminActivity, Change, ImportResult } from "./types.js" */
 
 const importTimeoutMS = 120_000;
-const mostRows = 200;
 const columns = "activity_id, activity_title, starts_at, ends_at, currency, item_id, item_title, price, stock";
 const zones = [...new Set([localZone, "UTC", ...Intl.supportedValuesOf("timeZone")])];
 
-let timezone = localZone;
+let timezone = tabStorage.get("timezone") ?? localZone;
 
 /** @typedef {{name: string, content: Blob, preview?: ImportResult, etag?: string, problem?: Problem}} Upload */
 
@@ -71,6 +72,7 @@ async function chooseFile(event) {
 /** @param {Event} event */
 function chooseZone(event) {
   timezone = /** @type {HTMLSelectElement} */ (event.currentTarget).value;
+  tabStorage.set("timezone", timezone);
   if (upload) preview(upload.name, upload.content);
 }
 
@@ -108,7 +110,8 @@ export function importView() {
 function refusal(problem) {
   const { badCells } = problem;
   return [
-    notice("error", explain(problem)),
+    // A refusal names the sheet's own columns, which need no translating.
+    notice("error", problem.code === "invalid" ? `${t.refusals.invalid} ${problem.message}` : explain(problem)),
     badCells.length > 1 &&
       div(
         "card",
@@ -126,8 +129,9 @@ function previewOf({ name, content, preview: result, etag, problem }) {
       try {
         await sendSheet(content, false, etag);
       } catch (error) {
-        if (asProblem(error).status === 412) preview(name, content);
-        throw error;
+        if (asProblem(error).status !== 412) throw error;
+        await preview(name, content);
+        return { tone: "warning", text: t.previewOutdated };
       }
       upload = null;
       location.hash = "#/sales";
@@ -139,11 +143,13 @@ function previewOf({ name, content, preview: result, etag, problem }) {
   return [
     div(
       "spread",
-      div("", h("h2", null, t.preview), p("muted", t.previewHint)),
+      div("", h("h2", null, t.preview), p("muted", `${t.previewHint} ${t.timesAreIn(localZone)}`)),
       button("primary", t.applyImport, apply, { disabled: !changed.length || isBusy("import") }),
     ),
     notice("warning", withCaptcha && t.captchaWarning),
-    warningList(result.warnings),
+    result.warnings.map((warning) =>
+      notice("warning", [code(warning.activity_id ?? ""), " ", explainWarning(warning)]),
+    ),
     result.changes.map((change) => {
       const sale = result.data.find(({ id }) => id === change.id);
       return sale && changeCard(change, sale);
@@ -157,59 +163,22 @@ function previewOf({ name, content, preview: result, etag, problem }) {
  */
 function changeCard({ action, fields }, sale) {
   const tone = { create: "good", update: "calm", unchanged: "" }[action];
-  const rows = action === "create" ? sale.items.length : (fields?.length ?? 0);
   return h(
     "section",
     { key: sale.id, class: "card stack", "data-change": sale.id },
-    div(
-      "",
-      div("actions", h("h2", null, sale.title), span(`badge ${tone}`, t.changeActions[action])),
-      p("hint", code(sale.id), ` · ${formatExactTime(sale.starts_at)} – ${formatExactTime(sale.ends_at)}`),
-    ),
-    action === "create" && newItems(sale),
-    action === "update" && changedFields(fields ?? [], sale.currency),
-    rows > mostRows && p("hint", t.andMore(rows - mostRows)),
+    div("actions", h("h2", null, sale.title), code(sale.id), span(`badge ${tone}`, t.changeActions[action])),
+    action === "create" && newSale(sale),
+    action === "update" && changeTable(fields ?? [], sale.currency),
   );
 }
 
 /** @param {AdminActivity} sale */
-function newItems(sale) {
-  return table(sale.items.slice(0, mostRows), (item) => item.id, [
-    { title: t.item, kind: "wide", cell: (item) => [item.title, " ", span("hint", code(item.id))] },
-    { title: t.fields.price, kind: "number", cell: (item) => formatMoney(item.price, sale.currency) },
-    {
-      title: t.fields["coupon.value"],
-      kind: "number",
-      cell: (item) => (item.coupon ? formatMoney(item.coupon.value, sale.currency) : "–"),
-    },
-    { title: t.fields.stock, kind: "number", cell: (item) => formatCount(item.stock) },
-  ]);
-}
-
-/**
- * @param {FieldChange[]} fields
- * @param {string} currency
- */
-function changedFields(fields, currency) {
-  /**
-   * @param {string} name
-   * @param {FieldChange["to"]} value
-   * @returns {string}
-   */
-  const shown = (name, value) => {
-    if (name.endsWith("enabled")) return t.switches[value === false ? "false" : "true"];
-    if (value == null) return "–";
-    if (typeof value === "number" && /(price|value)$/.test(name)) return formatMoney(value, currency);
-    if (typeof value === "string" && /(_at|_from)$/.test(name)) return formatExactTime(value);
-    return typeof value === "object"
-      ? Object.entries(value)
-          .map(([key, inner]) => `${key}: ${shown(key, inner)}`)
-          .join(", ")
-      : String(value);
-  };
-  return table(fields.slice(0, mostRows), (row) => row.field, [
-    { title: t.field, kind: "wide", cell: (row) => code(row.field) },
-    { title: t.before, cell: (row) => span("muted", shown(row.field, row.from)) },
-    { title: t.after, cell: (row) => h("b", null, shown(row.field, row.to)) },
-  ]);
+function newSale(sale) {
+  return [
+    p("muted", describe(saleShape, { ...sale, title: "" }, sale.currency)),
+    table(sale.items, (item) => item.id, [
+      { title: t.item, kind: "wide", cell: itemName },
+      { title: t.terms, kind: "wide", cell: (item) => describe(itemShape, { ...item, title: "" }, sale.currency) },
+    ]),
+  ];
 }

@@ -1,55 +1,81 @@
 import { formatCount } from "../shared/format.js";
-import { div, h, p, span } from "../shared/view.js";
-import { badge, empty, field, form, linkButton, notice } from "../shared/widgets.js";
+import { tabStorage } from "../shared/storage.js";
+import { div, h, redraw } from "../shared/view.js";
+import { empty, field, form, linkButton, notice } from "../shared/widgets.js";
 import { call } from "./admin.js";
-import { chart } from "./chart.js";
-import { troubles } from "./cluster-view.js";
+import { saleOf, saleOptions, sales } from "./catalog.js";
+import { chart, colors, lines } from "./chart.js";
 import { demandCard } from "./demand.js";
 import { act, isBusy } from "./feedback.js";
-import { cluster, history, sales, watch } from "./history.js";
-import { disabledBadge, heading } from "./parts.js";
+import { cluster, troubleLines, waitingLetters } from "./health.js";
+import { history, stockOf } from "./history.js";
+import { figures, heading } from "./parts.js";
+import { Resource } from "./resource.js";
 import { pauseButton } from "./sale-controls.js";
+import { saleBadges } from "./sale-facts.js";
 import { t } from "./text.js";
 import { upstreamNotices } from "./upstream.js";
 
-/** @import { AdminActivity } from "../shared/types.js" */
+/** @import { AdminActivity, Demand } from "./types.js" */
 
-const [green, red, blue, amber, violet, grey] = ["#1a8a53", "#d13415", "#2f66d0", "#d98a00", "#8552d6", "#8f877d"];
+let chosenId = tabStorage.get("watched") ?? "";
+
+/** @param {string} saleId */
+function watch(saleId) {
+  chosenId = saleId;
+  tabStorage.set("watched", saleId);
+  history.stock.samples = [];
+  redraw();
+}
+
+/** The first sale stands in for one that was never chosen or is gone, and then stays. */
+function watchedSale() {
+  const first = sales.value?.[0];
+  if (first && !saleOf(chosenId)) watch(first.id);
+  return saleOf(chosenId);
+}
+
+const watchedPath = (suffix = "") => (watchedSale() ? `/activities/${chosenId}${suffix}` : "");
+
+/** @type {Resource<AdminActivity>} */
+const watched = new Resource(watchedPath, {
+  everyMS: 1000,
+  section: "",
+  onValue: (sale) => history.stock.add(stockOf(sale)),
+});
+
+/** @type {Resource<Demand>} */
+const demand = new Resource(() => watchedPath("/demand"), { everyMS: 2000, section: "" });
 
 export function liveView() {
-  const lines = cluster.value ? troubles(cluster.value) : [];
-  const sale = sales.value?.find(({ id }) => id === history.watchedId);
+  const sale = watchedSale();
+  const troubles = troubleLines();
   return [
     heading(t.live, t.liveHint),
-    notice("error", lines.length > 0 && h("a", { href: "#/cluster" }, lines.join(" · "))),
-    cluster.show(({ demo }) => [
-      sales.value && controls(sales.value, sale, demo),
-      sale && upstreamNotices(sale),
-      figures(),
-      charts(),
-      sale && demandCard(sale),
-    ]),
+    sales.show(() => controls(sale)),
+    // Whatever comes and goes stands below the buttons.
+    notice("error", troubles.length > 0 && h("a", { href: "#/cluster" }, troubles.join(" · "))),
+    notice("error", !!waitingLetters.value?.data.length && h("a", { href: "#/dead-letters" }, t.lettersWait)),
+    sale && upstreamNotices(sale),
+    sale && watched.show(stockFigures),
+    cluster.show(charts),
+    sale && demandCard(sale, demand),
   ];
 }
 
-/**
- * @param {AdminActivity[]} all
- * @param {AdminActivity | undefined} sale the watched one
- * @param {boolean} demo
- */
-function controls(all, sale, demo) {
+/** @param {AdminActivity | undefined} sale the watched one */
+function controls(sale) {
   if (!sale) return div("card", empty("bag", t.noSales, t.noSalesHint, linkButton("primary", t.newSale, "#/new")));
   /** @param {Event} event */
   const onChange = (event) => watch(/** @type {HTMLSelectElement} */ (event.currentTarget).value);
-  const choices = all.map(({ id, title }) => h("option", { key: id, value: id }, title));
   return div(
     "card controls",
     div(
       "control-row",
-      field(t.sale, h("select", { name: "watched", value: sale.id, onChange }, choices)),
-      div("actions", badge(sale.state), disabledBadge(sale), pauseButton(sale)),
+      field(t.sale, h("select", { name: "watched", value: sale.id, onChange }, saleOptions(sale.id))),
+      div("actions", pauseButton(sale), saleBadges(sale)),
     ),
-    demo && crowdForm(sale),
+    cluster.value?.demo && crowdForm(sale),
   );
 }
 
@@ -66,7 +92,7 @@ function crowdForm(sale) {
     (value) => send(Number(value("shoppers"))),
     field(
       t.simulatedShoppers,
-      h("input", { name: "shoppers", type: "number", min: 1, max: 20000, defaultValue: "2000", required: true }),
+      h("input", { name: "shoppers", inputMode: "numeric", pattern: "[0-9]+", defaultValue: "2000", required: true }),
     ),
     h(
       "button",
@@ -76,33 +102,26 @@ function crowdForm(sale) {
   );
 }
 
-function figures() {
-  const claims = history.claims.latest;
-  /** @type {[string, number | null | undefined][]} */
-  const entries = [
-    [t.claimsPerSecond, Math.round(claims.reduce((/** @type {number} */ sum, rate) => sum + (rate ?? 0), 0))],
-    [t.counts.available, history.stock.latest[0]],
-    [t.counts.held, history.stock.latest[1]],
-    [t.counts.sold, history.stock.latest[2]],
-  ];
-  return div(
-    "figures",
-    entries.map(([label, value]) =>
-      div("card figure", p("hint", label), span("", value == null ? "–" : formatCount(value))),
-    ),
-  );
+/** @param {AdminActivity} sale */
+function stockFigures(sale) {
+  const claims = history.claims.latest.reduce((/** @type {number} */ sum, rate) => sum + (rate ?? 0), 0);
+  const [available = "", held = "", sold = ""] = stockOf(sale).map(formatCount);
+  return figures([
+    [t.claimsPerSecond, cluster.value && !cluster.stale ? formatCount(Math.round(claims)) : "–"],
+    [t.counts.available, available],
+    [t.counts.held, held],
+    [t.counts.sold, sold],
+  ]);
 }
-
-/** @param {[label: string, color: string][]} pairs */
-const lines = (...pairs) => pairs.map(([label, color]) => ({ label, color }));
 
 function charts() {
   const { outcomes, counts } = t;
+  const { green, red, blue, amber, violet, grey } = colors;
   return div(
     "charts",
     chart({
       title: t.claimsChart,
-      series: history.claims,
+      samples: history.claims.samples,
       lines: lines(
         [outcomes.won, green],
         [outcomes.soldOut, amber],
@@ -114,10 +133,14 @@ function charts() {
     }),
     chart({
       title: t.stockChart,
-      series: history.stock,
+      samples: history.stock.samples,
       lines: lines([counts.available, blue], [counts.held, amber], [counts.sold, green]),
     }),
-    chart({ title: t.backlogChart, series: history.backlog, lines: lines([t.backlog, violet]) }),
-    chart({ title: t.latencyChart, series: history.latency, lines: lines([t.median, blue], [t.percentile99, red]) }),
+    chart({ title: t.backlogChart, samples: history.backlog.samples, lines: lines([t.backlog, violet]) }),
+    chart({
+      title: t.latencyChart,
+      samples: history.latency.samples,
+      lines: lines([t.median, blue], [t.percentile99, red]),
+    }),
   );
 }

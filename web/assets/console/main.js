@@ -3,13 +3,15 @@ import { route, takeLinkedToken, watchRoute } from "../shared/router.js";
 import { common } from "../shared/text.js";
 import { div, h, mount } from "../shared/view.js";
 import { brand, button, languageButton, linkButton, navigation } from "../shared/widgets.js";
-import { admin, keepToken } from "./admin.js";
+import { admin, signOut } from "./admin.js";
 import { auditView } from "./audit-view.js";
+import { blocksView } from "./blocks-view.js";
 import { clusterView } from "./cluster-view.js";
 import { deadLettersView } from "./dead-letters-view.js";
-import { editor, openEditor } from "./editor.js";
-import { editorView } from "./editor-view.js";
-import { feedback } from "./feedback.js";
+import { openEditor } from "./editor/editor.js";
+import { editorView } from "./editor/view.js";
+import { clearComplaint, feedback } from "./feedback.js";
+import { healthLink, waitingLetters, waitingRefunds } from "./health.js";
 import { importView } from "./import-view.js";
 import { liveView } from "./live-view.js";
 import { ordersView } from "./orders-view.js";
@@ -24,8 +26,9 @@ const sections = /** @type {const} */ ([
   { path: "sales", label: t.sales, picture: "tag", view: salesView },
   { path: "import", label: t.import, picture: "upload", view: importView },
   { path: "orders", label: t.orders, picture: "receipt", view: ordersView },
-  { path: "refunds", label: t.refundsDue, picture: "undo", view: refundsView },
-  { path: "dead-letters", label: t.deadLetters, picture: "mail", view: deadLettersView },
+  { path: "refunds", label: t.refundsDue, picture: "undo", view: refundsView, waiting: waitingRefunds },
+  { path: "blocks", label: t.blocks, picture: "user", view: blocksView },
+  { path: "dead-letters", label: t.deadLetters, picture: "mail", view: deadLettersView, waiting: waitingLetters },
   { path: "audit", label: t.audit, picture: "shield", view: auditView },
   { path: "cluster", label: t.cluster, picture: "servers", view: clusterView },
 ]);
@@ -33,16 +36,17 @@ const sections = /** @type {const} */ ([
 const editing = () => route()[0] === "new" || route()[0] === "edit";
 
 function page() {
-  // A draft outlives a new sign-in.
-  if (!admin.token) return signInView(editor.draft ? refreshResources : enter);
+  if (!admin.token) return signInView(enter);
   const section = sections.find(({ path }) => path === route()[0]) ?? sections[0];
+  const links = sections.map((link) => ({ ...link, count: "waiting" in link ? link.waiting.value?.data.length : 0 }));
   return div(
     "shell",
     h(
       "header",
       { class: "side" },
       brand(t.consoleName),
-      navigation([...sections], editing() ? "sales" : section.path),
+      navigation(links, editing() ? "sales" : section.path),
+      healthLink(),
       div(
         "actions",
         linkButton("quiet shop-link", t.openShop, "/"),
@@ -53,23 +57,23 @@ function page() {
     h(
       "main",
       { class: "stack", tabIndex: -1 },
-      h("div", { key: location.hash, class: "stack" }, editing() ? editorView() : section.view()),
+      h(
+        "div",
+        { key: editing() ? "editor" : route().join("/"), class: "stack" },
+        editing() ? editorView() : section.view(),
+      ),
       feedback(),
     ),
     questionDialog(),
   );
 }
 
-function signOut() {
-  keepToken(null);
-  location.reload(); // Drops all that was read with the token.
-}
-
 function enter() {
   const linked = takeLinkedToken("#/");
   if (linked) signIn(linked, enter);
   if (!admin.token) return;
-  if (editing()) openEditor(route()[1]);
+  clearComplaint();
+  if (editing()) openEditor(route()[1] ?? "");
   refreshResources();
 }
 

@@ -1,6 +1,5 @@
 // Parts that the pages of the console share.
 import { div, h, p, span } from "../shared/view.js";
-import { notice } from "../shared/widgets.js";
 import { t } from "./text.js";
 
 /** @import { View } from "../shared/view.js" */
@@ -67,9 +66,12 @@ export const options = (choices) =>
 
 export const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-export const idInput = { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", autocapitalize: "none", spellcheck: false };
-export const timeInput = { type: "datetime-local", step: 1, min: "1970-01-02T00:00", max: "9999-12-30T00:00" };
+/** @param {{id: string, title: string}} item */
+export const itemName = ({ id, title }) => [h("b", null, title), " ", title !== id && span("hint", code(id))];
 
-/** @param {import("../shared/types.js").Warning[]} warnings */
-export const warningList = (warnings) =>
-  warnings.map(({ activity_id: id, detail }) => notice("warning", id ? `${id}: ${detail}` : detail));
+/** @param {[label: string, value: string][]} entries */
+export const figures = (entries) =>
+  div(
+    "figures",
+    entries.map(([label, value]) => div("card figure", p("hint", label), span("", value))),
+  );

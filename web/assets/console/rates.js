@@ -1,6 +1,6 @@
 // Turns the nodes' running totals into rates and latencies for the whole cluster.
 
-/** @import { ClaimStats, Member } from "../shared/types.js" */
+/** @import { ClaimStats, Member } from "./types.js" */
 
 /** A node that has reported nothing new for this long no longer counts. */
 const silentAfterMS = 3000;

@@ -1,65 +1,102 @@
 import { ask } from "../shared/dialog.js";
-import { formatTime } from "../shared/format.js";
-import { fetchAll } from "../shared/http.js";
+import { formatCount, formatExactTime } from "../shared/format.js";
+import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
 import { formatMoney } from "../shared/money.js";
-import { div } from "../shared/view.js";
+import { div, h, p } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
-import { call } from "./admin.js";
+import { param } from "./address.js";
+import { call, list } from "./admin.js";
+import { saleOf } from "./catalog.js";
 import { act } from "./feedback.js";
+import { choiceFilter, filterForm, pager, pageSize, paging, saleFilter } from "./filters.js";
 import { code, heading, table } from "./parts.js";
-import { Resource } from "./resource.js";
+import { addTo } from "./rates.js";
+import { Resource, refreshResources } from "./resource.js";
 import { t } from "./text.js";
 
-/** @import { Page, RefundDue } from "../shared/types.js" */
+/** @import { RefundDue } from "./types.js" */
 
-let settled = false;
+const showsSettled = () => param("settled") === "true";
 
+/** Read whole, for the total, and since payments' ids are in no order of time. */
 const refunds = new Resource(
-  () => fetchAll("/refunds-due", (url) => /** @type {Promise<Page<RefundDue>>} */ (call(`${url}&settled=${settled}`))),
-  { everyMS: 5000, section: "refunds" },
+  () => withQuery("/refunds-due", { activity: param("activity"), settled: String(showsSettled()) }),
+  { everyMS: 5000, section: "refunds", read: readRefunds },
 );
 
+/**
+ * Open ones come oldest first, so that a new one moves none. Settled ones come latest first.
+ * @param {string} path
+ */
+async function readRefunds(path) {
+  /** @type {RefundDue[]} */
+  const rows = await list(path);
+  /** @param {RefundDue} row */
+  const place = (row) => (row.settled_at ? -Date.parse(row.settled_at) : Date.parse(row.received_at));
+  return rows.sort((a, b) => place(a) - place(b));
+}
+
 export function refundsView() {
-  const toggle = () => {
-    settled = !settled;
-    refunds.reload();
-  };
+  const first = Number(paging().cursor);
+  const end = first + pageSize;
   return [
-    heading(t.refundsDue, t.refundsHint, button("small", settled ? t.showOpen : t.showSettled, toggle)),
-    refunds.show((rows) =>
+    heading(t.refundsDue, showsSettled() ? t.settledHint : t.refundsHint),
+    filterForm(saleFilter(), choiceFilter(t.status, "settled", { "": t.toPayBack, true: t.settledAt })),
+    refunds.show((rows) => [
       rows.length
-        ? div("card", refundTable(rows))
-        : empty("check", settled ? t.noSettledRefunds : t.noRefunds, t.noRefundsHint),
-    ),
+        ? div("card stack", totalOf(rows), refundTable(rows.slice(first, end)))
+        : empty("check", showsSettled() ? t.noSettledRefunds : t.noRefunds, t.noRefundsHint),
+      pager(end < rows.length ? String(end) : null),
+    ]),
   ];
+}
+
+/** @param {RefundDue[]} rows */
+function totalOf(rows) {
+  /** @type {Map<string, number>} */
+  const sums = new Map();
+  for (const { currency, amount } of rows) addTo(sums, currency, amount);
+  const amounts = [...sums].map(([currency, sum]) => formatMoney(sum, currency));
+  return h("b", null, t.refundTotal(formatCount(rows.length), amounts.join(" + ")));
 }
 
 /** @param {RefundDue[]} rows */
 function refundTable(rows) {
   return table(rows, (row) => row.payment_id, [
-    { title: t.payment, kind: "wide", cell: (row) => code(row.payment_id) },
-    { title: t.order, cell: (row) => code(row.order_id) },
+    {
+      title: t.payment,
+      kind: "wide",
+      cell: (row) => [code(row.payment_id), p("hint", formatExactTime(row.received_at))],
+    },
+    { title: t.shopper, cell: (row) => row.shopper_id ?? "–" },
+    {
+      title: t.order,
+      cell: ({ order_id: id, activity_id: saleId = "" }) => [code(id), p("hint", saleOf(saleId)?.title ?? saleId)],
+    },
     { title: t.reason, cell: (row) => wordFor(t.reasons, row.reason) },
     { title: t.amount, kind: "number", cell: (row) => formatMoney(row.amount, row.currency) },
-    {
-      title: settled ? t.settledAt : t.actions,
-      kind: "buttons",
-      cell: (row) => (row.settled_at ? formatTime(row.settled_at) : settleButton(row)),
-    },
+    showsSettled()
+      ? { title: t.settledAt, cell: (row) => row.settled_at && formatExactTime(row.settled_at) }
+      : { title: t.actions, kind: "buttons", cell: settleButton },
   ]);
 }
 
 /** @param {RefundDue} refund */
-function settleButton({ payment_id: id, amount, currency }) {
+function settleButton({ payment_id: id, shopper_id: shopper, amount, currency }) {
   const proceed = () =>
     act(id, async () => {
-      /** @type {{ replayed?: boolean }} */
-      const { replayed } = await call("/refunds-due/settle", { method: "POST", json: { payment_id: id } });
-      refunds.poller.refresh();
-      return replayed ? t.alreadyDone : t.settled;
+      /** @type {{replayed?: boolean, settled_at: string}} */
+      const reply = await call("/refunds-due/settle", { method: "POST", json: { payment_id: id } });
+      refreshResources();
+      return reply.replayed ? { tone: "warning", text: t.alreadyDone(formatExactTime(reply.settled_at)) } : t.settled;
     });
-  return button("small", t.settle, () =>
-    ask({ title: t.settleQuestion(formatMoney(amount, currency)), explanation: t.settleHint, yes: t.settle, proceed }),
-  );
+  const question = {
+    title: t.settleQuestion(formatMoney(amount, currency)),
+    explanation: t.settleHint,
+    fields: p("", h("b", null, shopper), " ", code(id)),
+    yes: t.settle,
+    proceed,
+  };
+  return button("small", t.settle, () => ask(question));
 }

@@ -1,16 +1,18 @@
-// The buttons that duplicate, pause, resume, end, rebuild and delete a sale.
+// The buttons that duplicate, pause, resume, end and delete a sale.
 import { ask } from "../shared/dialog.js";
-import { Problem, withQuery } from "../shared/http.js";
+import { withQuery } from "../shared/http.js";
 import { h } from "../shared/view.js";
 import { button, field } from "../shared/widgets.js";
 import { request } from "./admin.js";
-import { localText, timeOf } from "./draft.js";
+import { sales } from "./catalog.js";
+import { localText, readTime, time } from "./editor/kinds.js";
 import { act, isBusy } from "./feedback.js";
-import { sales } from "./history.js";
-import { idInput, localZone, timeInput } from "./parts.js";
+import { localZone } from "./parts.js";
 import { t } from "./text.js";
 
-/** @import { AdminActivity, AdminItem } from "../shared/types.js" */
+/** @import { AdminActivity, AdminItem } from "./types.js" */
+
+const idInput = { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", autocapitalize: "none", spellcheck: false };
 
 /**
  * @param {string} saleId
@@ -21,7 +23,7 @@ import { t } from "./text.js";
 function change(saleId, method, suffix, success) {
   act(saleId, async () => {
     await request(`/activities/${saleId}${suffix}`, { method });
-    await sales.poller.refresh();
+    await sales.refresh();
     return success;
   });
 }
@@ -45,9 +47,9 @@ export function duplicateButton(sale) {
   /** @param {(name: string) => string} value */
   const proceed = (value) =>
     act(sale.id, async () => {
-      const json = { id: value("id"), starts_at: startOf(value("starts_at")) };
+      const json = { id: value("id"), starts_at: readTime("starts_at", value("starts_at")) };
       await request(`/activities/${sale.id}/copy`, { method: "POST", json });
-      await sales.poller.refresh();
+      await sales.refresh();
       return t.duplicated(sale.title, json.id);
     });
   const open = () =>
@@ -58,7 +60,7 @@ export function duplicateButton(sale) {
         field(t.fields.id, h("input", { ...idInput, name: "id", defaultValue: freeId(sale.id) }), t.fieldHints.id),
         field(
           t.fields.starts_at,
-          h("input", { ...timeInput, name: "starts_at", required: true, defaultValue: weeksLater(sale.starts_at) }),
+          h("input", { ...time.input, name: "starts_at", required: true, defaultValue: weeksLater(sale.starts_at) }),
           t.timesAreIn(localZone),
         ),
       ],
@@ -66,15 +68,6 @@ export function duplicateButton(sale) {
       proceed,
     });
   return button("small", t.duplicate, open, { disabled: isBusy(sale.id) });
-}
-
-/** @param {string} text */
-function startOf(text) {
-  try {
-    return timeOf("starts_at", text, undefined);
-  } catch {
-    throw new Problem(400, { code: "invalid", detail: `${t.fields.starts_at}: ${t.unreadable}` });
-  }
 }
 
 /**
@@ -90,10 +83,10 @@ function freeId(id) {
 
 /**
  * The same local time on the same weekday, at least a week later and still to come.
- * @param {string} time
+ * @param {string} start
  */
-function weeksLater(time) {
-  const at = new Date(time);
+function weeksLater(start) {
+  const at = new Date(start);
   do at.setDate(at.getDate() + 7);
   while (at.getTime() < Date.now());
   return localText(at.getTime());
@@ -110,17 +103,9 @@ export function endButton(sale) {
 
 /** @param {AdminActivity} sale */
 export function deleteButton(sale) {
-  if (sale.state === "open" || sale.items.some((item) => item.held + item.sold > 0)) return null;
+  if (sale.has_orders) return null;
   const proceed = () => change(sale.id, "DELETE", "", t.deleted(sale.title));
   return button("small", t.delete, () =>
     ask({ title: t.deleteQuestion(sale.title), explanation: t.deleteHint, yes: t.delete, proceed }),
-  );
-}
-
-/** @param {string} saleId */
-export function rebuildButton(saleId) {
-  const proceed = () => change(saleId, "POST", "/rebuild", t.rebuilt);
-  return button("small", t.rebuild, () =>
-    ask({ title: t.rebuildQuestion, explanation: t.rebuildHint, yes: t.rebuild, proceed }),
   );
 }

@@ -2,13 +2,14 @@ import { formatCount, formatTime } from "../shared/format.js";
 import { formatMoney } from "../shared/money.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { badge, button, empty, linkButton } from "../shared/widgets.js";
-import { sales } from "./history.js";
-import { code, disabledBadge, heading, table } from "./parts.js";
+import { sales } from "./catalog.js";
+import { code, disabledBadge, heading, itemName, table } from "./parts.js";
 import { deleteButton, duplicateButton, endButton, pauseButton } from "./sale-controls.js";
+import { saleBadges, saleTimes } from "./sale-facts.js";
 import { t } from "./text.js";
 import { upstreamNotices } from "./upstream.js";
 
-/** @import { AdminActivity, AdminItem } from "../shared/types.js" */
+/** @import { AdminActivity, AdminItem, AdminPool, Counts } from "./types.js" */
 /** @import { Column } from "./parts.js" */
 
 const itemsAtFirst = 8;
@@ -46,11 +47,10 @@ function saleCard(sale) {
         div(
           "actions",
           h("h2", null, sale.title),
-          badge(sale.state),
-          disabledBadge(sale),
+          saleBadges(sale),
           labels.map((label) => label && span("badge", label)),
         ),
-        p("hint", code(sale.id), ` · ${formatTime(sale.starts_at)} – ${formatTime(sale.ends_at)}`),
+        p("hint", code(sale.id), " · ", saleTimes(sale)),
       ),
       div(
         "actions",
@@ -61,29 +61,57 @@ function saleCard(sale) {
         deleteButton(sale),
       ),
     ),
-    upstreamNotices(sale),
     div(
       "stock-table",
       table(items, (item) => item.id, itemColumns(sale)),
     ),
     items.length < sale.items.length && button("quiet", t.allItems(sale.items.length), unfold),
+    sale.pools &&
+      div(
+        "stock-table",
+        table(sale.pools, (pool) => `pool:${pool.id}`, poolColumns(sale)),
+      ),
+    upstreamNotices(sale),
   );
 }
+
+/** @type {Column<Counts>[]} */
+const countColumns = /** @type {const} */ (["available", "held", "sold"]).map((count) => ({
+  title: t.counts[count],
+  kind: "number",
+  cell: (row) => formatCount(row[count]),
+}));
 
 /**
  * @param {AdminActivity} sale
  * @returns {Column<AdminItem>[]}
  */
 function itemColumns(sale) {
-  /** @type {(count: keyof typeof t.counts) => Column<AdminItem>} */
-  const countColumn = (count) => ({ title: t.counts[count], kind: "number", cell: (item) => formatCount(item[count]) });
+  /** @param {AdminItem} item */
+  const notes = ({ pool, next_release_at: release }) =>
+    [pool && `${t.rows.pools} ${pool}`, release && t.nextRelease(formatTime(release))].filter(Boolean).join(" · ");
   return [
-    { title: t.item, kind: "wide", cell: (item) => [h("b", null, item.title), " ", span("hint", code(item.id))] },
+    { title: t.item, kind: "wide", cell: (item) => [itemName(item), p("hint", notes(item))] },
     { title: t.status, cell: (item) => disabledBadge(item) || badge(item.state) },
     { title: t.fields.price, kind: "number", cell: (item) => formatMoney(item.price, sale.currency) },
-    countColumn("available"),
-    countColumn("held"),
-    countColumn("sold"),
+    ...countColumns,
     { title: t.actions, kind: "buttons", cell: (item) => pauseButton(sale, item) },
+  ];
+}
+
+/**
+ * As many columns as the items have, so that the counts stand under theirs.
+ * @param {AdminActivity} sale
+ * @returns {Column<AdminPool>[]}
+ */
+function poolColumns(sale) {
+  /** @param {AdminPool} pool */
+  const sharers = ({ id }) => sale.items.filter((item) => item.pool === id).length;
+  return [
+    { title: t.rows.pools, kind: "wide", cell: (pool) => h("b", null, pool.id) },
+    { title: t.lists.items, cell: (pool) => formatCount(sharers(pool)) },
+    { title: t.fields.stock, kind: "number", cell: (pool) => formatCount(pool.stock) },
+    ...countColumns,
+    { title: t.actions, kind: "buttons", cell: () => null },
   ];
 }

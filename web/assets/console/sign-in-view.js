@@ -1,3 +1,4 @@
+import { asProblem } from "../shared/http.js";
 import { common } from "../shared/text.js";
 import { div, h, p } from "../shared/view.js";
 import { brand, field, form, languageButton, notice, submitButton } from "../shared/widgets.js";
@@ -6,13 +7,15 @@ import { act, clearFeedback, feedback, isBusy } from "./feedback.js";
 import { t } from "./text.js";
 
 /**
- * Keeps the token only once the server has accepted it.
+ * Keeps the token unless the server refuses it. An outage is when the console is needed most.
  * @param {string} token
  * @param {() => void} then
  */
 export async function signIn(token, then) {
   await act("sign-in", async () => {
-    await call("/activities?limit=1", { token });
+    await call("/cluster", { token, timeoutMS: 3000 }).catch((error) => {
+      if (asProblem(error).refused) throw error;
+    });
     keepToken(token);
     then();
     return "";

@@ -7,7 +7,8 @@ export const english = {
   adminTokenHint: "The value of --admin-token. With flashsale up, it is admin_token in .flashsale/stack.json.",
   wrongToken: "The server did not accept this token.",
   loadFailed: "This could not be loaded",
-  stale: "What you see may be out of date.",
+  /** @param {string} time */
+  staleSince: (time) => `Out of date: as of ${time}`,
   refused: "The request was refused.",
   refusals: {
     invalid: "Please correct this:",
@@ -15,13 +16,24 @@ export const english = {
     not_found: "Not found:",
     too_large: "That is too large:",
     conflict: "That is not possible now:",
-    precondition_failed: "Someone else has edited this sale. Reload the page to see their changes.",
+    already_redeemed: "That is not possible now:",
+    precondition_failed: "Someone else has edited this sale:",
     stock_below_taken: "The stock cannot go below what is already taken:",
     unavailable: "A service is not answering:",
     no_answer: "The server did not answer. If you were making a change, check whether it took effect.",
   },
+  /** @type {[RegExp, string][]} the server's details in other words */
+  details: [
+    [/^the order was already refunded with restock .*/, "the order was already refunded"],
+    [/^the coupon is spent, so the refund .*/, "the coupon is spent, so the units cannot go back on sale"],
+    [/^must be from 0 to \d{10,}$/, "is too large"],
+    [/^must be from 1 to \d{10,}$/, "must be more than 0, and not too large"],
+  ],
+  /** @type {Record<string, string>} what a warning is about, by its code. The server's detail follows. */
+  warnings: {},
 
   live: "Live",
+  lettersWait: "Dead letters wait. Their wins are not stored, and are not in the backlog.",
   liveHint: "Claims, backlog and latency cover all nodes and sales. Stock is the chosen sale’s.",
   simulatedShoppers: "Simulated shoppers",
   sendCrowd: "Send a simulated crowd",
@@ -81,7 +93,6 @@ export const english = {
   sale: "Sale",
   sales: "Sales",
   item: "Item",
-  items: "Items",
   status: "Status",
   actions: "Actions",
   all: "All",
@@ -93,6 +104,12 @@ export const english = {
   polled: "From upstream",
   archived: "Archived",
   disabled: "Disabled",
+  /** @param {string} time */
+  hiddenUntil: (time) => `Hidden until ${time}`,
+  /** @param {string} time */
+  endedEarly: (time) => `${time}, ended early`,
+  /** @param {string} time */
+  nextRelease: (time) => `Next release ${time}`,
   /** @param {string} time */
   missingSince: (time) => `The coupon service has not listed this sale since ${time}.`,
   missingKept: "It goes on as last read. Pause or end it if it should not.",
@@ -133,17 +150,48 @@ export const english = {
   editSale: "Edit sale",
   /** @param {string} zone */
   timesAreIn: (zone) => `Times are in your time zone, ${zone}.`,
-  basics: "Basics",
-  rules: "Rules",
-  /** @param {number} number */
-  itemNumber: (number) => `Item ${number}`,
-  addItem: "Add an item",
+  sections: {
+    looks: "Description and visibility",
+    rules: "Limits, payment and bots",
+    audience: "Who may claim",
+    earlyAccess: "Early access",
+    coupon: "Coupon",
+    itemLooks: "Description and SKU",
+    itemRules: "Limits",
+  },
+  lists: { items: "Items", pools: "Pools of shared stock", releases: "Releases" },
+  rows: { items: "Item", pools: "Pool", releases: "Release" },
+  addRow: { items: "Add an item", pools: "Add a pool", releases: "Add a release" },
+  listHints: {
+    pools: "Items that name the same pool sell from its stock, as adult and student tickets share a hall.",
+    releases: "These units of the stock come on sale at their time, and the rest at the start. Unsold ones roll over.",
+  },
+  newItem: "New item",
+  findItem: "Find an item",
+  none: "None",
   remove: "Remove",
+  /** @param {string} row */
+  removed: (row) => `Removed: ${row}`,
+  putBack: "Put back",
+  discardEdits: "Discard my changes",
+  editedMeanwhile:
+    "Not saved yet: someone else has edited this sale. Their changes, listed here, are now in your form too. Save again to keep both.",
+  yoursIsKept: "You changed this too. Saving keeps yours.",
   fold: "Collapse",
   save: "Save sale",
   /** @param {string} title */
   saved: (title) => `Saved “${title}”.`,
-  unreadable: "is not an exact amount in this currency, a whole number or a time that exists",
+  /** @param {string} title */
+  savedButTyping: (title) => `Saved “${title}”, without what you typed meanwhile. Save again to keep that too.`,
+  advice: {
+    required: "is required",
+    id: "must be 1 to 64 letters, digits, - or _",
+    count: "must be a whole number, such as 1000",
+    days: "must be a number of days, such as 7 or 0.5",
+    time: "needs a date and a time of day that exist in your time zone",
+    /** @param {string} example */
+    money: (example) => `must be written like ${example}, with no comma and no more decimals`,
+  },
   idTaken: "another sale has this id",
   captchaWarning:
     "The captcha is a picture with no audio or text version. Shoppers who use a screen reader cannot pass it, so offer them another way to buy before you switch it on.",
@@ -171,12 +219,24 @@ export const english = {
     currency: "Currency",
     pay_within_seconds: "Seconds to pay",
     grace_seconds: "Grace, in seconds",
-    limit_scope: "Limit per shopper",
+    limit_scope: "Orders per shopper",
     challenge: "Check for bots",
     price: "Price",
     stock: "Stock",
     max_quantity: "Most units in an order",
     overbook: "Overbooking",
+    max_per_shopper: "Most units per shopper",
+    pool: "Pool",
+    sku: "SKU",
+    at: "Time",
+    units: "Units",
+    "audience.claim": "Token claim",
+    "audience.any_of": "Accepted values",
+    "audience.label": "Name for shoppers",
+    "early_access.starts_at": "Early access starts",
+    "early_access.audience.claim": "Token claim for early access",
+    "early_access.audience.any_of": "Values that get in early",
+    "early_access.audience.label": "Name of that group",
     "coupon.value": "Coupon value",
     "coupon.expires_at": "Coupon expires",
   },
@@ -188,6 +248,15 @@ export const english = {
     grace_seconds: "A late payment still counts for this long",
     price: "Such as 499.00; 0 is free",
     stock: "The total, not what is left",
+    max_per_shopper: "Over any number of orders. Leave empty for one order",
+    pool: "With a pool, the item’s own stock may be empty",
+    sku: "Your own name for the item; orders carry it",
+    "audience.claim": "Of your login’s token, such as tier. Leave empty for everybody",
+    "audience.any_of": "One a line, such as gold",
+    "audience.label": "Such as Gold members",
+    "early_access.audience.claim": "Of your login’s token, such as tier",
+    "early_access.audience.any_of": "One a line, such as gold",
+    "early_access.audience.label": "For shoppers, such as Gold members",
     overbook: "Extra unpaid holds; the first to pay win",
     "coupon.value": "Leave empty for no coupon",
   },
@@ -205,8 +274,10 @@ export const english = {
   applyImport: "Apply the import",
   /** @param {number} count */
   imported: (count) => `Imported ${count} ${count === 1 ? "sale" : "sales"}.`,
-  /** @param {number} count */
-  andMore: (count) => `And ${count} more.`,
+  previewOutdated: "Nothing was imported: a sale was edited since the preview. Here is a fresh one.",
+  terms: "Terms",
+  reordered: "In a new order",
+  rowRemoved: "Removed",
   field: "Field",
   before: "Before",
   after: "After",
@@ -222,14 +293,14 @@ export const english = {
   payment: "Payment",
   amount: "Amount",
   search: "Search",
-  searchBy: "Search by",
+  ordersHint: "Latest first. Search again to see new ones.",
   exactId: "Exact id",
-  exportAll: "Export all orders",
-  exportSale: "Export this sale",
+  exactIdHint: "Ids must match exactly. Those of built-in accounts start with “local:”.",
+  noOrdersHint: "Ids must match exactly. Those of built-in accounts start with “local:”.",
+  exportList: "Export this list",
   /** @param {string} file */
   exported: (file) => `Downloaded ${file}.`,
   noOrders: "No orders found",
-  noOrdersHint: "Ids must match exactly. Those of built-in accounts start with “local:”.",
   previous: "Previous",
   next: "Next",
   /** @param {number} number */
@@ -243,14 +314,23 @@ export const english = {
   /** @param {string} id */
   refundQuestion: (id) => `Refund order ${id}?`,
   refundHint:
-    "This records the refund and voids an unspent coupon. It moves no money: pay it back through your payment provider.",
+    "This records the refund and voids an unspent coupon. The shopper may then claim again, unless you block them. It moves no money: pay it back through your payment provider.",
+  /** @type {(shopper: string, amount: string) => string} */
+  orderSummary: (shopper, amount) => `${amount}, ordered by ${shopper}`,
+  couponSpent: "Its coupon is spent, so the units stay sold.",
+  restocked: "Units back on sale",
+  notRestocked: "Units stay sold",
   restock: "Put the units back on sale",
   orderRefunded: "The refund was recorded.",
 
   refundsDue: "Refunds due",
   refundsHint: "Money that arrived but confirmed no order. Pay it back, then mark it as settled.",
-  showSettled: "Show settled",
-  showOpen: "Show open",
+  settledHint: "These were paid back already.",
+  toPayBack: "To pay back",
+  /** @type {(count: string, amounts: string) => string} */
+  refundTotal: (count, amounts) => `Payments: ${count} · Total: ${amounts}`,
+  /** @param {string} time */
+  alreadyDone: (time) => `This was done already, on ${time}. Make sure that nobody is paid back twice.`,
   noRefunds: "Nothing to pay back",
   noSettledRefunds: "Nothing settled yet",
   noRefundsHint: "Late, double and mismatched payments are listed here.",
@@ -261,7 +341,6 @@ export const english = {
   settleQuestion: (amount) => `Have you paid back ${amount}?`,
   settleHint: "This takes the payment off the list. It moves no money.",
   settled: "The refund is settled.",
-  alreadyDone: "This had been done already. Make sure that nobody is paid back twice.",
   reasons: {
     late: "Paid after the order ended",
     overbooked: "Others paid first",
@@ -270,13 +349,34 @@ export const english = {
     unknown_order: "No such order",
   },
 
+  blocks: "Blocks",
+  blocksHint: "A blocked shopper can claim and enter nothing, in any sale. Their orders stay.",
+  shoppersToBlock: "Shoppers to block",
+  shoppersToBlockHint: "One id a line, as Orders shows it",
+  block: "Block",
+  /** @type {(count: string, already: string) => string} */
+  blocked: (count, already) => `Newly blocked: ${count}. Blocked already: ${already}.`,
+  /** @param {string} count */
+  blockedTotal: (count) => `Blocked shoppers: ${count}`,
+  noBlocks: "Nobody is blocked",
+  notBlocked: "That shopper is not blocked",
+  since: "Since",
+  unblock: "Unblock",
+  /** @param {string} id */
+  unblockQuestion: (id) => `Unblock ${id}?`,
+  unblockHint: "They can claim again within a second.",
+  /** @param {string} id */
+  unblocked: (id) => `Unblocked ${id}.`,
+
   deadLetters: "Dead letters",
   deadLettersHint: "Messages that could not be stored. Their units stay held: mend the cause, then replay them.",
   noDeadLetters: "No dead letters",
   noDeadLettersHint: "No message has been given up on.",
   cause: "Cause",
   attempts: "Attempts",
+  content: "Orders and content",
   replay: "Replay",
+  retrying: "Retrying",
   replayed: "The message will be tried again.",
   discard: "Discard",
   discardQuestion: "Discard this message?",
@@ -313,6 +413,11 @@ export const english = {
   healthy: "All servers take work, and every service is running.",
   /** @param {string} names */
   notAnswering: (names) => `Not answering: ${names}`,
+  allIsWell: "All is well",
+  /** @param {string} names */
+  troubleWith: (names) => `Trouble: ${names}`,
+  healthUnknown: "No news from the cluster",
+  forgetDeparted: "Forget those that left",
   up: "Up",
   down: "Down",
   services: "Services",

@@ -3,7 +3,7 @@ import { formatExactTime } from "../shared/format.js";
 import { notice } from "../shared/widgets.js";
 import { t } from "./text.js";
 
-/** @import { AdminActivity } from "../shared/types.js" */
+/** @import { AdminActivity } from "./types.js" */
 
 /** @param {AdminActivity} sale */
 export function upstreamNotices({ upstream, state, enabled }) {

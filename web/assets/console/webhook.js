@@ -8,10 +8,10 @@ import { act, isBusy } from "./feedback.js";
 import { Resource } from "./resource.js";
 import { t } from "./text.js";
 
-/** @import { Webhook } from "../shared/types.js" */
+/** @import { Webhook } from "./types.js" */
 
 /** @type {Resource<Webhook>} */
-const webhook = new Resource(() => call("/webhook"), { everyMS: 2000, section: "cluster" });
+const webhook = new Resource(() => "/webhook", { everyMS: 2000, section: "cluster" });
 
 export function webhookCard() {
   return h(
@@ -40,7 +40,7 @@ function moveButton({ delivered, latest }) {
   const proceed = (value) =>
     act("webhook", async () => {
       await call("/webhook", { method: "PUT", json: { delivered: value("delivered") } });
-      await webhook.poller.refresh();
+      await webhook.refresh();
       return t.webhookMoved;
     });
   const input = { name: "delivered", inputMode: "numeric", pattern: "[0-9]+", required: true, defaultValue: delivered };

@@ -103,5 +103,5 @@ export async function fetchAll(path, get) {
  */
 export function withQuery(path, parameters) {
   const query = String(new URLSearchParams(Object.entries(parameters).filter(([, value]) => value !== "")));
-  return query ? `${path}?${query}` : path;
+  return query ? `${path}${path.includes("?") ? "&" : "?"}${query}` : path;
 }
