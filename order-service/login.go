@@ -2,7 +2,11 @@ package orderservice
 
 import (
 	"errors"
+	"net"
+	"net/http"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -13,6 +17,8 @@ import (
 	"flashsale/order-service/accounts"
 )
 
+const maxHostBytes = 253
+
 func (s *Service) routeAccounts() error {
 	builtIn, err := accounts.New(accounts.Config{DB: s.DB, Tokens: s.Signer, Log: s.Log})
 	if err != nil {
@@ -20,7 +26,6 @@ func (s *Service) routeAccounts() error {
 	}
 	s.app.Post("/api/v1/accounts", refuseStrangers, withCredentials(builtIn.SignUp))
 	s.app.Post("/api/v1/login", refuseStrangers, withCredentials(builtIn.LogIn))
-	s.app.Post("/api/v1/logout", refuseStrangers, logOut)
 	return nil
 }
 
@@ -43,8 +48,16 @@ func withCredentials(admit func(accounts.Credentials) (accounts.Login, error)) f
 	}
 }
 
+// logOut also clears a cookie that the shop's own login has set, for this host or a domain above it.
 func logOut(c *fiber.Ctx) error {
 	setCookie(c, "", time.Unix(0, 0))
+	host := (&url.URL{Host: string(c.Request().Host())}).Hostname()
+	if !httpapi.CrossOrigin(c) && net.ParseIP(host) == nil && len(host) <= maxHostBytes {
+		for domain := host; strings.Contains(domain, "."); _, domain, _ = strings.Cut(domain, ".") {
+			cleared := http.Cookie{Name: token.CookieName, Domain: domain, Path: "/", MaxAge: -1, HttpOnly: true}
+			c.Response().Header.Add(fiber.HeaderSetCookie, cleared.String())
+		}
+	}
 	return httpapi.JSON(c, fiber.StatusOK, struct{}{})
 }
 

@@ -55,8 +55,9 @@ func limitBody(c *fiber.Ctx) error {
 }
 
 func (s *Service) routeShoppers(api fiber.Router) {
-	api.Get("/shop", func(c *fiber.Ctx) error { return httpapi.JSON(c, fiber.StatusOK, s.Shop) })
+	api.Get("/shop", s.describeShop)
 	api.Get("/me", s.me)
+	api.Post("/logout", refuseStrangers, logOut)
 	api.Get("/orders", s.listOwnOrders)
 	api.Get("/orders/:order", withOrder(s.ownOrder, nil))
 	api.Post("/orders/:order/cancel", withOrder(s.ownOrder, s.cancelOwn))

@@ -56,14 +56,6 @@ type Config struct {
 	Log         *slog.Logger
 }
 
-// Shop tells the pages what is switched on.
-type Shop struct {
-	Demo     bool   `json:"demo"`
-	Accounts bool   `json:"accounts"`
-	LoginURL string `json:"login_url,omitempty"`
-	PayURL   string `json:"pay_url,omitempty"`
-}
-
 // Service is order-service.
 type Service struct {
 	Config

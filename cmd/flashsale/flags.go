@@ -71,6 +71,8 @@ type orderServiceFlags struct {
 	WebhookSecret string          `placeholder:"whsec_…" help:"Key that signs pushed events."`
 	Accounts      bool            `help:"Switch on built-in accounts."`
 	PublicURL     string          `name:"public-url" placeholder:"URL" help:"Where shoppers reach the shop. Simulated crowds go there."`
+	ShopName      string          `placeholder:"NAME" help:"The name at the top of the shop."`
+	ShopLogoURL   string          `name:"shop-logo-url" placeholder:"URL" help:"A picture to stand beside that name."`
 	LoginURL      string          `name:"login-url" placeholder:"URL" help:"The shop's own login page, which sends shoppers back to /#token=JWT."`
 	PayURL        string          `name:"pay-url" placeholder:"URL" help:"The shop's own checkout page. The pay button leads there, with ?order_id=."`
 	RetryDelays   []time.Duration `default:"500ms,1s,2s,4s" help:"Waits before each new try of a message that failed. After the last it is a dead letter."`

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"flashsale/internal/core/queue"
@@ -46,7 +45,9 @@ func (c *orderServiceCommand) Run(ctx context.Context) error {
 func (c *orderServiceCommand) config() (config orderservice.Config, err error) {
 	config = orderservice.Config{
 		AdminToken: c.AdminToken, CheckoutToken: c.CheckoutToken, CORSOrigins: c.CORSOrigins, PublicURL: c.PublicURL, RetryDelays: c.RetryDelays,
-		Shop: orderservice.Shop{Demo: c.Demo, Accounts: c.Accounts || c.Demo, LoginURL: c.LoginURL, PayURL: c.PayURL},
+		Shop: orderservice.Shop{
+			Name: c.ShopName, LogoURL: c.ShopLogoURL, Demo: c.Demo, Accounts: c.Accounts || c.Demo, LoginURL: c.LoginURL, PayURL: c.PayURL,
+		},
 	}
 	if err := checkToken("--admin-token", c.AdminToken); err != nil {
 		return config, err
@@ -56,11 +57,10 @@ func (c *orderServiceCommand) config() (config orderservice.Config, err error) {
 			return config, err
 		}
 	}
-	if c.LoginURL != "" && !sale.IsWebURL(c.LoginURL) {
-		return config, errors.New("--login-url must be an http or https URL")
-	}
-	if c.PayURL != "" && !sale.IsWebURL(c.PayURL) {
-		return config, errors.New("--pay-url must be an http or https URL")
+	for flag, address := range map[string]string{"--login-url": c.LoginURL, "--pay-url": c.PayURL, "--shop-logo-url": c.ShopLogoURL} {
+		if address != "" && !sale.IsWebURL(address) {
+			return config, fmt.Errorf("%s must be an http or https URL", flag)
+		}
 	}
 	if c.PaymentSecret != "" {
 		if config.Payments, err = webhook.NewVerifier(c.PaymentSecret); err != nil {

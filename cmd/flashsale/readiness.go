@@ -72,5 +72,6 @@ func (f orderServiceFlags) settings() map[string]string {
 		"--payment-secret": health.Fingerprint(f.PaymentSecret), "--checkout-token": health.Fingerprint(f.CheckoutToken),
 		"--webhook-url": health.Fingerprint(f.WebhookURL), "--webhook-secret": health.Fingerprint(f.WebhookSecret),
 		"--accounts": strconv.FormatBool(f.Accounts), "--login-url": f.LoginURL, "--pay-url": f.PayURL,
+		"--shop-name": f.ShopName, "--shop-logo-url": f.ShopLogoURL,
 	}
 }

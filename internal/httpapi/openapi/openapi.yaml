@@ -1325,6 +1325,9 @@ components:
       type: object
       required: [demo, accounts]
       properties:
+        name: {type: string, description: From --shop-name.}
+        logo_url: {type: string, description: From --shop-logo-url.}
+        shopper_id: {type: string, nullable: true, description: "The caller, or null without a good token. Absent while tokens cannot be checked."}
         demo: *flag
         accounts: *flag
         login_url: {type: string, description: "The shop's own login page, from --login-url."}
