@@ -91,6 +91,8 @@ func (s *Service) route() {
 	admin.Post("/activities/:activity/rebuild", httpapi.Within(rebuildTimeout), s.rebuild)
 	admin.Post("/blocks", httpapi.Within(blocksTimeout), s.block)
 	admin.Post("/blocks/remove", httpapi.Within(blocksTimeout), s.unblock)
+	admin.Post("/activities/:activity/items/:item/coupons/void", httpapi.Within(importTimeout), s.voidCoupons)
+	admin.Post("/activities/:activity/items/:item/coupons/extend", httpapi.Within(importTimeout), s.extendCoupons)
 
 	admin.Use(httpapi.Within(requestTimeout))
 	admin.Get("/cluster", s.cluster)

@@ -51,7 +51,8 @@ func TestTwoCartsSpendACouponOnce(t *testing.T) {
 	t.Parallel()
 	d := newCouponDesk(t, harness.Coupon("c10", 1))
 	assert.Equal(t, sale.Coupon{
-		Code: d.code, OrderID: d.order.ID, ShopperID: "alice", Value: 1000, Currency: "CNY", Status: sale.CouponActive,
+		Code: d.code, OrderID: d.order.ID, ActivityID: d.order.ActivityID, ItemID: "c10", ShopperID: "alice",
+		Kind: sale.KindAmount, Value: 1000, Currency: "CNY", Status: sale.CouponActive,
 	}, d.lookUp(t))
 
 	carts := []string{"cart-1", "cart-2"}
@@ -133,13 +134,13 @@ func TestRefusedRedemptionsSpendNothing(t *testing.T) {
 func TestAnExpiredCouponIsRefused(t *testing.T) {
 	t.Parallel()
 	item := harness.Coupon("c10", 1)
-	item.Coupon.ExpiresAt = new(time.Now().UTC().Truncate(time.Second).Add(2 * time.Second))
+	item.Coupon.ValidForSeconds = 1 // An expires_at would race with the claim, as it ends the item's sale too.
 	d := newCouponDesk(t, item)
 	expired := harness.Await(t, d.Cluster, "/admin/v1/coupons/"+d.code, d.CheckoutToken, func(coupon sale.Coupon) bool {
 		return coupon.Status == sale.CouponExpired
 	})
-	assert.False(t, time.Now().Before(*item.Coupon.ExpiresAt))
-	assert.Equal(t, item.Coupon.ExpiresAt, expired.ExpiresAt)
+	require.Equal(t, new(d.order.ConfirmedAt.Add(time.Second)), expired.ExpiresAt)
+	assert.False(t, time.Now().Before(*expired.ExpiresAt))
 	d.use(t, "redeem", "cart-1").RequireProblem(t, http.StatusConflict, sale.CodeCouponExpired)
 }
 

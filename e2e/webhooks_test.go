@@ -146,7 +146,7 @@ func TestWebhooksArriveInOrderOverFailuresAndARestart(t *testing.T) {
 	receiver.requireDelivered(t, feed)
 }
 
-func TestTheExampleShopGoesFromTokenToWebhook(t *testing.T) {
+func TestTheExampleShopGoesFromTokenToCheckout(t *testing.T) {
 	harness.Alone(t)
 	c := harness.Shared(t)
 	program := filepath.Join(t.TempDir(), "shop")
@@ -165,4 +165,7 @@ func TestTheExampleShopGoesFromTokenToWebhook(t *testing.T) {
 	require.GreaterOrEqual(t, n, 0)
 	assert.Contains(t, string(output), "order "+events[n].Order.ID.String()+" to customer-42")
 	requireUnits(t, c, events[n].Order.ActivityID, sale.Counts{Available: 9, Sold: 1})
+	for _, line := range []string{"amount, so pay 39100", "percent, so pay 36100", "free_shipping, so pay 39900"} {
+		assert.Contains(t, string(output), line+" in place of 41100")
+	}
 }

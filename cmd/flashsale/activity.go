@@ -190,14 +190,11 @@ func describeActivity(a sale.AdminActivity) string {
 	var items terminal.Table
 	items.Row("ITEM", "TITLE", "STATE", "PRICE", "COUPON", "STOCK", "AVAILABLE", "HELD", "SOLD")
 	for _, item := range a.Items {
-		coupon, stock := noValue, formatStock(item.Item)
-		if item.Coupon != nil {
-			coupon = formatMoney(item.Coupon.Value, a.Currency)
-		}
+		stock := formatStock(item.Item)
 		if item.Overbook > 0 {
 			stock += "+" + formatCount(item.Overbook)
 		}
-		items.Row(item.ID, item.Title, string(item.State), formatMoney(item.Price, a.Currency), coupon,
+		items.Row(item.ID, item.Title, string(item.State), formatMoney(item.Price, a.Currency), formatCoupon(item, a.Currency),
 			stock, formatCount(item.Available), formatCount(item.Held), formatCount(item.Sold))
 	}
 	return facts.String() + "\n" + items.String()

@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"strings"
-	"time"
 
 	"flashsale/internal/core/sale"
 )
 
 // The columns that other code refers to.
 const (
-	activityID  = "activity_id"
-	itemID      = "item_id"
-	currency    = "currency"
-	timezone    = "timezone"
-	price       = "price"
-	couponValue = "coupon_value"
+	activityID = "activity_id"
+	itemID     = "item_id"
+	currency   = "currency"
+	timezone   = "timezone"
+	price      = "price"
 )
 
 // kind groups the columns from which a table's way of writing values is learnt.
@@ -86,7 +84,7 @@ var activityColumns = []column[sale.Header]{
 		func(h *sale.Header, v value) error { return v.enabled(&h.Enabled) }},
 }
 
-var itemColumns = []column[sale.Item]{
+var itemColumns = append([]column[sale.Item]{
 	{columnSpec{name: "item_title", field: "title"}, setItemTitle},
 	{columnSpec{name: "item_description", alias: "description", field: "description"},
 		func(i *sale.Item, v value) error { return v.label(&i.Description) }},
@@ -99,11 +97,9 @@ var itemColumns = []column[sale.Item]{
 		func(i *sale.Item, v value) error { return v.count(&i.MaxQuantity, defaultItem.MaxQuantity) }},
 	{columnSpec{name: "overbook", kind: countKind, needs: price},
 		func(i *sale.Item, v value) error { return v.count(&i.Overbook, 0) }},
-	{columnSpec{name: couponValue, field: "coupon.value", kind: moneyKind}, setCouponValue},
-	{columnSpec{name: "coupon_expires_at", alias: "expires_at", field: "coupon.expires_at", kind: timeKind, needs: couponValue}, setCouponExpiry},
 	{columnSpec{name: "item_enabled", alias: "enabled", field: "enabled", lenient: true},
 		func(i *sale.Item, v value) error { return v.enabled(&i.Enabled) }},
-}
+}, couponColumns...)
 
 func setCurrency(header *sale.Header, v value) error {
 	code, err := v.cell.Code()
@@ -126,32 +122,4 @@ func setStock(item *sale.Item, v value) error {
 	default:
 		return v.count((*int64)(&item.Stock), 0)
 	}
-}
-
-// setCouponValue takes an empty cell, or 0, for no coupon.
-func setCouponValue(item *sale.Item, v value) error {
-	terms := *cmp.Or(item.Coupon, &sale.CouponTerms{})
-	if item.Coupon = nil; v.empty() {
-		return nil
-	}
-	err := v.amount(&terms.Value)
-	if err == nil && terms.Value != 0 {
-		item.Coupon = &terms
-	}
-	return err
-}
-
-func setCouponExpiry(item *sale.Item, v value) error {
-	var expiry *time.Time
-	if err := v.optionalTime(&expiry, v.end); err != nil {
-		return err
-	}
-	switch {
-	case item.Coupon != nil:
-		item.Coupon = new(*item.Coupon)
-		item.Coupon.ExpiresAt = expiry
-	case expiry != nil:
-		return errors.New("is the expiry of a coupon, but the item has no " + couponValue)
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"flashsale/internal/core/sale"
 )
@@ -29,7 +30,7 @@ func (m *merger) locate(fault *sale.FieldError) {
 		n, _ := strconv.Atoi(path[1]) // The pattern allows only digits.
 		position, listed := m.positions[m.next.Items[n].ID]
 		if spec, found := specOf(itemColumns, path[2]); found && listed {
-			if spec.kind == moneyKind {
+			if spec.kind == moneyKind && strings.HasPrefix(fault.Cause, "must be from") {
 				fault.Cause += " minor units"
 			}
 			m.refuse(m.items[position].value(spec.name), errors.New(fault.Cause))

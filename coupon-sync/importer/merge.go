@@ -101,7 +101,7 @@ func fill[T any](m *merger, c column[T], into *T, v value, stored bool) {
 	before := *into
 	if err := c.apply(into, v); err != nil {
 		m.refuse(v, err)
-	} else if stored && v.empty() && c.name != couponValue && !reflect.DeepEqual(before, *into) { // A lost coupon has its own warning.
+	} else if stored && v.empty() && !reflect.DeepEqual(before, *into) {
 		m.cleared = append(m.cleared, v.place(v.name))
 	}
 }
@@ -167,7 +167,7 @@ func (m *merger) checkKeptAmounts() {
 	for _, item := range m.current.Items {
 		position, listed := m.positions[item.ID]
 		given := func(name string) bool { return listed && m.items[position].has(name) }
-		if item.Price != 0 && !given(price) || item.Coupon != nil && !given(couponValue) {
+		if item.Price != 0 && !given(price) || keepsCouponAmount(item.Coupon, given) {
 			v, _ := m.source(currency)
 			m.refuse(v, fmt.Errorf("has other decimal places than %s, so the file must give the amounts of item %s anew", m.current.Currency, item.ID))
 		}
@@ -201,6 +201,7 @@ func (m *merger) mergeItems(currency string) {
 				}
 			}
 		}
+		m.settleCoupon(&d.Items[n], r.row)
 	}
 	// Only a file with every item says in which order they stand.
 	if len(m.items) == len(d.Items) {

@@ -108,6 +108,7 @@ func (v value) optionalTime(into **time.Time, read func() (time.Time, error)) er
 var (
 	pieces  = regexp.MustCompile(`(?i)^(|pcs?|pieces?|units?|ea|stk|stück|件|个|张|份)\.?$`)
 	seconds = regexp.MustCompile(`(?i)^(|s|secs?|seconds?|秒)\.?$`)
+	percent = regexp.MustCompile(`(?i)^(|%( off)?)$`)
 )
 
 func (v value) count(into *int64, fallback int64) error {
@@ -125,6 +126,8 @@ func (v value) count(into *int64, fallback int64) error {
 	plain := pieces
 	if strings.HasSuffix(v.name, "_seconds") {
 		plain = seconds
+	} else if v.name == couponPercent {
+		plain = percent
 	}
 	if !plain.MatchString(unit) {
 		return fmt.Errorf("must be a whole number, without the unit %.20q in its text or its format", unit)

@@ -37,6 +37,9 @@ func requireOpensWhole(t *testing.T, dir string) {
 		s.start(t)
 		now := s.tell(t)
 		now.Queued = said.Queued
+		if said.Orders[0].Coupons == nil {
+			now.dropCouponTerms(t)
+		}
 		require.Equal(t, said, now)
 		s.Do(t, harness.Request{Method: http.MethodPost, Path: "/api/v1/login", Body: fixtureLogin}).Require(t, http.StatusOK)
 
@@ -61,6 +64,31 @@ func requireOpensWhole(t *testing.T, dir string) {
 	})
 }
 
+// dropCouponTerms takes out what version 1 did not say of coupons, once it agrees with what it did say.
+func (said told) dropCouponTerms(t *testing.T) {
+	drop := func(o *sale.Order) {
+		require.Equal(t, &sale.CouponTerms{Value: *o.CouponValue, ExpiresAt: o.CouponExpiresAt}, o.CouponTerms)
+		if o.CouponCode == nil {
+			require.Empty(t, o.Coupons)
+		} else {
+			require.Len(t, o.Coupons, 1)
+			require.Equal(t, *o.CouponCode, o.Coupons[0].Code)
+			require.Equal(t, o.RedeemedAt != nil, o.Coupons[0].Status == sale.CouponRedeemed)
+		}
+		o.CouponTerms, o.Coupons = nil, nil
+	}
+	for n := range said.Orders {
+		drop(&said.Orders[n])
+	}
+	for _, event := range said.Events {
+		drop(event.Order)
+		if c := event.Coupon; c != nil {
+			require.Equal(t, []any{sale.KindAmount, event.Order.ItemID, &c.Value}, []any{c.Kind, c.ItemID, c.Discount})
+			c.Kind, c.ActivityID, c.ItemID, c.Discount = "", "", "", nil
+		}
+	}
+}
+
 func (s *site) publish(t *testing.T, body string) {
 	t.Helper()
 	require.NoError(t, s.AMQP(t).PublishWithContext(t.Context(), queue.Exchange, queue.RoutingKey, false, false, amqp.Publishing{Body: []byte(body)}))
@@ -71,6 +99,7 @@ func (s *site) requireStored(t *testing.T, win sale.Order) {
 	t.Helper()
 	order := s.AwaitStatus(t, win.ID, sale.StatusUnpaid)
 	win.ActivityID, win.Status, win.Live, win.ClaimedAt, win.PayBy = fixtureActivity, sale.StatusUnpaid, true, order.ClaimedAt, order.PayBy
+	win.SetCouponTerms(&sale.CouponTerms{Value: *win.CouponValue, ExpiresAt: win.CouponExpiresAt})
 	require.Equal(t, win, order)
 }
 

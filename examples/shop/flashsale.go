@@ -18,6 +18,7 @@ import (
 type flashsale struct {
 	URL           string `json:"url"`
 	AdminToken    string `json:"admin_token"`
+	CheckoutToken string `json:"checkout_token"`
 	JWTSecret     string `json:"jwt_secret"`
 	PaymentSecret string `json:"payment_secret"`
 }
@@ -30,16 +31,18 @@ type order struct {
 	Status     string `json:"status"`
 	Amount     int64  `json:"amount"`
 	Currency   string `json:"currency"`
+	Coupons    []struct {
+		Code string `json:"code"`
+	} `json:"coupons"`
 }
 
 var web = resty.New().SetTimeout(10*time.Second).SetResponseBodyLimit(1<<20).SetDisableWarn(true).
 	SetHeader("Content-Type", "application/json")
 
-func (f flashsale) openSale(ctx context.Context, activityID string) error {
+func (f flashsale) openSale(ctx context.Context, activityID, items string) error {
 	now := time.Now()
-	definition := fmt.Sprintf(`{"title": "Example sale", "starts_at": %q, "ends_at": %q, "currency": "CNY",
-		"items": [{"id": "shoe-42", "title": "Runner 42", "price": 49900, "stock": 10}]}`,
-		now.Format(time.RFC3339), now.Add(10*time.Minute).Format(time.RFC3339))
+	definition := fmt.Sprintf(`{"title": "Example sale", "starts_at": %q, "ends_at": %q, "currency": "CNY", "items": [%s]}`,
+		now.Format(time.RFC3339), now.Add(10*time.Minute).Format(time.RFC3339), items)
 	return retry(ctx, func() error {
 		return judge(web.R().SetContext(ctx).SetAuthToken(f.AdminToken).SetBody(definition).Put(f.URL + "/admin/v1/activities/" + activityID))
 	})
@@ -51,8 +54,8 @@ func (f flashsale) shopperToken(shopperID string) (string, error) {
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(f.JWTSecret))
 }
 
-// claim races for the first item, as the shopper's browser would.
-func (f flashsale) claim(ctx context.Context, token, activityID string) (string, error) {
+// claim races for the item at that place in the listing, as the shopper's browser would.
+func (f flashsale) claim(ctx context.Context, token, activityID string, item int) (string, error) {
 	var activity struct {
 		Items []struct {
 			ClaimURL string `json:"claim_url"`
@@ -65,11 +68,11 @@ func (f flashsale) claim(ctx context.Context, token, activityID string) (string,
 	err := retry(ctx, func() error {
 		// A new activity reaches every node within a second, and has a claim URL from its start on.
 		reply, err := web.R().SetContext(ctx).SetResult(&activity).Get(f.URL + "/api/v1/activities/" + activityID)
-		if err != nil || !reply.IsSuccess() || activity.Items[0].ClaimURL == "" {
+		if err != nil || !reply.IsSuccess() || activity.Items[item].ClaimURL == "" {
 			return errors.Join(errAgain, judge(reply, err))
 		}
 		// After a 5xx or no answer, claiming again is safe: a lost win comes back as already_claimed.
-		reply, err = web.R().SetContext(ctx).SetAuthToken(token).SetResult(&answer).SetError(&answer).Post(f.URL + activity.Items[0].ClaimURL)
+		reply, err = web.R().SetContext(ctx).SetAuthToken(token).SetResult(&answer).SetError(&answer).Post(f.URL + activity.Items[item].ClaimURL)
 		switch {
 		case answer.OrderID != "":
 			return nil

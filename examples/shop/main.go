@@ -1,5 +1,6 @@
 // Command shop plays a shop that sells through flashsale. It signs a shopper's
 // token, claims an item, reports the payment and hears the result by webhook.
+// Then it spends a coupon of each kind at its own checkout.
 // It uses the HTTP API alone, so any part of it can be copied.
 //
 //	export FLASHSALE_WEBHOOK_SECRET=whsec_$(openssl rand -base64 32)
@@ -18,6 +19,8 @@ import (
 	"path/filepath"
 	"time"
 )
+
+const shopper = "customer-42"
 
 func main() {
 	dir := flag.String("dir", ".flashsale", "folder of the running `flashsale up`")
@@ -66,7 +69,7 @@ func run(dir, listen, webhookSecret string) error {
 	select {
 	case paid := <-confirmed:
 		fmt.Printf("ship:    order %s to %s\n", paid.ID, paid.ShopperID)
-		return nil
+		return spendCoupons(ctx, api, activityID+"-coupons")
 	case <-ctx.Done():
 		return fmt.Errorf("no webhook came: does the cluster have --webhook-url http://%s/events and the same secret?", listen)
 	}
@@ -74,18 +77,18 @@ func run(dir, listen, webhookSecret string) error {
 
 // buy opens a sale and takes one shopper through it.
 func buy(ctx context.Context, api flashsale, activityID string) error {
-	if err := api.openSale(ctx, activityID); err != nil {
+	if err := api.openSale(ctx, activityID, `{"id": "shoe-42", "title": "Runner 42", "price": 49900, "stock": 10}`); err != nil {
 		return fmt.Errorf("open the sale: %w", err)
 	}
 	fmt.Println("sale:   ", activityID)
 
-	token, err := api.shopperToken("customer-42")
+	token, err := api.shopperToken(shopper)
 	if err != nil {
 		return fmt.Errorf("sign a token: %w", err)
 	}
-	fmt.Println("token:   for customer-42")
+	fmt.Println("token:   for", shopper)
 
-	orderID, err := api.claim(ctx, token, activityID)
+	orderID, err := api.claim(ctx, token, activityID, 0)
 	if err != nil {
 		return fmt.Errorf("claim: %w", err)
 	}

@@ -24,13 +24,14 @@ type Paging struct {
 	Descending bool
 }
 
-var errCursor = sale.Invalid("cursor", "must be the `next` of an earlier page")
+// ErrCursor refuses a cursor that no page gave.
+var ErrCursor = sale.Invalid("cursor", "must be the `next` of an earlier page")
 
 // ReadPaging reads ?cursor=, ?limit= and ?order=.
 func ReadPaging(c *fiber.Ctx) (Paging, error) {
 	after, err := base64.RawURLEncoding.DecodeString(Query(c, "cursor"))
 	if err != nil || len(after) > 0 && after[0] != cursorTag {
-		return Paging{}, errCursor
+		return Paging{}, ErrCursor
 	}
 	paging := Paging{Limit: defaultPageSize}
 	if len(after) > 0 {
@@ -60,7 +61,7 @@ func ReadNumberedPaging(c *fiber.Ctx) (paging Paging, after int64, err error) {
 	}
 	after, err = strconv.ParseInt(paging.After, 10, 64)
 	if err != nil || after < 0 {
-		return paging, 0, errCursor
+		return paging, 0, ErrCursor
 	}
 	return paging, after, nil
 }

@@ -98,6 +98,8 @@ func TestJSONLIsExactAndTheTablesHaveItsFields(t *testing.T) {
 	assert.Equal(t, fullOrder(), order)
 	var fields map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal(body, &fields))
+	delete(fields, "coupon_terms") // No cell holds an object or a list.
+	delete(fields, "coupons")
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(fields)), header)
 
 	_, body, err = download(t, "csv", ordersThen(1, succeed))

@@ -129,7 +129,7 @@ func encodeItem(spec *sale.Spec, item sale.Item) string {
 		}
 	}
 	text := fmt.Sprintf("%d %d %d %s %d %d %d %s", item.Stock, item.Overbook, item.MaxQuantity, flag(spec.ItemPaused(item)),
-		item.Price, couponValue, couponExpires, message.Terms{Allowance: spec.Allowance(item), SKU: item.SKU}.Encode())
+		item.Price, couponValue, couponExpires, message.TermsOf(spec, item).Encode())
 	rules := itemRules{Pool: item.Pool, Allowance: item.MaxPerShopper}
 	for _, release := range item.Releases {
 		rules.Releases = append(rules.Releases, [2]int64{release.At.UnixMilli(), release.Units})

@@ -128,8 +128,12 @@ func (l *Ledger) Purge(ctx context.Context, deleted *Activity) error {
 				return err
 			}
 		}
-		_, err = tx.ExecContext(ctx, "DELETE FROM items WHERE activity_id = ?", deleted.ID)
-		return err
+		for _, table := range []string{"items", "coupon_changes"} {
+			if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE activity_id = ?", deleted.ID); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -14,14 +14,14 @@ type batches struct {
 	// takes one connection and holds up no other.
 	amendments   batch.Lanes[amendment, struct{}]
 	orderReads   batch.Lanes[sale.OrderID, sale.Order]
-	couponReads  batch.Lanes[string, sale.Order]
+	couponReads  batch.Lanes[string, issuedCode]
 	paymentReads batch.Lanes[string, sale.Payment]
 }
 
 func (l *Ledger) connectBatches() {
 	l.amendments.Run = l.postAmendments
 	l.orderReads.Run = shareQuery(l.ordersByID, ErrNoOrder)
-	l.couponReads.Run = shareQuery(l.ordersByCoupon, errNoCoupon)
+	l.couponReads.Run = shareQuery(l.issuedCodes, errNoCoupon)
 	l.paymentReads.Run = shareQuery(func(ctx context.Context, ids []string) (map[string]sale.Payment, error) {
 		return paymentsByID(ctx, l.db, ids)
 	}, ErrNoPayment)

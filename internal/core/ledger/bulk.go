@@ -60,6 +60,14 @@ func (b *bulk) number(n int64) *bulk {
 	return b
 }
 
+// nonzero writes NULL for 0.
+func (b *bulk) nonzero(n int64) *bulk {
+	if n == 0 {
+		return b.null()
+	}
+	return b.number(n)
+}
+
 func (b *bulk) boolean(value bool) *bulk {
 	b.text = append(strconv.AppendBool(b.text, value), ',')
 	return b

@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"flashsale/internal/core/sale"
 )
@@ -14,57 +12,83 @@ type CouponUse struct {
 	// Reference is the shop's own order.
 	Reference string `json:"reference"`
 	// ShopperID, if given, must be the coupon's owner.
-	ShopperID string `json:"shopper_id"`
+	ShopperID  string `json:"shopper_id"`
+	OrderTotal *int64 `json:"order_total"`
 }
 
-var errNoCoupon = sale.Errorf(sale.CodeNotFound, "no such coupon")
-
-// Coupon looks up a code, however it was typed.
-func (l *Ledger) Coupon(ctx context.Context, code string) (sale.Coupon, error) {
-	order, err := l.orderOfCoupon(ctx, code)
+// Coupon looks up a code, however it was typed. With a total, an active coupon
+// has the discount that spending it would give.
+func (l *Ledger) Coupon(ctx context.Context, typed string, orderTotal *int64) (sale.Coupon, error) {
+	found, err := l.findCoupon(ctx, typed)
 	if err != nil {
 		return sale.Coupon{}, err
 	}
-	return sale.CouponOf(order, now()), nil
+	order, err := l.Order(ctx, found.orderID)
+	if err != nil {
+		return sale.Coupon{}, err
+	}
+	coupon, err := couponOf(&order, found.code)
+	if err != nil || orderTotal == nil || coupon.Status != sale.CouponActive {
+		return coupon, err
+	}
+	discount, err := order.CouponTerms.Discount(orderTotal)
+	coupon.OrderTotal, coupon.Discount = orderTotal, &discount
+	return coupon, err
+}
+
+func couponOf(order *sale.Order, code string) (sale.Coupon, error) {
+	number := order.CouponNumber(code)
+	if number < 0 {
+		return sale.Coupon{}, errNoCoupon
+	}
+	return order.Coupon(number), nil
+}
+
+// CouponKey places a coupon in a list.
+type CouponKey struct {
+	OrderID sale.OrderID
+	Number  int
 }
 
 // Coupons returns a page of the coupons of some orders, by order id.
-func (l *Ledger) Coupons(ctx context.Context, filter OrderFilter, after sale.OrderID, limit int) ([]sale.Coupon, error) {
+func (l *Ledger) Coupons(ctx context.Context, filter OrderFilter, after CouponKey, limit int) (coupons []sale.Coupon, err error) {
+	// The page before may have ended inside an order, which is therefore read again.
 	filter.withCoupon = true
-	orders, err := l.Orders(ctx, filter, after, limit)
-	coupons := make([]sale.Coupon, len(orders))
-	for n, order := range orders {
-		coupons[n] = sale.CouponOf(order, now())
+	from := max(after.OrderID-1, 0)
+	if filter.Descending && from > 0 {
+		from = after.OrderID + 1
 	}
-	return coupons, err
-}
-
-func (l *Ledger) orderOfCoupon(ctx context.Context, code string) (sale.Order, error) {
-	return l.couponReads.Do(ctx, "", sale.NormalizeCouponCode(code))
-}
-
-func (l *Ledger) ordersByCoupon(ctx context.Context, codes []string) (map[string]sale.Order, error) {
-	orders, err := collect(ctx, l.db, scanOrder, selectOrders+"JOIN coupons ON order_id = id WHERE code IN "+stringList(codes))
-	if err != nil {
-		return nil, fmt.Errorf("read coupons: %w", err)
+	orders, err := l.Orders(ctx, filter, from, limit+1)
+	for _, order := range orders {
+		for number := range order.Coupons {
+			if order.ID != after.OrderID || number > after.Number {
+				coupons = append(coupons, order.Coupon(number))
+			}
+		}
 	}
-	return keyed(orders, func(o *sale.Order) string { return *o.CouponCode }), nil
+	return coupons[:min(len(coupons), limit)], err
 }
 
 // Redeem spends a coupon, once. Repeating it with the same reference changes nothing.
 func (l *Ledger) Redeem(ctx context.Context, use CouponUse) (sale.Coupon, error) {
 	return l.useCoupon(ctx, use, func(p *posting, order *sale.Order, coupon sale.Coupon) (sale.Coupon, error) {
-		switch coupon.Status {
-		case sale.CouponActive:
-			return p.setRedemption(sale.EventCouponRedeemed, order, &use.Reference, &p.now)
-		case sale.CouponExpired:
-			return coupon, sale.Errorf(sale.CodeCouponExpired, "the coupon has expired")
-		case sale.CouponVoid:
-			return coupon, sale.Errorf(sale.CodeCouponVoid, "the coupon's order was refunded")
-		default:
-			if *coupon.Reference != use.Reference {
-				return coupon, sale.Errorf(sale.CodeAlreadyRedeemed, "the coupon was spent on another order")
+		switch {
+		case coupon.Status == sale.CouponActive:
+			discount, err := order.CouponTerms.Discount(use.OrderTotal)
+			if err != nil {
+				return coupon, err
 			}
+			return p.setRedemption(sale.EventCouponRedeemed, order, coupon.Number,
+				sale.Redemption{Reference: &use.Reference, RedeemedAt: &p.now, OrderTotal: use.OrderTotal, Discount: &discount})
+		case coupon.Status == sale.CouponExpired:
+			return coupon, sale.Errorf(sale.CodeCouponExpired, "the coupon has expired")
+		case coupon.Status == sale.CouponVoid && order.Live:
+			return coupon, sale.Errorf(sale.CodeCouponVoid, "the shop has voided the coupon")
+		case coupon.Status == sale.CouponVoid:
+			return coupon, sale.Errorf(sale.CodeCouponVoid, "the coupon's order was refunded")
+		case *coupon.Reference != use.Reference:
+			return coupon, sale.Errorf(sale.CodeAlreadyRedeemed, "the coupon was spent on another order")
+		default:
 			return coupon, nil
 		}
 	})
@@ -76,26 +100,32 @@ func (l *Ledger) ReleaseCoupon(ctx context.Context, use CouponUse) (sale.Coupon,
 		if coupon.Reference == nil || *coupon.Reference != use.Reference {
 			return coupon, nil
 		}
-		return p.setRedemption(sale.EventCouponReleased, order, nil, nil)
+		return p.setRedemption(sale.EventCouponReleased, order, coupon.Number, sale.Redemption{})
 	})
 }
 
 func (l *Ledger) useCoupon(ctx context.Context, use CouponUse, decide func(*posting, *sale.Order, sale.Coupon) (sale.Coupon, error)) (sale.Coupon, error) {
-	order, err := l.orderOfCoupon(ctx, use.Code)
+	found, err := l.findCoupon(ctx, use.Code)
 	if err != nil {
 		return sale.Coupon{}, err
 	}
-	if use.ShopperID != "" && use.ShopperID != order.ShopperID {
+	if use.ShopperID != "" && use.ShopperID != found.shopperID {
 		return sale.Coupon{}, sale.Errorf(sale.CodeWrongShopper, "the coupon belongs to another shopper")
 	}
-	return amend(ctx, l, order, "", func(_ context.Context, p *posting, order *sale.Order) (sale.Coupon, error) {
-		return decide(p, order, sale.CouponOf(*order, p.now))
+	seen := sale.Order{ID: found.orderID, ActivityID: found.activityID}
+	return amend(ctx, l, seen, "", func(_ context.Context, p *posting, order *sale.Order) (sale.Coupon, error) {
+		coupon, err := couponOf(order, found.code)
+		if err != nil {
+			return coupon, err
+		}
+		return decide(p, order, coupon)
 	})
 }
 
-func (p *posting) setRedemption(event sale.EventType, order *sale.Order, reference *string, at *time.Time) (sale.Coupon, error) {
-	order.CouponReference, order.RedeemedAt = reference, at
+func (p *posting) setRedemption(event sale.EventType, order *sale.Order, number int, redemption sale.Redemption) (sale.Coupon, error) {
+	order.SetRedemption(number, redemption, p.now)
+	coupon := order.Coupon(number)
 	p.save(order)
-	coupon := sale.CouponOf(*order, p.now)
+	p.usedCoupons[CouponKey{order.ID, number}] = coupon
 	return coupon, p.wholeEvent(sale.Event{Type: event, Order: order, Coupon: &coupon})
 }

@@ -26,7 +26,7 @@ func (r eventRun) count() int64 { return int64(max(len(r.orderIDs)/idBytes, 1)) 
 
 func (p *posting) orderEvent(status sale.Status, id sale.OrderID) {
 	last := len(p.events) - 1
-	if last < 0 || p.events[last].status() != status || p.events[last].count() == maxRows {
+	if last < 0 || p.events[last].status() != status || p.events[last].whole != nil || p.events[last].count() == maxRows {
 		p.events = append(p.events, eventRun{kind: sale.OrderEvent(status)})
 		last++
 	}
@@ -95,7 +95,9 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 			} else if err := json.Unmarshal(run.whole, &event); err != nil {
 				return err
 			}
-			event.ID, event.At = id, last.At
+			if event.ID, event.At = id, last.At; run.whole != nil {
+				event.FillVersion1()
+			}
 			events = append(events, event)
 		}
 		return nil

@@ -39,8 +39,13 @@ func (p *posting) end(ctx context.Context, how ending, order *sale.Order) error 
 	order.Status, order.Live, order.ClosedAt, order.ClosedBy = how.status, false, &p.now, &how.by
 	order.Restocked, order.RedeemedAtWhenEnded = how.restock, order.RedeemedAt
 	p.save(order)
-	p.orderEvent(how.status, order.ID)
-	return nil
+	if len(order.Coupons) == 0 {
+		p.orderEvent(how.status, order.ID)
+		return nil
+	}
+	// No row remembers which of its coupons were spent or extended by now.
+	order.JudgeCoupons(p.now)
+	return p.wholeEvent(sale.Event{Type: sale.OrderEvent(how.status), Order: order})
 }
 
 // Amended is an order after a request to change it.
@@ -76,7 +81,7 @@ func (l *Ledger) Refund(ctx context.Context, order sale.Order, restock bool) (Am
 		case order.Status != sale.StatusConfirmed:
 			return Amended{}, sale.Errorf(sale.CodeConflict, "the order is %s; only a confirmed one can be refunded", order.Status)
 		case restock && order.RedeemedAt != nil:
-			return Amended{}, sale.Errorf(sale.CodeAlreadyRedeemed, `the coupon is spent, so the refund needs {"restock": false}`)
+			return Amended{}, sale.Errorf(sale.CodeAlreadyRedeemed, `a coupon of the order is spent, so the refund needs {"restock": false}`)
 		default:
 			err := p.end(ctx, ending{sale.StatusRefunded, sale.ClosedByAdmin, restock}, order)
 			return Amended{Order: *order}, err

@@ -15,7 +15,7 @@ import (
 const (
 	insertOrders = `INSERT INTO orders (id, shopper_id, claimed_at, coupon_code, slot, entry_id, activity_id, item_id, quantity, amount,
 		currency, status, pay_by, confirmed_at, closed_at, closed_by, room, coupon_value, coupon_expires_at,
-		activity_allowance, item_allowance, sku)`
+		coupon_terms, coupon_series, activity_allowance, item_allowance, sku)`
 	// shortestRun is the number of like orders from which they get a statement of their own.
 	shortestRun = 24
 	longestRun  = 4096
@@ -29,18 +29,20 @@ const (
 // differ in five columns at most. So a run of like orders is written by one SELECT
 // that names the shared values once and reads the others from a JSON array.
 type newOrders struct {
-	now            time.Time
-	runs           map[likeness]*run
-	inOrder        []*run
-	holds, coupons bulk
+	now     time.Time
+	runs    map[likeness]*run
+	inOrder []*run
+	holds   bulk
+	// terms are the last that were spelled, as the orders of a message share theirs.
+	terms storedTerms
 }
 
 // likeness is all that decides the values which a run shares.
 type likeness struct {
 	activityID, itemID, slot, currency, sku string
 	status                                  sale.Status
-	quantity, amount, couponValue           int64
-	couponExpiresAt                         time.Time
+	quantity, amount                        int64
+	coupon                                  couponLikeness
 	payWithin                               time.Duration
 	allowance                               sale.Allowance
 	// keyed orders have a slot that ends with their own key.
@@ -49,6 +51,15 @@ type likeness struct {
 	granted bool
 	// oddShopper ids would need escaping in SQL or JSON, and travel in hexadecimal.
 	oddShopper bool
+}
+
+// couponLikeness is zero for an order that gets no coupon.
+type couponLikeness struct {
+	exists        bool
+	value, series int64
+	expiresAt     time.Time
+	// spelledTerms is empty for plain ones.
+	spelledTerms string
 }
 
 type run struct {
@@ -68,31 +79,23 @@ type ownValues struct {
 func startOrders(now time.Time) *newOrders {
 	return &newOrders{
 		now: now, runs: map[likeness]*run{},
-		holds:   bulk{head: "INSERT INTO holds (order_id, activity_id, item_id, expires_at)"},
-		coupons: bulk{head: "INSERT INTO coupons (code, order_id)"},
+		holds: bulk{head: "INSERT INTO holds (order_id, activity_id, item_id, expires_at)"},
 	}
 }
 
-func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order) {
+func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order, codes []string) {
 	like := likeness{
 		activityID: order.ActivityID, itemID: order.ItemID, slot: m.LimitScope.Slot(order.ItemID), currency: order.Currency,
 		status: order.Status, quantity: order.Quantity, amount: order.Amount, payWithin: m.PayWithin,
-		allowance: win.Allowance, sku: win.SKU, keyed: win.Key != "", granted: win.EntryID != 0,
+		allowance: win.Allowance, sku: win.SKU, keyed: win.Key != "", granted: win.EntryID != 0, coupon: n.couponOf(order),
 		oddShopper: !isPlain(order.ShopperID) || strings.Contains(order.ShopperID, `"`),
 	}
 	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt, key: win.Key, entryID: win.EntryID}
-	if order.CouponValue != nil {
-		like.couponValue = *order.CouponValue
-	}
-	if order.CouponExpiresAt != nil {
-		like.couponExpiresAt = *order.CouponExpiresAt
-	}
 	if order.Status == sale.StatusUnpaid {
 		n.holds.row().number(int64(order.ID)).str(order.ActivityID).str(order.ItemID).time(new(n.now.Add(m.PayWithin + m.Grace)))
 	}
-	if like.hasCouponCode() {
-		own.couponCode = sale.NewCouponCode()
-		n.coupons.row().str(own.couponCode).number(int64(order.ID))
+	if len(codes) > 0 {
+		own.couponCode = codes[0]
 	}
 	r := n.runs[like]
 	if r == nil || len(r.orders) == longestRun {
@@ -102,7 +105,36 @@ func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order)
 	r.orders = append(r.orders, own)
 }
 
-func (l *likeness) hasCouponCode() bool { return l.couponValue > 0 && l.status == sale.StatusConfirmed }
+func (n *newOrders) couponOf(order *sale.Order) couponLikeness {
+	terms := order.CouponTerms
+	if terms == nil {
+		return couponLikeness{}
+	}
+	like := couponLikeness{exists: true, value: terms.Value, series: order.CouponSeries, spelledTerms: n.terms.spell(terms)}
+	if terms.ExpiresAt != nil {
+		like.expiresAt = *terms.ExpiresAt
+	}
+	return like
+}
+
+func (c *couponLikeness) spell(row *bulk) {
+	switch {
+	case !c.exists:
+		row.null().null()
+	case c.expiresAt.IsZero():
+		row.number(c.value).null()
+	default:
+		row.number(c.value).time(&c.expiresAt)
+	}
+	if c.spelledTerms == "" {
+		row.null()
+	} else {
+		row.str(c.spelledTerms)
+	}
+	row.nonzero(c.series)
+}
+
+func (l *likeness) hasCouponCode() bool { return l.coupon.exists && l.status == sale.StatusConfirmed }
 
 func (n *newOrders) write(ctx context.Context, q querier) error {
 	orders := bulk{head: insertOrders}
@@ -127,7 +159,7 @@ func (n *newOrders) write(ctx context.Context, q querier) error {
 			row.spelled(shared)
 		}
 	}
-	return execAll(ctx, q, &orders, &n.holds, &n.coupons)
+	return execAll(ctx, q, &orders, &n.holds)
 }
 
 // sharedValues spells the columns from activity_id on.
@@ -144,21 +176,8 @@ func (l *likeness) sharedValues(now time.Time) string {
 		closedAt, closedBy = &now, []byte(sale.ClosedByLedger)
 	}
 	row.time(payBy).time(confirmedAt).time(closedAt).bytes(closedBy).bytes(filler)
-	switch {
-	case l.couponValue == 0:
-		row.null().null()
-	case l.couponExpiresAt.IsZero():
-		row.number(l.couponValue).null()
-	default:
-		row.number(l.couponValue).time(&l.couponExpiresAt)
-	}
-	for _, units := range []int64{l.allowance.Activity, l.allowance.Item} {
-		if units == 0 {
-			row.null()
-		} else {
-			row.number(units)
-		}
-	}
+	l.coupon.spell(row)
+	row.nonzero(l.allowance.Activity).nonzero(l.allowance.Item)
 	if l.sku == "" {
 		row.null()
 	} else {

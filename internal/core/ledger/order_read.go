@@ -14,24 +14,41 @@ var ErrNoOrder = sale.Errorf(sale.CodeNotFound, "no such order")
 
 const selectOrders = `SELECT id, activity_id, item_id, shopper_id, quantity, amount, currency, status, claimed_at, pay_by,
 	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
-	coupon_reference, entry_id, sku FROM orders `
+	coupon_reference, entry_id, sku, coupon_terms, COALESCE(coupon_series, 0) FROM orders `
 
-func scanOrder(rows *sql.Rows) (o sale.Order, err error) {
+func scanOrder(rows *sql.Rows, stored *storedTerms) (o sale.Order, err error) {
+	var code *string
+	var spelledTerms sql.RawBytes
 	err = rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, &o.ShopperID, &o.Quantity, &o.Amount, &o.Currency,
 		(*string)(&o.Status), &o.ClaimedAt, &o.PayBy, &o.PaymentID, &o.ConfirmedAt, &o.ClosedAt, &o.ClosedBy,
-		&o.Restocked, &o.CouponCode, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt, &o.CouponReference, &o.EntryID, &o.SKU)
+		&o.Restocked, &code, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt, &o.CouponReference,
+		&o.EntryID, &o.SKU, &spelledTerms, &o.CouponSeries)
+	if err != nil {
+		return o, err
+	}
 	// An ended order keeps its redeemed_at through a release, for the event of its end.
 	if o.Live = o.Status.Live(); !o.Live {
 		o.RedeemedAtWhenEnded = o.RedeemedAt
 	}
-	if o.CouponReference == nil {
-		o.RedeemedAt = nil
+	terms, err := stored.of(&o, spelledTerms)
+	if o.SetCouponTerms(terms); code != nil && terms != nil && o.ConfirmedAt != nil {
+		o.AddCoupons(*code)
 	}
 	return o, err
 }
 
+// queryOrders reads orders with their coupons. rest is what follows FROM orders.
+func queryOrders(ctx context.Context, q querier, rest string, args ...any) ([]sale.Order, error) {
+	var terms storedTerms
+	orders, err := collect(ctx, q, func(rows *sql.Rows) (sale.Order, error) { return scanOrder(rows, &terms) }, selectOrders+rest, args...)
+	if err != nil {
+		return nil, err
+	}
+	return orders, readCoupons(ctx, q, orders)
+}
+
 func readOrders(ctx context.Context, q querier, ids []sale.OrderID) ([]sale.Order, error) {
-	return collect(ctx, q, scanOrder, selectOrders+"WHERE id IN "+numberList(ids)+" ORDER BY id")
+	return queryOrders(ctx, q, "WHERE id IN "+numberList(ids)+" ORDER BY id")
 }
 
 func (l *Ledger) ordersByID(ctx context.Context, ids []sale.OrderID) (map[sale.OrderID]sale.Order, error) {
@@ -91,8 +108,7 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 	case filter.ActivityID != "":
 		index = "by_activity"
 	}
-	orders, err := collect(ctx, l.db, scanOrder,
-		selectOrders+"FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
+	orders, err := queryOrders(ctx, l.db, "FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
 	if err != nil {
 		return nil, fmt.Errorf("list orders: %w", err)
 	}

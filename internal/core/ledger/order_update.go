@@ -12,16 +12,15 @@ import (
 
 // updates are the rows that a posting writes for its changes to stored orders.
 type updates struct {
-	changed                 map[sale.OrderID]*sale.Order
-	endedHolds              []sale.OrderID
-	newPayments, newCoupons bulk
+	changed     map[sale.OrderID]*sale.Order
+	endedHolds  []sale.OrderID
+	newPayments bulk
 }
 
 func newUpdates() updates {
 	return updates{
 		changed:     map[sale.OrderID]*sale.Order{},
 		newPayments: bulk{head: "INSERT INTO payments (payment_id, order_id, activity_id, amount, currency, outcome, reason, received_at)"},
-		newCoupons:  bulk{head: "INSERT INTO coupons (code, order_id)"},
 	}
 }
 
@@ -29,7 +28,7 @@ func newUpdates() updates {
 func (u *updates) save(order *sale.Order) { u.changed[order.ID] = order }
 
 func (u *updates) writeUpdates(ctx context.Context, q querier) error {
-	if err := execAll(ctx, q, &u.newPayments, &u.newCoupons); err != nil {
+	if err := u.newPayments.exec(ctx, q); err != nil {
 		return err
 	}
 	if len(u.changed) > 0 {
@@ -56,8 +55,9 @@ var changingColumns = []struct {
 	{"closed_by", func(b *bulk, o *sale.Order) *bulk { return b.optional((*string)(o.ClosedBy)) }},
 	{"restocked", func(b *bulk, o *sale.Order) *bulk { return b.boolean(o.Restocked) }},
 	{"coupon_code", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.CouponCode) }},
+	{"coupon_series", func(b *bulk, o *sale.Order) *bulk { return b.nonzero(o.CouponSeries) }},
 	{"coupon_reference", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.CouponReference) }},
-	{"redeemed_at", func(b *bulk, o *sale.Order) *bulk { return b.time(cmp.Or(o.RedeemedAt, o.RedeemedAtWhenEnded)) }},
+	{"redeemed_at", func(b *bulk, o *sale.Order) *bulk { return b.time(cmp.Or(o.RedeemedAtWhenEnded, o.RedeemedAt)) }},
 	{"slot", func(b *bulk, o *sale.Order) *bulk {
 		if o.Live {
 			return b.spelled("slot")

@@ -75,10 +75,8 @@ func (p *posting) confirm(ctx context.Context, order *sale.Order, paymentID stri
 	s.Held -= order.Quantity
 	s.Sold += order.Quantity
 	order.Status, order.PaymentID, order.ConfirmedAt = sale.StatusConfirmed, &paymentID, &p.now
-	if order.CouponValue != nil {
-		order.CouponCode = new(sale.NewCouponCode())
-		p.newCoupons.row().str(*order.CouponCode).number(int64(order.ID))
-	}
+	order.AddCoupons(p.issue(order)...)
+	order.JudgeCoupons(p.now)
 	p.endedHolds = append(p.endedHolds, order.ID)
 	p.save(order)
 	p.orderEvent(sale.StatusConfirmed, order.ID)

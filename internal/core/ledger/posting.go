@@ -23,6 +23,7 @@ type posting struct {
 	// payments are the stored ones that it has read, and its own, by id.
 	payments map[string]sale.Payment
 	updates
+	couponRows
 }
 
 // book is a locked activity within a posting.
@@ -31,6 +32,8 @@ type book struct {
 	epoch    int64
 	archived bool
 	sealed   bool
+	// couponSeries is that of the coupons which are issued now.
+	couponSeries int64
 	shelf
 	returns     []sale.Return
 	wantRebuild bool
@@ -43,7 +46,7 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 	}
 	var changedGate bool
 	err := l.transact(ctx, func(tx *sql.Tx) error {
-		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates()}
+		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows()}
 		if err := p.lock(ctx, activityIDs); err != nil {
 			return err
 		}
@@ -52,6 +55,9 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 			return err
 		}
 		if err := p.writeUpdates(ctx, tx); err != nil {
+			return err
+		}
+		if err := p.writeCoupons(ctx, tx); err != nil {
 			return err
 		}
 		for _, b := range p.books {
@@ -91,10 +97,10 @@ func (p *posting) lock(ctx context.Context, activityIDs []string) error {
 	}
 	return eachRow(ctx, p.tx, func(rows *sql.Rows) error {
 		b := &book{}
-		err := rows.Scan(&b.id, &b.epoch, &b.archived, &b.sealed)
+		err := rows.Scan(&b.id, &b.epoch, &b.archived, &b.sealed, &b.couponSeries)
 		p.books[b.id] = b
 		return err
-	}, "SELECT id, epoch, archived_at IS NOT NULL, sealed FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
+	}, "SELECT id, epoch, archived_at IS NOT NULL, sealed, coupon_series FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
 }
 
 // closeBook writes the book's counts, and what its gate must hear.

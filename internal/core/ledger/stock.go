@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,6 +61,15 @@ func (p *posting) stock(ctx context.Context, activityID, itemID string) (*sale.I
 		err = fmt.Errorf("%w: activity %q has no item %q", errUnstorable, activityID, itemID)
 	}
 	return b.stock.Item(itemID), err
+}
+
+// namedStock is stock for an item that a request names, and that may not exist.
+func (p *posting) namedStock(ctx context.Context, item ItemKey) (*sale.ItemStock, error) {
+	s, err := p.stock(ctx, item.ActivityID, item.ItemID)
+	if errors.Is(err, errUnstorable) {
+		return nil, sale.Errorf(sale.CodeNotFound, "no such activity or item")
+	}
+	return s, err
 }
 
 // read adds items to the shelf, and reports whether any of them shares a bound.

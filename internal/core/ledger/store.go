@@ -202,7 +202,11 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	if b := in.books[order.ActivityID]; !fits || m.Epoch != b.epoch {
 		b.wantRebuild = true
 	}
-	in.rows.add(m, &win, &order)
+	var codes []string
+	if order.Status == sale.StatusConfirmed {
+		codes = in.issue(&order)
+	}
+	in.rows.add(m, &win, &order, codes)
 	in.Orders[order.Status]++
 	in.orderEvent(order.Status, order.ID)
 	return nil

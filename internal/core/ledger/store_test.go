@@ -37,7 +37,8 @@ func TestOrdersAreStoredAlikeAloneAndInRuns(t *testing.T) {
 		var messages []message.Message
 		for _, terms := range []message.Win{
 			{}, {Price: 250}, {Coupon: &sale.CouponTerms{Value: 5}}, {Coupon: &sale.CouponTerms{Value: 5, ExpiresAt: &expiry}},
-			{Price: 250, Coupon: &sale.CouponTerms{Value: 7}},
+			{Price: 250, Coupon: &sale.CouponTerms{Value: 7}}, {Price: 250, Coupon: &sale.CouponTerms{FreeShipping: true}},
+			{Coupon: &sale.CouponTerms{Percent: 15, ExpiresAt: &expiry, Per: sale.PerUnit}},
 		} {
 			for n := range count {
 				id++
@@ -63,11 +64,13 @@ func TestOrdersAreStoredAlikeAloneAndInRuns(t *testing.T) {
 				want.Status, want.ConfirmedAt = sale.StatusConfirmed, got.ConfirmedAt
 			}
 			if want.Amount == 0 && want.CouponValue != nil {
-				require.NotNil(t, got.CouponCode)
-				var owner sale.OrderID
-				require.NoError(t, l.db.QueryRowContext(t.Context(), "SELECT order_id FROM coupons WHERE code = ?", *got.CouponCode).Scan(&owner))
-				require.Equal(t, want.ID, owner)
-				want.CouponCode = got.CouponCode
+				require.Len(t, got.Coupons, int(want.CouponTerms.Count(2)))
+				for _, coupon := range got.Coupons {
+					found, err := l.findCoupon(t.Context(), coupon.Code)
+					require.NoError(t, err)
+					require.Equal(t, want.ID, found.orderID)
+				}
+				want.CouponCode, want.Coupons = &got.Coupons[0].Code, got.Coupons
 			}
 			require.Equal(t, want, got)
 		}

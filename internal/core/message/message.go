@@ -17,6 +17,7 @@
 package message
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -62,6 +63,17 @@ type Win struct {
 type Terms struct {
 	Allowance sale.Allowance `json:"allowance,omitzero"`
 	SKU       string         `json:"sku,omitempty"`
+	// FullCoupon is set for a coupon that is more than a value and an expiry.
+	FullCoupon *sale.CouponTerms `json:"coupon,omitempty"`
+}
+
+// TermsOf returns the terms on which an item is won.
+func TermsOf(spec *sale.Spec, item sale.Item) Terms {
+	terms := Terms{Allowance: spec.Allowance(item), SKU: item.SKU}
+	if item.Coupon != nil && !item.Coupon.Plain() {
+		terms.FullCoupon = item.Coupon
+	}
+	return terms
 }
 
 // Encode spells the terms as one word.
@@ -141,9 +153,7 @@ func (m Message) Order(win Win) sale.Order {
 	if win.SKU != "" {
 		order.SKU = new(win.SKU)
 	}
-	if win.Coupon != nil {
-		order.CouponValue, order.CouponExpiresAt = &win.Coupon.Value, win.Coupon.ExpiresAt
-	}
+	order.SetCouponTerms(win.Coupon)
 	return order
 }
 
@@ -224,7 +234,8 @@ func (r *winReader) readTerms(word string) (ok bool) {
 		return true
 	}
 	r.spelled, r.terms = word, Terms{}
-	return json.Unmarshal([]byte(word), &r.terms) == nil && r.terms.Allowance.Valid() && sale.CheckSKU("sku", r.terms.SKU) == nil
+	return json.Unmarshal([]byte(word), &r.terms) == nil && r.terms.Allowance.Valid() && sale.CheckSKU("sku", r.terms.SKU) == nil &&
+		(r.terms.FullCoupon == nil || r.terms.FullCoupon.Check("") == nil)
 }
 
 func (r *winReader) read(line string) (Win, bool) {
@@ -244,7 +255,8 @@ func (r *winReader) read(line string) (Win, bool) {
 	if r.hasTerms && !r.readTerms(f.word()) {
 		return win, false
 	}
-	win.Terms, win.ShopperID = r.terms, UnescapeShopper(f.rest)
+	win.Terms, win.Coupon, win.ShopperID = r.terms, cmp.Or(r.terms.FullCoupon, win.Coupon), UnescapeShopper(f.rest)
+	f.bad = f.bad || win.Coupon.Count(win.Quantity) > sale.MaxCouponsPerOrder
 	return win, !f.bad && len(win.ItemID) <= sale.MaxIDBytes && sale.ValidKey(win.Key) && sale.ValidShopperID(win.ShopperID)
 }
 

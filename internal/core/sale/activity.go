@@ -96,12 +96,6 @@ type Item struct {
 	Enabled       Switch       `json:"enabled,omitempty"`
 }
 
-// CouponTerms is what the coupon of a confirmed order is worth.
-type CouponTerms struct {
-	Value     int64      `json:"value"`
-	ExpiresAt *time.Time `json:"expires_at,omitempty"`
-}
-
 // Expired reports whether the item's coupon could no longer be spent, which ends its sale.
 func (i *Item) Expired(now time.Time) bool {
 	return i.Coupon != nil && i.Coupon.ExpiresAt != nil && !now.Before(*i.Coupon.ExpiresAt)

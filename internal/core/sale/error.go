@@ -37,6 +37,7 @@ const (
 	CodeAlreadyRedeemed    Code = "already_redeemed"
 	CodeCouponExpired      Code = "coupon_expired"
 	CodeCouponVoid         Code = "coupon_void"
+	CodeBelowMinSpend      Code = "below_min_spend"
 	CodeWrongShopper       Code = "wrong_shopper"
 )
 

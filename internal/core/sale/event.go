@@ -7,9 +7,11 @@ type EventType string
 
 // The event types besides those of OrderEvent.
 const (
-	EventRefundDue      EventType = "payment.refund_due"
-	EventCouponRedeemed EventType = "coupon.redeemed"
-	EventCouponReleased EventType = "coupon.released"
+	EventRefundDue       EventType = "payment.refund_due"
+	EventCouponRedeemed  EventType = "coupon.redeemed"
+	EventCouponReleased  EventType = "coupon.released"
+	EventCouponsVoided   EventType = "coupons.voided"
+	EventCouponsExtended EventType = "coupons.extended"
 )
 
 // OrderEvent is the type of the event for an order entering a status.
@@ -24,6 +26,34 @@ type Event struct {
 	Order   *Order   `json:"order"`
 	Payment *Payment `json:"payment,omitempty"`
 	Coupon  *Coupon  `json:"coupon,omitempty"`
+	// ActivityID and ItemID are set in an event that is about no one order.
+	ActivityID string `json:"activity_id,omitempty"`
+	ItemID     string `json:"item_id,omitempty"`
+	// ExpiresAt is what coupons were extended to.
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+}
+
+// FillVersion1 adds what an event lacks if version 1 of the schema stored it whole.
+func (e *Event) FillVersion1() {
+	o := e.Order
+	if o == nil || o.Coupons != nil {
+		return
+	}
+	code := o.CouponCode
+	if o.SetCouponTerms(nil); o.CouponValue != nil {
+		o.SetCouponTerms(&CouponTerms{Value: *o.CouponValue, ExpiresAt: o.CouponExpiresAt})
+	}
+	if code == nil {
+		return
+	}
+	redemption := Redemption{RedeemedAt: o.RedeemedAt}
+	if e.Coupon != nil && e.Coupon.Reference != nil {
+		redemption.Reference, redemption.Discount = e.Coupon.Reference, o.CouponValue
+	}
+	o.AddCoupons(*code)
+	if o.SetRedemption(0, redemption, e.At); e.Coupon != nil {
+		*e.Coupon = o.Coupon(0)
+	}
 }
 
 // Webhook is where the pushing of events stands in the feed.

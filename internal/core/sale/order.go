@@ -75,29 +75,35 @@ const (
 
 // Order is a won claim. Fields that do not apply yet are null in JSON.
 type Order struct {
-	ID              OrderID    `json:"id"`
-	ActivityID      string     `json:"activity_id"`
-	ItemID          string     `json:"item_id"`
-	SKU             *string    `json:"sku"`
-	ShopperID       string     `json:"shopper_id"`
-	Quantity        int64      `json:"quantity"`
-	Amount          int64      `json:"amount"`
-	Currency        string     `json:"currency"`
-	Status          Status     `json:"status"`
-	Live            bool       `json:"live"`
-	ClaimedAt       time.Time  `json:"claimed_at"`
-	PayBy           *time.Time `json:"pay_by"`
-	PaymentID       *string    `json:"payment_id"`
-	ConfirmedAt     *time.Time `json:"confirmed_at"`
-	ClosedAt        *time.Time `json:"closed_at"`
-	ClosedBy        *Closer    `json:"closed_by"`
-	Restocked       bool       `json:"restocked"`
-	CouponCode      *string    `json:"coupon_code"`
-	CouponValue     *int64     `json:"coupon_value"`
-	CouponExpiresAt *time.Time `json:"coupon_expires_at"`
-	RedeemedAt      *time.Time `json:"redeemed_at"`
-	EntryID         *EntryID   `json:"entry_id"`
-	// CouponReference is the shop's order that the coupon is spent on.
+	ID              OrderID      `json:"id"`
+	ActivityID      string       `json:"activity_id"`
+	ItemID          string       `json:"item_id"`
+	SKU             *string      `json:"sku"`
+	ShopperID       string       `json:"shopper_id"`
+	Quantity        int64        `json:"quantity"`
+	Amount          int64        `json:"amount"`
+	Currency        string       `json:"currency"`
+	Status          Status       `json:"status"`
+	Live            bool         `json:"live"`
+	ClaimedAt       time.Time    `json:"claimed_at"`
+	PayBy           *time.Time   `json:"pay_by"`
+	PaymentID       *string      `json:"payment_id"`
+	ConfirmedAt     *time.Time   `json:"confirmed_at"`
+	ClosedAt        *time.Time   `json:"closed_at"`
+	ClosedBy        *Closer      `json:"closed_by"`
+	Restocked       bool         `json:"restocked"`
+	CouponCode      *string      `json:"coupon_code"`
+	CouponValue     *int64       `json:"coupon_value"`
+	CouponExpiresAt *time.Time   `json:"coupon_expires_at"`
+	RedeemedAt      *time.Time   `json:"redeemed_at"`
+	EntryID         *EntryID     `json:"entry_id"`
+	CouponTerms     *CouponTerms `json:"coupon_terms"`
+	// Coupons is empty until the order is confirmed. CouponCode and CouponExpiresAt are then the first's.
+	Coupons []OrderCoupon `json:"coupons"`
+	// CouponSeries places the confirmation among the item's changes, and CouponChanges are those since.
+	CouponSeries  int64          `json:"-"`
+	CouponChanges []CouponChange `json:"-"`
+	// CouponReference and RedeemedAt are those of the coupon that was spent first.
 	CouponReference *string `json:"-"`
 	// RedeemedAtWhenEnded is RedeemedAt at the refund, which a later release leaves as it is.
 	RedeemedAtWhenEnded *time.Time `json:"-"`
@@ -107,16 +113,15 @@ type Order struct {
 // Events are rebuilt by it and must never change, so it has to undo every later
 // change of a field.
 func (o Order) AsOf(status Status) Order {
-	o.CouponReference = nil
-	if !status.Live() {
-		o.RedeemedAt = o.RedeemedAtWhenEnded
-		return o
+	o.CouponReference, o.RedeemedAt = nil, o.RedeemedAtWhenEnded
+	if status.Live() {
+		o.Status, o.Live = status, true
+		o.ClosedAt, o.ClosedBy, o.Restocked, o.RedeemedAt, o.RedeemedAtWhenEnded = nil, nil, false, nil, nil
 	}
-	o.Status, o.Live = status, true
-	o.ClosedAt, o.ClosedBy, o.Restocked, o.RedeemedAt, o.RedeemedAtWhenEnded = nil, nil, false, nil, nil
-	if status != StatusConfirmed {
-		o.PaymentID, o.ConfirmedAt, o.CouponCode = nil, nil, nil
+	if status == StatusUnpaid {
+		o.PaymentID, o.ConfirmedAt = nil, nil
 	}
+	o.rewindCoupons()
 	return o
 }
 

@@ -96,9 +96,7 @@ func parseItem(path string, document []byte, currency string) (Item, error) {
 	if err := cmp.Or(o.close(readOnlyItemFields), errs[0], errs[1]); err != nil || coupon == nil {
 		return item, err
 	}
-	item.Coupon = &CouponTerms{}
-	o = openObject(path+"coupon.", coupon)
-	required(o, "value", &amount{&item.Coupon.Value, currency})
-	optional(o, "expires_at", &item.Coupon.ExpiresAt)
-	return item, o.close(nil)
+	var err error
+	item.Coupon, err = parseCoupon(path+"coupon.", coupon, currency)
+	return item, err
 }

@@ -74,8 +74,10 @@ var itemChecks = []struct {
 	applies func(r review, before, item Item) bool
 }{
 	{WarnHTMLInText, causeHTML, func(_ review, _, item Item) bool { return hasHTML(item.Title, item.Description) }},
-	{WarnOneCouponPerOrder, "max_quantity lets a shopper pay for several units, but an order gets one coupon, worth no more than for one unit",
-		func(_ review, _, item Item) bool { return item.Coupon != nil && item.Price > 0 && item.MaxQuantity > 1 }},
+	{WarnOneCouponPerOrder, "max_quantity lets a shopper pay for several units, but an order gets one coupon, worth no more than for one unit; set the coupon's per to unit",
+		func(_ review, _, item Item) bool {
+			return item.Coupon.Count(item.MaxQuantity) == 1 && item.Price > 0 && item.MaxQuantity > 1
+		}},
 	{WarnCouponExpiresEarly, "the coupon's expires_at is in the past, so the item is not sold",
 		func(r review, _, item Item) bool { return expiresBefore(item, r.now) }},
 	{WarnCouponExpiresEarly, "the coupon's expires_at is before the sale and its time to pay are over; the item is not sold from then on",
@@ -84,7 +86,7 @@ var itemChecks = []struct {
 		}},
 	{WarnCouponRemoved, "the coupon is removed, and the item sells on without one",
 		func(_ review, before, item Item) bool { return before.Coupon != nil && item.Coupon == nil }},
-	{WarnIssuedCouponsUnchanged, "the coupon changes for new orders only; those already won keep their coupon's value and expires_at",
+	{WarnIssuedCouponsUnchanged, "the coupon changes for new orders only; those already won keep their terms, and issued coupons can be voided or extended",
 		func(r review, before, item Item) bool {
 			return r.tallies[item.ID].Taken() > 0 && before.Coupon != nil && !reflect.DeepEqual(before.Coupon, item.Coupon)
 		}},

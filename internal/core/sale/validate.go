@@ -134,7 +134,7 @@ func (i *Item) normalize(path string, h *Header) error {
 	if i.Title == "" {
 		i.Title = i.ID
 	}
-	err := errors.Join(
+	return errors.Join(
 		CheckItemID(path+"id", i.ID),
 		checkTexts(path, i.Title, i.Description, i.ImageURL),
 		CheckSKU(path+"sku", i.SKU),
@@ -146,14 +146,7 @@ func (i *Item) normalize(path string, h *Header) error {
 		checkRange(path+"price", i.Price, 0, MaxMoney/max(i.MaxQuantity, 1)),
 		checkRange(path+"overbook", i.Overbook, 0, MaxStock),
 		require(path+"overbook", i.Overbook == 0 || i.Price > 0, "must be 0 at price 0, where every win is sold at once"),
-	)
-	if i.Coupon == nil {
-		return err
-	}
-	i.Coupon = &CouponTerms{Value: i.Coupon.Value, ExpiresAt: inUTC(i.Coupon.ExpiresAt)}
-	return errors.Join(err,
-		checkRange(path+"coupon.value", i.Coupon.Value, 1, MaxMoney),
-		checkTime(path+"coupon.expires_at", i.Coupon.ExpiresAt),
+		i.normalizeCoupon(path),
 	)
 }
 

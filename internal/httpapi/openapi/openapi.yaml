@@ -508,6 +508,40 @@ paths:
       summary: Rebuild an activity's state in Redis from SQL
       description: Claims get 503 meanwhile. The claim URLs stay the same.
       responses: *controlResponses
+  /admin/v1/activities/{id}/items/{item}/coupons/void:
+    parameters: &itemInPath
+      - $ref: "#/components/parameters/ActivityID"
+      - {name: item, in: path, required: true, schema: {$ref: "#/components/schemas/ItemID"}}
+    post:
+      operationId: voidCoupons
+      tags: [catalog]
+      summary: Void the unspent coupons that an item has issued so far
+      description: Orders and stock stay. A spent one becomes void if it is released. It sends one event, `coupons.voided`.
+      responses: &changedCoupons
+        "200":
+          description: How many coupons that changed.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ChangedCoupons"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+  /admin/v1/activities/{id}/items/{item}/coupons/extend:
+    parameters: *itemInPath
+    post:
+      operationId: extendCoupons
+      tags: [catalog]
+      summary: Give the unspent coupons that an item has issued so far a later expiry
+      description: Expired ones revive, and none is shortened. It sends one event, `coupons.extended`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [expires_at]
+              properties:
+                expires_at: {type: string, format: date-time}
+      responses: *changedCoupons
   /admin/v1/activities/import:
     post:
       operationId: importActivities
@@ -659,19 +693,23 @@ paths:
       tags: [checkout]
       summary: Look up a coupon
       security: *checkout
+      parameters:
+        - {name: order_total, in: query, description: Gives an active coupon's `discount`., schema: {type: integer, format: int64, minimum: 0}}
       responses:
         "200": &coupon
           description: The coupon.
           content: {application/json: {schema: {$ref: "#/components/schemas/Coupon"}}}
+        "400": *invalid
         "401": *unauthorized
         "404": *notFound
+        "409": {description: "`below_min_spend`.", content: *problemContent}
         default: *problem
   /admin/v1/coupons/redeem:
     post:
       operationId: redeemCoupon
       tags: [checkout]
       summary: Spend a coupon
-      description: Repeating with the same reference is 200.
+      description: Repeating with the same reference is 200, with the first `discount`.
       security: *checkout
       requestBody: &couponUse
         required: true
@@ -682,7 +720,7 @@ paths:
         "401": *unauthorized
         "404": *notFound
         "409":
-          description: "`already_redeemed`, `coupon_expired`, `coupon_void` or `wrong_shopper`."
+          description: "`already_redeemed`, `coupon_expired`, `coupon_void`, `below_min_spend` or `wrong_shopper`."
           content: *problemContent
         default: *problem
   /admin/v1/coupons/release:
@@ -992,7 +1030,7 @@ components:
           enum: [invalid, unauthorized, forbidden, not_found, method_not_allowed, too_large, rate_limited, unavailable,
             internal, conflict, precondition_failed, stock_below_taken, sold_out, insufficient_stock, already_claimed,
             limit_reached, price_changed, not_started, ended, paused, wrong_code, captcha_failed, order_queued, already_redeemed,
-            coupon_expired, coupon_void, wrong_shopper, not_eligible]
+            coupon_expired, coupon_void, below_min_spend, wrong_shopper, not_eligible]
         detail: *text
         state: &state {$ref: "#/components/schemas/State"}
         reason: &exclusion {type: string, enum: [blocked, audience], description: Why a shopper is not eligible.}
@@ -1054,13 +1092,18 @@ components:
         max_quantity: {type: integer, minimum: 1, default: 1, description: Most units in one order.}
         overbook: {type: integer, minimum: 0, default: 0, description: Unpaid holds beyond the stock. The first payments win.}
         enabled: &enabled {type: boolean, default: true, description: "With false, shoppers meet `paused`. It is separate from a pause by staff."}
-        coupon:
+        coupon: &couponTerms
           type: object
-          description: With this, each confirmed order gets a `coupon_code`.
-          required: [value]
+          description: What a confirmed order gets. It has exactly one of `value`, `percent` and `free_shipping`.
           properties:
             value: *money
+            percent: {type: integer, minimum: 1, maximum: 100}
+            max_value: {type: integer, format: int64, minimum: 1, description: The most that a `percent` takes off.}
+            free_shipping: {type: boolean}
+            min_spend: {type: integer, format: int64, minimum: 0, description: The least `order_total` that it can be spent on.}
             expires_at: &time {type: string, format: date-time}
+            valid_for_seconds: {type: integer, minimum: 1, description: "From the order's confirmation. With `expires_at` too, the earlier holds."}
+            per: {type: string, enum: [order, unit], default: order, description: "What gets a code. With `unit`, `max_quantity` is at most 100."}
     Definition:
       type: object
       required: [title, starts_at, ends_at, currency, items]
@@ -1294,7 +1337,8 @@ components:
     Order:
       type: object
       required: [id, activity_id, item_id, shopper_id, quantity, amount, currency, status, live, claimed_at, pay_by,
-        payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at]
+        payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
+        coupon_terms, coupons]
       properties:
         id: *orderIDValue
         activity_id: *id
@@ -1316,8 +1360,19 @@ components:
         coupon_code: *textOrNull
         coupon_value: {<<: *count, nullable: true}
         coupon_expires_at: *timeOrNull
-        redeemed_at: *timeOrNull
         entry_id: {type: string, nullable: true, description: "The entry that won it, if it came from a line."}
+        redeemed_at: {<<: *timeOrNull, description: Of the coupon that was spent first.}
+        coupon_terms: {<<: *couponTerms, nullable: true, description: The item's `coupon` when the order was won.}
+        coupons:
+          type: array
+          description: Empty until the order is confirmed. `coupon_code` and `coupon_expires_at` are then the first's.
+          items:
+            type: object
+            required: [code, status, expires_at]
+            properties:
+              code: *text
+              status: &couponStatus {type: string, enum: [active, redeemed, expired, void]}
+              expires_at: *timeOrNull
         replayed: {type: boolean, description: Set on the answer to a repeated cancellation or refund.}
         server_time: {<<: *time, description: Only when the reply is this one order.}
 
@@ -1383,19 +1438,34 @@ components:
         code: {type: string, description: "Case, width, spaces, punctuation and look-alike letters do not matter."}
         reference: {type: string, description: "The shop's own order. After a release, redeem with a new one."}
         shopper_id: *shopperID
+        order_total: {<<: *count, description: In minor units. To redeem any coupon but a plain `value` requires it.}
     Coupon:
       type: object
-      required: [code, order_id, shopper_id, value, currency, expires_at, status, reference, redeemed_at]
+      required: [code, order_id, activity_id, item_id, shopper_id, kind, value, percent, max_value, free_shipping, min_spend,
+        currency, expires_at, status, reference, redeemed_at, order_total, discount]
       properties:
         code: *text
         order_id: *orderIDValue
+        activity_id: *id
+        item_id: *itemID
         shopper_id: *shopperID
-        value: *money
+        kind: {type: string, enum: [amount, percent, free_shipping]}
+        value: {<<: *count, description: "0 unless the kind is `amount`."}
+        percent: *count
+        max_value: {<<: *count, description: 0 for no limit.}
+        free_shipping: *flag
+        min_spend: *money
         currency: *currency
         expires_at: *timeOrNull
-        status: {type: string, enum: [active, redeemed, expired, void]}
+        status: *couponStatus
         reference: *textOrNull
         redeemed_at: *timeOrNull
+        order_total: {<<: *count, nullable: true}
+        discount: {<<: *count, nullable: true, description: "What comes off `order_total`, rounded down. 0 for free shipping."}
+    ChangedCoupons:
+      type: object
+      required: [changed]
+      properties: {changed: *count}
     Event:
       type: object
       required: [id, type, at, order]
@@ -1404,7 +1474,7 @@ components:
         type:
           type: string
           enum: [order.unpaid, order.confirmed, order.cancelled, order.expired, order.refunded, order.rejected,
-            payment.refund_due, coupon.redeemed, coupon.released]
+            payment.refund_due, coupon.redeemed, coupon.released, coupons.voided, coupons.extended]
         at: *time
         order:
           type: object
@@ -1413,6 +1483,9 @@ components:
           allOf: [{$ref: "#/components/schemas/Order"}]
         payment: {$ref: "#/components/schemas/Payment"}
         coupon: {$ref: "#/components/schemas/Coupon"}
+        activity_id: *id
+        item_id: *itemID
+        expires_at: {<<: *time, description: What the item's coupons were extended to.}
 
     Audit:
       type: object

@@ -1,0 +1,40 @@
+package couponsync
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+
+	"flashsale/internal/core/ledger"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/httpapi"
+)
+
+func itemInPath(c *fiber.Ctx) ledger.ItemKey {
+	return ledger.ItemKey{ActivityID: httpapi.Param(c, "activity"), ItemID: httpapi.Param(c, "item")}
+}
+
+func (s *Service) voidCoupons(c *fiber.Ctx) error { return s.changeCoupons(c, nil) }
+
+func (s *Service) extendCoupons(c *fiber.Ctx) error {
+	var body struct {
+		ExpiresAt json.RawMessage `json:"expires_at"`
+	}
+	if err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &body); err != nil {
+		return err
+	}
+	expiresAt, err := sale.ParseExtension(body.ExpiresAt, time.Now())
+	if err != nil {
+		return err
+	}
+	return s.changeCoupons(c, &expiresAt)
+}
+
+func (s *Service) changeCoupons(c *fiber.Ctx, expiresAt *time.Time) error {
+	changed, err := s.Ledger.ChangeCoupons(c.UserContext(), itemInPath(c), expiresAt)
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, sale.ChangedCoupons{Changed: changed})
+}
