@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"flashsale/internal/core/sale"
@@ -15,6 +16,7 @@ const (
 	currency   = "currency"
 	timezone   = "timezone"
 	price      = "price"
+	stock      = "stock"
 )
 
 // kind groups the columns from which a table's way of writing values is learnt.
@@ -54,7 +56,7 @@ type column[T any] struct {
 
 var defaultHeader, defaultItem = sale.DefaultHeader(), sale.DefaultItem()
 
-var activityColumns = []column[sale.Header]{
+var activityColumns = append([]column[sale.Header]{
 	{columnSpec{name: "activity_title", field: "title", required: true},
 		func(h *sale.Header, v value) error { return v.label(&h.Title) }},
 	{columnSpec{name: "activity_description", field: "description"},
@@ -82,9 +84,9 @@ var activityColumns = []column[sale.Header]{
 		func(h *sale.Header, v value) error { return keyword(v, &h.Challenge, defaultHeader.Challenge) }},
 	{columnSpec{name: "activity_enabled", field: "enabled", lenient: true},
 		func(h *sale.Header, v value) error { return v.enabled(&h.Enabled) }},
-}
+}, activityRuleColumns...)
 
-var itemColumns = append([]column[sale.Item]{
+var itemColumns = slices.Concat(itemRuleColumns, []column[sale.Item]{
 	{columnSpec{name: "item_title", field: "title"}, setItemTitle},
 	{columnSpec{name: "item_description", alias: "description", field: "description"},
 		func(i *sale.Item, v value) error { return v.label(&i.Description) }},
@@ -92,14 +94,14 @@ var itemColumns = append([]column[sale.Item]{
 		func(i *sale.Item, v value) error { return v.label(&i.ImageURL) }},
 	{columnSpec{name: price, kind: moneyKind, required: true},
 		func(i *sale.Item, v value) error { return v.amount(&i.Price) }},
-	{columnSpec{name: "stock", kind: countKind, required: true}, setStock},
+	{columnSpec{name: stock, kind: countKind}, setStock},
 	{columnSpec{name: "max_quantity", kind: countKind},
 		func(i *sale.Item, v value) error { return v.count(&i.MaxQuantity, defaultItem.MaxQuantity) }},
 	{columnSpec{name: "overbook", kind: countKind, needs: price},
 		func(i *sale.Item, v value) error { return v.count(&i.Overbook, 0) }},
 	{columnSpec{name: "item_enabled", alias: "enabled", field: "enabled", lenient: true},
 		func(i *sale.Item, v value) error { return v.enabled(&i.Enabled) }},
-}, couponColumns...)
+}, couponColumns)
 
 func setCurrency(header *sale.Header, v value) error {
 	code, err := v.cell.Code()
@@ -109,16 +111,30 @@ func setCurrency(header *sale.Header, v value) error {
 
 func setItemTitle(item *sale.Item, v value) error {
 	err := v.label(&item.Title)
+	if v.itemName().name == sku {
+		item.Title = cmp.Or(item.Title, item.SKU)
+	}
 	item.Title = cmp.Or(item.Title, item.ID)
 	return err
 }
 
+var errUnitsToAdd = errors.New("looks like units to add, but stock is the total; write the new total")
+
 func setStock(item *sale.Item, v value) error {
 	switch {
+	case v.empty() && item.Pool != "":
+		item.Stock = sale.NoOwnStock
+		return nil
+	case v.empty() && !v.value(pool).empty():
+		return errors.New("may be empty only in a pool, and a new pool needs a column " + poolStock)
+	case v.empty():
+		return errEmpty
+	case v.cell.Merged && item.Pool != "":
+		return errors.New("is merged with the cell above; the stock that items share goes in the column " + poolStock)
 	case v.cell.Merged:
 		return errors.New("is merged with the cell above, but every item has a stock of its own")
 	case strings.HasPrefix(strings.TrimPrefix(v.cell.Text, "'"), "+"):
-		return errors.New("looks like units to add, but stock is the total; write the new total")
+		return errUnitsToAdd
 	default:
 		return v.count((*int64)(&item.Stock), 0)
 	}

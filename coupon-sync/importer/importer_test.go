@@ -171,7 +171,7 @@ func TestRefusalsNameRowColumnAndCause(t *testing.T) {
 		header + ",expires_at\n" + activity + "x,,0,1,2027-02-01 10:00":        `"2027-02-01 10:00" is the expiry of a coupon`,
 		header + ",Price\n":                                                    `row 1, column Price (J): repeats column price (H)`,
 		"activity_id,item_id,stokc\n":                                          `row 1, column stokc (C): is not a known column; call it stock`,
-		"activity_id,sku,stock\n":                                              `row 1, column item_id: the header has no such column`,
+		"activity_id,ean,stock\n":                                              `row 1, column item_id: the header has no such column`,
 		"activity_id,item_id,stock\na,x,1":                                     `row 2, column activity_id (A): "a" is unknown: there is no such activity, and a new one needs the column activity_title`,
 		header:                                                                 `has no rows`,
 		"":                                                                     `must be a CSV or XLSX file`,

@@ -43,16 +43,26 @@ func newLayout(t *table.Table, found *findings) *layout {
 	for _, index := range others {
 		l.passOver(index, found)
 	}
-	for _, name := range []string{activityID, itemID} {
-		if !l.has(name) && len(found.bad) == 0 {
-			found.refuse(l.badHeading(name, "the header has no such column"))
-		}
+	switch {
+	case len(found.bad) > 0:
+	case !l.has(activityID):
+		found.refuse(l.badHeading(activityID, "the header has no such column"))
+	case !l.has(itemID) && !l.has(sku):
+		found.refuse(l.badHeading(itemID, "the header has no such column, nor a column "+sku))
 	}
-	l.numbers, l.times = t.Numbers(l.indexes(countKind, moneyKind)...), t.Times(nil, l.indexes(timeKind)...)
+	l.learnSpelling()
+	known := len(l.columns)
 	dropUnreadable(l, activityColumns, found)
 	dropUnreadable(l, itemColumns, found)
+	if len(l.columns) < known {
+		l.learnSpelling() // The shop's own columns say nothing about ours.
+	}
 	l.warnOfUnread(found)
 	return l
+}
+
+func (l *layout) learnSpelling() {
+	l.numbers, l.times = l.table.Numbers(l.indexes(countKind, moneyKind)...), l.table.Times(nil, l.indexes(timeKind)...)
 }
 
 // passOver lets people keep a column of their own, but refuses one that looks
@@ -86,9 +96,10 @@ func (l *layout) ignore(index int, cause string, found *findings) {
 // dropUnreadable takes a lenient column with a cell that is not ours for the shop's own.
 func dropUnreadable[T any](l *layout, columns []column[T], found *findings) {
 	for _, c := range columns {
-		for n := 0; c.lenient && l.has(c.name) && n < len(l.table.Rows); n++ {
+		namesItems := c.name == sku && !l.has(itemID)
+		for n := 0; c.lenient && !namesItems && l.has(c.name) && n < len(l.table.Rows); n++ {
 			v := row{layout: l, Row: l.table.Rows[n], zone: time.UTC}.value(c.name)
-			if err := c.apply(new(T), v); err != nil {
+			if err := c.apply(new(T), v); err != nil && !v.isAside() {
 				l.ignore(l.columns[c.name], fmt.Sprintf("in row %d, %.64q %v", v.Number, v.cell.Text, err), found)
 				delete(l.columns, c.name)
 			}
@@ -117,7 +128,7 @@ func (l *layout) warnOfUnread(found *findings) {
 	// Sorting a sheet can move its header below some of its items.
 	for _, cells := range l.table.Above {
 		r := row{layout: l, Row: cells}
-		_, notAnItem := r.value(itemID).id(sale.CheckItemID)
+		_, notAnItem := r.itemName().id(sale.CheckItemID)
 		if notAnItem == nil && slices.ContainsFunc(l.indexes(countKind, moneyKind), func(index int) bool { return startsWithDigit.MatchString(r.Cell(index).Text) }) {
 			found.warn(sale.Warnf(sale.WarnIgnoredRow, "%s is ignored: it is above the header", l.placeOfRow(r.Number)))
 		}

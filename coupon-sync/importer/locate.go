@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,7 @@ var itemPath = regexp.MustCompile(`^items\[([0-9]+)\]\.(.+)$`)
 func (m *merger) locate(fault *sale.FieldError) {
 	if fault.Field == "items" {
 		if len(m.items) == 0 && !m.lostRows {
-			m.refuse(m.all[0].value(itemID), errors.New("must not be empty: a new activity needs an item"))
+			m.refuse(m.all[0].itemName(), errors.New("must not be empty: a new activity needs an item"))
 		}
 		return
 	}
@@ -40,17 +41,21 @@ func (m *merger) locate(fault *sale.FieldError) {
 	m.found.refuse(m.all[0].value(activityID).refuse(fmt.Errorf("would not be valid: %w", fault)))
 }
 
+// specOf returns the first column that fills a field, a part of it, or what it is a part of.
 func specOf[T any](columns []column[T], field string) (_ columnSpec, found bool) {
+	within := func(part, whole string) bool {
+		return strings.HasPrefix(part, whole+".") || strings.HasPrefix(part, whole+"[")
+	}
 	for _, column := range columns {
-		if cmp.Or(column.field, column.name) == field {
+		if own := cmp.Or(column.field, column.name); own == field || within(own, field) || within(field, own) {
 			return column.columnSpec, true
 		}
 	}
 	return columnSpec{}, false
 }
 
-// refusalSubject matches how the refusal of an edit starts: with an item, or with a field of the activity.
-var refusalSubject = regexp.MustCompile(`^item ([^ :]+)|^[a-z_]*`)
+// refusalSubject matches how the refusal of an edit starts: with an item, a pool or a field of the activity.
+var refusalSubject = regexp.MustCompile(`^(?:the pool of |whether )?item ([^ :]+)|^pool ([^ :]+)|^[a-z_]*`)
 
 // Place names the row that a refusal of one of the file's activities is about.
 func (s *Sheet) Place(id string, refusal error) string {
@@ -58,6 +63,8 @@ func (s *Sheet) Place(id string, refusal error) string {
 	r := activity.all[0]
 	if position, listed := activity.positions[subject[1]]; listed {
 		r = activity.items[position].row
+	} else if n := slices.IndexFunc(activity.items, func(r itemRow) bool { return r.givesStockOf(subject[2]) }); n >= 0 {
+		r = activity.items[n].row
 	} else if spec, found := specOf(activityColumns, subject[0]); found {
 		v, _ := activity.source(spec.name)
 		r = v.row

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -42,6 +43,8 @@ type merger struct {
 	refused map[cellKey]bool
 	// cleared has the places of the empty cells that undo a stored value.
 	cleared []string
+	// read remembers the answers of reads.
+	read map[string]bool
 }
 
 type cellKey struct {
@@ -51,7 +54,7 @@ type cellKey struct {
 }
 
 func (s *Sheet) merge(id string, current *sale.Definition, found *findings) sale.Definition {
-	m := merger{activityRows: s.activities[id], found: found, current: current, refused: map[cellKey]bool{},
+	m := merger{activityRows: s.activities[id], found: found, current: current, refused: map[cellKey]bool{}, read: map[string]bool{},
 		next: sale.Definition{ID: id, Header: sale.DefaultHeader()}}
 	if current != nil {
 		m.next.Header, m.next.Items = current.Header, slices.Clone(current.Items)
@@ -61,11 +64,13 @@ func (s *Sheet) merge(id string, current *sale.Definition, found *findings) sale
 	for _, column := range activityColumns {
 		m.mergeHeader(column)
 	}
+	m.findBySKU()
 	amountsIn, _ := sale.NormalizeCurrency(m.next.Currency) // A bad one is among the faults below.
 	if amountsIn != "" {
 		m.checkKeptAmounts()
 	}
 	m.mergeItems(amountsIn)
+	m.mergePools()
 	normalized, err := m.next.Normalize()
 	if err != nil {
 		for _, fault := range m.next.Faults() {
@@ -136,7 +141,7 @@ func (m *merger) canCreate() bool {
 // mergeHeader takes a value from whichever rows give it, and they must agree.
 func (m *merger) mergeHeader(c column[sale.Header]) {
 	first, found := m.source(c.name)
-	if !found {
+	if !found || !m.reads(c.name) {
 		return
 	}
 	fill(m, c, &m.next.Header, first, m.current != nil)
@@ -181,19 +186,25 @@ func (m *merger) mergeItems(currency string) {
 		stored[item.ID] = n
 	}
 	for _, r := range m.items {
+		if r.id == "" {
+			continue
+		}
 		n, exists := stored[r.id]
 		if !exists {
 			if n = len(d.Items); n == sale.MaxItems {
-				m.refuse(r.value(itemID), fmt.Errorf("is one more than the %d items that an activity may have", sale.MaxItems))
+				m.refuse(r.itemName(), fmt.Errorf("is one more than the %d items that an activity may have", sale.MaxItems))
 				return
 			} else if !m.canAdd(r) {
 				continue
 			}
 			d.Items = append(d.Items, sale.DefaultItem())
-			d.Items[n].ID = r.id
+			d.Items[n].ID, d.Items[n].Title = r.id, r.sku
+			if !r.has(stock) {
+				d.Items[n].Stock = sale.NoOwnStock
+			}
 		}
 		for _, column := range itemColumns {
-			if v := r.value(column.name); r.has(column.name) {
+			if v := r.value(column.name); r.has(column.name) && m.reads(column.name) {
 				v.currency = currency
 				fill(m, column, &d.Items[n], v, exists)
 				if currency == "" && column.kind == moneyKind { // The currency's cell is at fault.
@@ -211,23 +222,30 @@ func (m *merger) mergeItems(currency string) {
 
 // canAdd takes a row without the columns of a new item for an edit with a mistyped id.
 func (m *merger) canAdd(r itemRow) bool {
-	missing := slices.IndexFunc(itemColumns, func(c column[sale.Item]) bool { return c.required && !r.has(c.name) })
+	missing := price
+	if r.has(price) {
+		missing = stock
+	}
 	switch {
-	case missing < 0:
+	case r.has(price) && (r.has(stock) || !r.value(pool).empty() && m.reads(pool)):
 		return true
 	case m.current == nil:
-		m.refuse(m.all[0].value(itemColumns[missing].name), errors.New("the header has no such column, which a new item needs"))
+		m.refuse(m.all[0].value(missing), errors.New("the header has no such column, which a new item needs"))
 	case len(m.found.bad) < maxKeptCells:
-		m.refuse(r.value(itemID), fmt.Errorf("is unknown: there is no such item in activity %s%s", m.next.ID, m.suggest(r.id)))
+		m.refuse(r.itemName(), fmt.Errorf("is unknown: there is no such item in activity %s%s", m.next.ID, m.suggest(r)))
 	}
 	return false
 }
 
-func (m *merger) suggest(id string) string {
+func (m *merger) suggest(r itemRow) string {
 	for slips := range 2 {
 		for _, item := range m.current.Items {
-			if sale.Resembles(sale.LooseID(id), sale.LooseID(item.ID), slips) {
-				return "; did you mean " + item.ID + "?"
+			written, known := r.id, item.ID
+			if r.sku != "" {
+				written, known = r.sku, cmp.Or(item.SKU, item.ID)
+			}
+			if sale.Resembles(sale.LooseID(written), sale.LooseID(known), slips) {
+				return "; did you mean " + known + "?"
 			}
 		}
 	}
@@ -242,7 +260,8 @@ func (m *merger) warnOfSideEffects() {
 		}
 	}
 	warn(sale.WarnValueCleared, "an empty cell replaces a stored value with the default", m.cleared)
-	if now := time.Now(); now.Before(m.current.StartsAt) || !now.Before(m.current.EndsAt) || m.current.Disabled() {
+	now := time.Now()
+	if now.Before(m.current.SellsFrom()) || !now.Before(m.current.EndsAt) || m.current.Disabled() {
 		return
 	}
 	var stopped []string
@@ -256,4 +275,5 @@ func (m *merger) warnOfSideEffects() {
 		}
 	}
 	warn(sale.WarnTakenOffSale, "the column enabled takes off sale what is running", stopped)
+	warn(sale.WarnTakenOffSale, "a rule keeps shoppers from what is running", m.narrowed(now))
 }

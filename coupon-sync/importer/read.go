@@ -28,6 +28,8 @@ type activityRows struct {
 	items []itemRow
 	// positions has each item's index in items.
 	positions map[string]int
+	// skuRows has the rows that name their item only by its sku.
+	skuRows map[string]row
 	// lostRows says that an item is missing from items, as its id was refused.
 	lostRows bool
 }
@@ -35,6 +37,8 @@ type activityRows struct {
 type itemRow struct {
 	row
 	id string
+	// sku is set if the row has no item_id. Each merge then finds its id anew.
+	sku string
 }
 
 // Read finds the activities in a file. A time without an offset is in the zone of
@@ -53,7 +57,7 @@ func Read(body []byte, zoneName, encoding string) (*Sheet, error) {
 	}
 	sheet := &Sheet{activities: map[string]*activityRows{}}
 	if tables = sheet.choose(tables); len(tables) == 0 {
-		return nil, sale.Invalid("body", "must be a CSV or XLSX file with a header row that has %s and %s", activityID, itemID)
+		return nil, sale.Invalid("body", "must be a CSV or XLSX file with a header row that has %s and %s or %s", activityID, itemID, sku)
 	}
 	layouts := make([]*layout, len(tables))
 	for n := range tables {
@@ -76,15 +80,25 @@ func Read(body []byte, zoneName, encoding string) (*Sheet, error) {
 
 // choose returns the tables that are meant for import.
 func (s *Sheet) choose(tables []table.Table) (chosen []table.Table) {
-	anyListsItems := slices.ContainsFunc(tables, func(t table.Table) bool { return !t.Hidden && listsItems(t) })
+	anyVisible := func(lists func(table.Table) bool) bool {
+		return slices.ContainsFunc(tables, func(t table.Table) bool { return !t.Hidden && lists(t) })
+	}
+	// Beside a sheet with item ids, one with SKUs is more likely the shop's own.
+	lists := listsItems
+	if !anyVisible(listsItems) {
+		lists = listsSKUs
+	}
+	anyLists := anyVisible(lists)
 	for _, t := range tables {
 		switch {
-		case t.Hidden && listsItems(t):
+		case t.Hidden && lists(t):
 			s.warn(sale.Warnf(sale.WarnIgnoredSheet, "sheet %.31q is ignored: it is hidden", t.Sheet))
 		case t.Hidden:
-		case listsItems(t) || !anyListsItems:
+		case lists(t) || !anyLists:
 			chosen = append(chosen, t)
-		case slices.ContainsFunc(t.Header.Cells, func(cell table.Cell) bool { return specs[parseHeading(cell.Text).key].name == itemID }):
+		case listsSKUs(t):
+			s.warn(sale.Warnf(sale.WarnIgnoredSheet, "sheet %.31q is ignored: it has no column %s, as another has", t.Sheet, itemID))
+		case hasHeading(t, itemID):
 			s.warn(sale.Warnf(sale.WarnIgnoredSheet, "sheet %.31q is ignored: it has no column %s", t.Sheet, activityID))
 		}
 		if t.GuessedEncoding != "" {
@@ -135,6 +149,12 @@ func listsItems(t table.Table) bool {
 	return found[activityID] && found[itemID] || len(found) >= mostOfATable
 }
 
+func listsSKUs(t table.Table) bool { return hasHeading(t, activityID) && hasHeading(t, sku) }
+
+func hasHeading(t table.Table, name string) bool {
+	return slices.ContainsFunc(t.Header.Cells, func(cell table.Cell) bool { return specs[parseHeading(cell.Text).key].name == name })
+}
+
 func (s *Sheet) add(l *layout) {
 	var activity *activityRows
 	for _, cells := range l.table.Rows {
@@ -152,11 +172,11 @@ func (s *Sheet) add(l *layout) {
 			}
 		}
 		activity.all = append(activity.all, r)
-		if r.value(itemID).empty() && !fillsAny(r, itemColumns) {
+		if r.itemName().empty() && !fillsAny(r, itemColumns) {
 			continue
 		}
 		if err := activity.addItem(r); err != nil {
-			s.refuse(r.value(itemID).refuse(err))
+			s.refuse(r.itemName().refuse(err))
 			activity.lostRows = true
 		}
 	}
@@ -171,6 +191,9 @@ func (s *Sheet) activity(id string) *activityRows {
 }
 
 func (a *activityRows) addItem(r row) error {
+	if r.itemName().name == sku {
+		return a.addBySKU(r)
+	}
 	id, err := r.value(itemID).id(sale.CheckItemID)
 	if err != nil {
 		return err
@@ -188,14 +211,17 @@ var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|summe|gesa
 // isAside reports whether the row is a sum, or has text only in people's own columns.
 func (r row) isAside() bool {
 	activity, item := r.value(activityID), r.value(itemID)
+	if !r.has(itemID) {
+		item = r.value(sku)
+	}
 	if !activity.empty() && !item.empty() {
 		return false
 	}
 	first := slices.IndexFunc(r.Cells, func(cell table.Cell) bool { return cell.Text != "" })
 	if totalLabel.MatchString(r.Cells[first].Text) {
-		return (item.empty() || first == r.columns[itemID] && r.value("item_title").empty()) && r.value("starts_at").empty()
+		return (item.empty() || first == r.columns[item.name] && r.value("item_title").empty()) && r.value("starts_at").empty()
 	}
-	return activity.empty() && item.empty() && !fillsAny(r, activityColumns) && !fillsAny(r, itemColumns)
+	return activity.empty() && r.itemName().empty() && !fillsAny(r, activityColumns) && !fillsAny(r, itemColumns)
 }
 
 func fillsAny[T any](r row, columns []column[T]) bool {

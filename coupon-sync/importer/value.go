@@ -14,7 +14,10 @@ import (
 	"flashsale/internal/formats/table"
 )
 
-var errEmpty = errors.New("must not be empty")
+var (
+	errEmpty     = errors.New("must not be empty")
+	errDecimalID = errors.New("is a number cell with decimals, which drops final zeros; format the column as text and type the value again")
+)
 
 // value is a cell with what it takes to read it.
 type value struct {
@@ -48,7 +51,7 @@ func (v value) id(check func(field, id string) error) (string, error) {
 		return "", errEmpty
 	}
 	if v.cell.Kind == table.KindNumber && strings.Contains(id, ".") {
-		return "", errors.New("is a number cell with decimals, which drops final zeros; format the column as text and type the value again")
+		return "", errDecimalID
 	}
 	if invalid, ok := errors.AsType[*sale.FieldError](check(v.name, id)); ok {
 		return "", errors.New(invalid.Cause)

@@ -36,6 +36,16 @@ func (c Cell) Err() error {
 	}
 }
 
+var scientific = regexp.MustCompile(`^[0-9]([.,][0-9]+)?E\+[0-9]{2}$`)
+
+// Rounded refuses what a spreadsheet saves as CSV of a long id, such as a barcode, that it took for a number.
+func (c Cell) Rounded() error {
+	if scientific.MatchString(c.Text) {
+		return errors.New("is a number that a spreadsheet has rounded; format the column as text and type the value again")
+	}
+	return nil
+}
+
 // guarded is text that an export has kept a spreadsheet from running or converting.
 var guarded = regexp.MustCompile(`(?s)^'([-=+@＝＋－＠].*|[0-9]{3,})$|^="([^"]*)"$`)
 
