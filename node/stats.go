@@ -15,6 +15,7 @@ var outcomes = []sale.Code{
 	outcomeWon, sale.CodeSoldOut, sale.CodeInsufficientStock, sale.CodeAlreadyClaimed, sale.CodePriceChanged,
 	sale.CodeNotStarted, sale.CodeEnded, sale.CodePaused, sale.CodeWrongCode, sale.CodeCaptchaFailed, sale.CodeRateLimited,
 	sale.CodeUnauthorized, sale.CodeInvalid, sale.CodeTooLarge, sale.CodeNotFound, sale.CodeUnavailable,
+	sale.CodeLimitReached, sale.CodeNotEligible,
 }
 
 var latencyBoundsMS = [...]float64{0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000}
