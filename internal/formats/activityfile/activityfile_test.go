@@ -56,6 +56,15 @@ func TestALoneActivityWithNoIDIsCalledAfterItsFile(t *testing.T) {
 	}
 }
 
+func TestTheTextsOfRulesAreReadAsWrittenInYAML(t *testing.T) {
+	got, err := read(oneYAML+`  - {id: b, price: 0, sku: 0012345, pool: 01, audience: {claim: 1, any_of: [007, 1_0, True], label: 2027}}
+pools: [{id: 01, stock: 1}]`, "")
+	require.NoError(t, err)
+	item := got[0].Items[1]
+	assert.Equal(t, []string{"0012345", "01"}, []string{item.SKU, item.Pool})
+	assert.Equal(t, &sale.Audience{Claim: "1", AnyOf: []string{"007", "1_0", "true"}, Label: "2027"}, item.Audience)
+}
+
 func TestEverySpellingGivesTheSameActivity(t *testing.T) {
 	want := sale.Definition{ID: "007", Header: sale.DefaultHeader(),
 		Items: []sale.Item{{ID: "1e3", Title: "1.50", Price: 49900, Stock: 10, MaxQuantity: 1}}}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -79,13 +80,15 @@ func (c *converter) convert(field string, node *yaml.Node, depth int) (_ any, er
 
 var decimal = regexp.MustCompile(`^\+?(-?)0*([0-9]+(?:\.[0-9]+)?)$`)
 
+var textFields = []string{"id", "title", "description", "sku", "pool", "claim", "label"}
+
 // scalarFor keeps a value as it was written. Left to itself, YAML reads the id 007
 // as 7, the stock 010 as 8, the price 499.00 as 499 and a time without an offset as UTC.
 func scalarFor(field string, node *yaml.Node) any {
 	switch tag := node.ShortTag(); {
 	case tag == "!!null":
 		return nil
-	case tag == "!!str" || field == "id" || field == "title" || field == "description":
+	case tag == "!!str" || slices.Contains(textFields, field) || field == "any_of" && tag != "!!bool":
 		return node.Value
 	case tag == "!!bool":
 		truth, _ := strconv.ParseBool(node.Value) // YAML's spellings are among Go's.
