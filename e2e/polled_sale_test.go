@@ -56,6 +56,8 @@ func TestACouponServiceDrivesARunningSale(t *testing.T) {
 	u := newMockUpstream(t, "--upstream-missing", "disable")
 	c := u.cluster
 	definition := harness.Activity(t, harness.Coupon("ten", 1), harness.Coupon("fifty", 9), harness.Coupon("unwanted", 9))
+	definition.Pools, definition.Items[1].Pool = []sale.Pool{{ID: "budget", Stock: 9}}, "budget"
+	definition.Items[1].Releases = []sale.Release{{At: definition.EndsAt.Add(-time.Second), Units: 1}}
 	id := definition.ID
 	u.serve(t, onePerPage(definition))
 	shop := c.AwaitNodes(t, id, func(listed sale.ShopActivity) bool { return listed.Items[0].ClaimURL != "" })
@@ -72,7 +74,9 @@ func TestACouponServiceDrivesARunningSale(t *testing.T) {
 	}
 
 	t.Run("a restock with withdrawn items", func(t *testing.T) {
-		definition = edited(withStock(definition, 9), func(d *sale.Definition) { d.Items = d.Items[:1] })
+		definition = edited(withStock(definition, 9), func(d *sale.Definition) {
+			d.Items, d.Pools, d.EndsAt = d.Items[:1], nil, d.EndsAt.Add(-time.Minute)
+		})
 		u.step(t, onePerPage(definition))
 		requireRefused(t, c, fifty, sale.CodePaused)
 		winOnceReturned(t, c, ten.ClaimURL, "bob")

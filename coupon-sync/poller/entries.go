@@ -127,6 +127,12 @@ func (p *poll) keepWithdrawn(ctx context.Context, next sale.Definition, current 
 	var ids []string
 	for n, item := range current.Spec.Items {
 		if !listed[item.ID] && ordered[item.ID] {
+			// The entry may have dropped its pool too, and moved the window off its releases.
+			if _, kept := next.Pool(item.Pool); item.Pool != "" && !kept {
+				pool, _ := current.Spec.Pool(item.Pool)
+				next.Pools = append(slices.Clone(next.Pools), pool)
+			}
+			item.Releases = nil
 			ids, next.Items = append(ids, item.ID), slices.Insert(slices.Clone(next.Items), min(n, len(next.Items)), item)
 		}
 	}
