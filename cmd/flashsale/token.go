@@ -31,7 +31,7 @@ func (f tokenFlags) signer(local localFlags) (token.Config, error) {
 type tokenCommand struct {
 	Shopper string        `arg:"" help:"The shopper's id."`
 	TTL     time.Duration `name:"ttl" default:"24h" help:"How long the token is good for."`
-	Claims  []string      `name:"claim" sep:"none" placeholder:"NAME=VALUE" help:"A claim for an audience. A name that is repeated makes a list."`
+	Claims  []string      `name:"claim" sep:"none" placeholder:"NAME=VALUE" help:"A claim for an audience, by name or JSON pointer. One that is repeated makes a list."`
 	tokenFlags
 	clientFlags
 }
@@ -55,7 +55,7 @@ func (c *tokenCommand) Run() error {
 		if !found || name == "" {
 			return sale.Invalid("--claim", "%q must be NAME=VALUE, such as tier=gold", claim)
 		}
-		if slices.Contains([]string{"sub", "exp", "nbf", "iss", "aud"}, name) {
+		if slices.Contains([]string{"sub", "exp", "nbf", "iss", "aud"}, token.ClaimPath(name)[0]) {
 			return sale.Invalid("--claim", "%s is set by <shopper>, --ttl, --jwt-issuer or --jwt-audience, or not at all", name)
 		}
 		claims[name] = append(claims[name], value)

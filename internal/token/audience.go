@@ -1,6 +1,8 @@
 package token
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -42,4 +44,51 @@ func findClaim(value gjson.Result, claim string) gjson.Result {
 		value = value.Get(gjson.Escape(pointerEscapes.Replace(name)))
 	}
 	return value
+}
+
+// claimTree is a claim that is to be signed: values, or an object of more claims.
+type claimTree struct {
+	values []string
+	fields map[string]*claimTree
+}
+
+// nest puts each claim where findClaim will look for it.
+func nest(claims map[string][]string) *claimTree {
+	root := &claimTree{}
+	for claim, values := range claims {
+		tree := root
+		for _, name := range ClaimPath(claim) {
+			if tree.fields == nil {
+				tree.fields = map[string]*claimTree{}
+			}
+			tree.fields[name] = cmp.Or(tree.fields[name], &claimTree{})
+			tree = tree.fields[name]
+		}
+		tree.values = values
+	}
+	return root
+}
+
+// ClaimPath returns the names that lead to a claim, which is a name or a JSON pointer.
+func ClaimPath(claim string) []string {
+	pointer, isPointer := strings.CutPrefix(claim, "/")
+	if !isPointer {
+		return []string{claim}
+	}
+	names := strings.Split(pointer, "/")
+	for n, name := range names {
+		names[n] = pointerEscapes.Replace(name)
+	}
+	return names
+}
+
+func (t *claimTree) MarshalJSON() ([]byte, error) {
+	switch {
+	case t.fields != nil:
+		return json.Marshal(t.fields)
+	case len(t.values) == 1:
+		return json.Marshal(t.values[0])
+	default:
+		return json.Marshal(t.values)
+	}
 }

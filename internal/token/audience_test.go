@@ -31,9 +31,11 @@ func TestAnAudienceMatchesAClaimAsText(t *testing.T) {
 }
 
 func TestSignedClaimsAreFoundAgain(t *testing.T) {
-	signed := Config{Secret: secret}.SignWith("a", time.Now().Add(time.Hour), map[string][]string{"tier": {`g"old`}, "groups": {"x", "y"}})
+	signed := Config{Secret: secret}.SignWith("a", time.Now().Add(time.Hour), map[string][]string{"tier": {`g"old`}, "groups": {"x", "y"}, "/realm/roles": {"staff"}, "/realm/a~1b": {"z"}})
 	_, err := newVerifier(t, Config{Secret: secret}).Verify(signed, time.Now())
 	require.NoError(t, err)
 	assert.True(t, InAudience(signed, &sale.Audience{Claim: "tier", AnyOf: []string{`g"old`}}))
 	assert.True(t, InAudience(signed, &sale.Audience{Claim: "/groups/1", AnyOf: []string{"y"}}))
+	assert.True(t, InAudience(signed, &sale.Audience{Claim: "/realm/roles", AnyOf: []string{"staff"}}))
+	assert.True(t, InAudience(signed, &sale.Audience{Claim: "/realm/a~1b", AnyOf: []string{"z"}}))
 }

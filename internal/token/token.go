@@ -10,8 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -68,7 +66,7 @@ func (c Config) Sign(shopperID string, expires time.Time) string {
 	return c.SignWith(shopperID, expires, nil)
 }
 
-// SignWith is Sign with more claims, for audiences. One with several values becomes a list.
+// SignWith is Sign with more claims, named as audiences name them. One with several values becomes a list.
 func (c Config) SignWith(shopperID string, expires time.Time, more map[string][]string) string {
 	claims, _ := json.Marshal(struct { //nolint:errchkjson // Strings and a number always encode.
 		Subject  string `json:"sub"`
@@ -76,13 +74,9 @@ func (c Config) SignWith(shopperID string, expires time.Time, more map[string][]
 		Issuer   string `json:"iss,omitempty"`
 		Audience string `json:"aud,omitempty"`
 	}{shopperID, expires.Unix(), c.Issuer, c.Audience})
-	for _, name := range slices.Sorted(maps.Keys(more)) {
-		key, _ := json.Marshal(name)         //nolint:errchkjson // As above.
-		value, _ := json.Marshal(more[name]) //nolint:errchkjson // As above.
-		if len(more[name]) == 1 {
-			value = value[1 : len(value)-1]
-		}
-		claims = fmt.Appendf(claims[:len(claims)-1], ",%s:%s}", key, value)
+	if len(more) > 0 {
+		object, _ := json.Marshal(nest(more)) //nolint:errchkjson // As above.
+		claims = append(append(claims[:len(claims)-1], ','), object[1:]...)
 	}
 	token := base64.RawURLEncoding.AppendEncode([]byte(hs256Header+"."), claims)
 	mac := hmac.New(sha256.New, []byte(c.Secret))
