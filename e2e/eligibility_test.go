@@ -133,6 +133,20 @@ func TestABlockedShopperKeepsTheirOrdersAndWinsNoMore(t *testing.T) {
 	c.Win(t, shop.Items[1].ClaimURL, bot)
 }
 
+func TestTheBlocksCommandBlocksTheShoppersOfAnExport(t *testing.T) {
+	t.Parallel()
+	c := harness.Shared(t)
+	shop, bot, other := c.Open(t, harness.Activity(t, harness.Coupon("c", 5))), "="+harness.NewID(t), harness.NewID(t)
+	storedWin(t, c, shop.Items[0], bot)
+	export := fileToApply(t, "bots.csv", string(exportOf(t, c, shop.ID, "csv")))
+
+	assert.Contains(t, c.CLI(t, "blocks", "add", other, "--file", export, "--reason", "a script").Output(t), "Blocked 2 more")
+	awaitBlocked(t, c, c.Nodes(t), shop.ID, bot, true)
+	assert.Regexp(t, bot+" .* a script\n$", c.CLI(t, "blocks", "--shopper", bot).Output(t))
+	assert.EqualValues(t, 2, printedJSON[sale.BlockResult](t, c, "blocks", "remove", bot, other).Changed)
+	requireExit(t, c.CLI(t, "blocks", "add", ""), 2, "shopper_ids[0]")
+}
+
 func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 	harness.Alone(t)
 	c := harness.Shared(t)

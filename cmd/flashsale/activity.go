@@ -2,9 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -139,92 +136,25 @@ func describeCatalog(catalog sale.Page[sale.AdminActivity]) string {
 	var table terminal.Table
 	table.Row("ID", "TITLE", "STATE", "STARTS", "ENDS", "ITEMS", "AVAILABLE", "HELD", "SOLD")
 	for _, a := range catalog.Data {
-		var total sale.Counts
-		for _, item := range a.Items {
-			total.Available += item.Available
-			total.Held += item.Held
-			total.Sold += item.Sold
-		}
+		total := totalCounts(a)
 		table.Row(a.ID, a.Title, string(a.State), formatTime(a.StartsAt), formatTime(a.EndsAt),
 			formatCount(int64(len(a.Items))), formatCount(total.Available), formatCount(total.Held), formatCount(total.Sold))
 	}
 	return table.String()
 }
 
-func describeActivity(a sale.AdminActivity) string {
-	var facts terminal.Table
-	timeRow := func(name string, t *time.Time) {
-		if t != nil {
-			facts.Row(name, formatTime(*t))
-		}
-	}
-	facts.Row("Activity", a.ID)
-	facts.Row("Title", a.Title)
-	facts.Row("State", string(a.State))
-	timeRow("Visible from", a.VisibleFrom)
-	timeRow("Starts", &a.StartsAt)
-	timeRow("Ends", &a.EndsAt)
-	timeRow("Ended early", a.EndedAt)
-	timeRow("Archived", a.ArchivedAt)
-	facts.Row("Pay within", fmt.Sprintf("%d s, and %d s of grace", a.PayWithinSeconds, a.GraceSeconds))
-	facts.Row("Limit", formatLimit(a.Definition()))
-	for _, pool := range a.Pools {
-		facts.Row("Pool "+pool.ID, fmt.Sprintf("%s units: %s available, %s held, %s sold",
-			formatCount(pool.Stock), formatCount(pool.Available), formatCount(pool.Held), formatCount(pool.Sold)))
-	}
-	facts.Row("Challenge", string(a.Challenge))
-	facts.Row("Source", fmt.Sprintf("%s, revision %d", a.Source, a.Revision))
-	if a.Disabled() {
-		facts.Row("Enabled", "false")
-	}
-	if upstream := a.Upstream; upstream != nil {
-		timeRow("Missing upstream since", upstream.MissingSince)
-		if upstream.Error != nil {
-			facts.Row("Entry skipped", *upstream.Error)
-		}
-		for _, warning := range upstream.Warnings {
-			facts.Row("Warning", warning.Detail)
-		}
-	}
-
-	var items terminal.Table
-	items.Row("ITEM", "TITLE", "STATE", "PRICE", "COUPON", "STOCK", "AVAILABLE", "HELD", "SOLD")
+// totalCounts counts a pool's units once, though each of its items offers them.
+func totalCounts(a sale.AdminActivity) (total sale.Counts) {
+	offered := map[string]int64{}
 	for _, item := range a.Items {
-		stock := formatStock(item.Item)
-		if item.Overbook > 0 {
-			stock += "+" + formatCount(item.Overbook)
-		}
-		items.Row(item.ID, item.Title, string(item.State), formatMoney(item.Price, a.Currency), formatCoupon(item, a.Currency),
-			stock, formatCount(item.Available), formatCount(item.Held), formatCount(item.Sold))
+		offered[item.Pool] += item.Available
+		total.Held, total.Sold = total.Held+item.Held, total.Sold+item.Sold
 	}
-	return facts.String() + "\n" + items.String()
-}
-
-func formatStock(item sale.Item) string {
-	switch {
-	case item.Pool == "":
-		return formatCount(int64(item.Stock))
-	case item.Stock == sale.NoOwnStock:
-		return "pool " + item.Pool
-	default:
-		return formatCount(int64(item.Stock)) + " of pool " + item.Pool
+	total.Available = offered[""]
+	for _, pool := range a.Pools {
+		total.Available += min(offered[pool.ID], pool.Available)
 	}
-}
-
-func formatLimit(d sale.Definition) string {
-	var limits []string
-	if d.MaxPerShopper > 0 {
-		limits = append(limits, fmt.Sprintf("%d units per shopper", d.MaxPerShopper))
-	}
-	for _, item := range d.Items {
-		if item.MaxPerShopper > 0 {
-			limits = append(limits, fmt.Sprintf("%d of %s per shopper", item.MaxPerShopper, item.ID))
-		}
-	}
-	if slices.ContainsFunc(d.Items, func(item sale.Item) bool { return !d.Allowance(item).Applies() }) {
-		limits = append(limits, "one live order per shopper and "+string(d.LimitScope))
-	}
-	return strings.Join(limits, "; ")
+	return total
 }
 
 func formatMoney(minor int64, currency string) string {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"flashsale/internal/formats/activityfile"
 	"flashsale/internal/formats/table"
 	"flashsale/internal/formats/terminal"
-	"flashsale/internal/httpapi"
 	"flashsale/internal/tools/client"
 )
 
@@ -30,7 +28,7 @@ type activityApplyCommand struct {
 }
 
 func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand) error {
-	content, err := c.readFile()
+	content, err := readInput(c.File)
 	if err != nil {
 		return err
 	}
@@ -55,25 +53,6 @@ func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand)
 		}
 		return result, err
 	})
-}
-
-func (c *activityApplyCommand) readFile() ([]byte, error) {
-	file := os.Stdin
-	if c.File != "-" {
-		var err error
-		if file, err = os.Open(c.File); err != nil {
-			return nil, exitError{err, exitInvalid}
-		}
-		defer func() { _ = file.Close() }()
-	}
-	content, err := io.ReadAll(io.LimitReader(file, httpapi.ImportBodyLimit+1))
-	if err != nil {
-		return nil, exitError{err, exitInvalid}
-	}
-	if len(content) > httpapi.ImportBodyLimit {
-		return nil, sale.Errorf(sale.CodeTooLarge, "%s is over %d MiB", c.File, httpapi.ImportBodyLimit>>20)
-	}
-	return content, nil
 }
 
 func (c *activityApplyCommand) readActivities(format activityfile.Format, content []byte) ([]activityfile.Activity, error) {

@@ -20,6 +20,7 @@ type cli struct {
 	Activity     activityCommand     `cmd:"" help:"Manage the catalog."`
 	Orders       ordersCommand       `cmd:"" help:"Export orders."`
 	Coupons      couponsCommand      `cmd:"" help:"Manage the coupons of an item."`
+	Blocks       blocksCommand       `cmd:"" help:"Keep shoppers out of every sale."`
 	DeadLetters  deadLettersCommand  `cmd:"" help:"List and replay the messages that could not be stored."`
 	Webhook      webhookCommand      `cmd:"" help:"Show or move the webhook's position in the events."`
 	Audit        auditCommand        `cmd:"" help:"Check the five promises. The exit code is 7 if one is broken."`

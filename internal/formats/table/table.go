@@ -89,7 +89,7 @@ type Table struct {
 // known accepts. A sheet with no such heading has no table. Encoding is as in DecodeText.
 func Read(file []byte, encoding string, known func(heading string) bool) ([]Table, error) {
 	switch {
-	case bytes.HasPrefix(file, []byte("PK\x03\x04")):
+	case IsWorkbook(file):
 		return readWorkbook(file, known)
 	case bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("the file is an old .xls workbook, or has a password; save it as .xlsx without one, or as CSV")
@@ -97,6 +97,9 @@ func Read(file []byte, encoding string, known func(heading string) bool) ([]Tabl
 		return readCSV(file, encoding, known)
 	}
 }
+
+// IsWorkbook reports whether Read takes the file for XLSX.
+func IsWorkbook(file []byte) bool { return bytes.HasPrefix(file, []byte("PK\x03\x04")) }
 
 // ColumnName returns the letters of a column, counted from 0.
 func ColumnName(column int) string {
