@@ -29,6 +29,8 @@ const (
 type rates struct {
 	*suite
 	wrk *wrk
+	// members sends the tokens of shoppers in an audience.
+	members *wrk
 	// soldOut is an item with nothing left. The ceiling and the baseline get
 	// its claim URL too, so that all requests are alike.
 	soldOut load.Target
@@ -48,6 +50,9 @@ func (s *suite) measureRates(ctx context.Context) {
 	if r.wrk != nil {
 		defer r.wrk.close()
 	}
+	if r.members != nil {
+		defer r.members.close()
+	}
 	if !ready {
 		return
 	}
@@ -66,6 +71,11 @@ func (r *rates) setUp(ctx context.Context) (err error) {
 	}
 	if err := r.wrk.renew(); err != nil {
 		return err
+	}
+	if r.wants("rules") {
+		if r.members, err = newWrk(r.scratch, r.Threads, r.runTime(), r.signMember); err != nil {
+			return err
+		}
 	}
 	if r.soldOut, _, err = r.sellOut(ctx); err != nil {
 		return err
@@ -88,7 +98,8 @@ func (r *rates) laps() (laps []lap) {
 	}
 	include(r.wants("sold-out"), report.SoldOut, r.soldOutAnswers)
 	include(r.wants("wins", "sold-out"), report.Ceiling, r.ceiling(r.ceilingURL))
-	include(r.wants("wins", "sql", "latency"), report.Wins, r.wins(r.nodeURL(), report.StraightCPU))
+	include(r.wants("wins", "rules", "sql", "latency"), report.Wins, r.wins(r.nodeURL(), report.StraightCPU))
+	include(r.wants("rules"), report.WinsRuled, r.winsOf(r.members, r.openRuledItem, r.nodeURL(), nil))
 	include(r.baselineURL != "", report.Baseline, r.baseline)
 	include(r.wants("nginx"), report.CeilingNginx, r.ceiling(r.ceilingNginxURL))
 	include(r.wants("nginx"), report.WinsNginx, r.wins(r.info.URL, report.NginxCPU))
@@ -114,6 +125,7 @@ func (r *rates) runRounds(ctx context.Context) {
 		for ratio, sides := range map[report.ID][2]report.ID{
 			report.WinsRatio:      {report.Wins, report.Ceiling},
 			report.WinsNginxRatio: {report.WinsNginx, report.CeilingNginx},
+			report.RuledRatio:     {report.WinsRuled, report.Wins},
 			report.SoldOutRatio:   {report.SoldOut, report.Ceiling},
 			report.BaselineRatio:  {report.Wins, report.Baseline},
 		} {
@@ -174,16 +186,22 @@ func (c *cluster) openHotItem(ctx context.Context) (load.Target, error) {
 // wins races for a new item, and counts the wins that were both announced and
 // stored in time. cpu, if not nil, names the figures for each role's cost.
 func (r *rates) wins(url string, cpu func(role string) report.ID) func(context.Context, time.Duration) (float64, error) {
+	return r.winsOf(r.wrk, r.openHotItem, url, cpu)
+}
+
+// winsOf is wins for other shoppers, or another kind of item.
+func (r *rates) winsOf(crowd *wrk, open func(context.Context) (load.Target, error), url string,
+	cpu func(role string) report.ID) func(context.Context, time.Duration) (float64, error) {
 	return func(ctx context.Context, duration time.Duration) (float64, error) {
-		target, err := r.openHotItem(ctx)
-		if err = errors.Join(err, r.wrk.renew()); err != nil {
+		target, err := open(ctx)
+		if err = errors.Join(err, crowd.renew()); err != nil {
 			return 0, err
 		}
 		before, err := r.cpuSeconds()
 		if err != nil {
 			return 0, err
 		}
-		b, err := r.wrk.spend(ctx, url+target.ClaimURL, duration)
+		b, err := crowd.spend(ctx, url+target.ClaimURL, duration)
 		if err != nil {
 			return 0, err
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	rateMeasures   = []string{"wins", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "import", "listed"}
+	rateMeasures   = []string{"wins", "rules", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "import", "listed"}
 	ledgerMeasures = []string{"drop", "tenfold", "reads", "export", "rebuild", "expiry", "upgrade"}
 	measureNames   = slices.Concat(rateMeasures, []string{"readers"}, ledgerMeasures)
 )

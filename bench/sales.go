@@ -11,7 +11,10 @@ import (
 
 // openSale creates an activity, and returns its items once every node offers them.
 func (c *cluster) openSale(ctx context.Context, items ...sale.Item) ([]load.Target, error) {
-	definition := load.NewSale(items...)
+	return c.open(ctx, load.NewSale(items...))
+}
+
+func (c *cluster) open(ctx context.Context, definition sale.Definition) ([]load.Target, error) {
 	if _, err := c.admin.PutActivity(ctx, definition); err != nil {
 		return nil, fmt.Errorf("create a sale: %w", err)
 	}

@@ -11,6 +11,7 @@ const (
 	CeilingNginx ID = "ceiling-nginx"
 	Wins         ID = "wins"
 	WinsNginx    ID = "wins-nginx"
+	WinsRuled    ID = "wins-ruled"
 	SoldOut      ID = "sold-out"
 	Baseline     ID = "sql"
 	BaselinePool ID = "sql-pool"
@@ -20,6 +21,7 @@ const (
 	SoldOutRatio   ID = "sold-out-ratio"
 	SoldOutRedis   ID = "sold-out-redis"
 	BaselineRatio  ID = "sql-ratio"
+	RuledRatio     ID = "ruled-ratio"
 	ListedRatio    ID = "listed-ratio"
 
 	P50         ID = "p50"
@@ -128,6 +130,8 @@ var tables = []table{
 		{Ceiling, "Ceiling: an empty Fiber handler", "/s", none},
 		{Wins, "Stored wins, straight at one node", "/s", none},
 		{WinsRatio, "Stored wins against the ceiling", "×", atLeast(0.35)},
+		{WinsRuled, "Stored wins under a pool, an allowance and an audience", "/s", none},
+		{RuledRatio, "Stored wins under those rules, against none", "×", atLeast(0.85)},
 		{CeilingNginx, "Ceiling behind nginx", "/s", none},
 		{WinsNginx, "Stored wins through nginx and three nodes", "/s", none},
 		{WinsNginxRatio, "Stored wins through nginx against its ceiling", "×", atLeast(0.5)},
