@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -74,4 +75,33 @@ func TestTheAuditCatchesEachBrokenPromise(t *testing.T) {
 			assert.Contains(t, command.Stderr, strconv.Itoa(len(audit.Problems)))
 		})
 	}
+}
+
+func TestTheAuditChecksPoolsAndAllowances(t *testing.T) {
+	harness.Alone(t)
+	c := harness.Shared(t)
+	d := pooled(harness.Activity(t, harness.Item("adult", 60, 9), harness.Item("child", 30, 9)), 6)
+	d.MaxPerShopper, d.Items[0].MaxPerShopper = 4, 2
+	shop := c.Open(t, d)
+	adult, child := storedWin(t, c, shop.Items[0], "ann"), storedWin(t, c, shop.Items[1], "ann")
+	c.RequireCleanAudit(t, d.ID)
+
+	setQuantity := func(order sale.Order, quantity int) {
+		_, err := c.SQL(t).ExecContext(t.Context(), "UPDATE orders SET quantity = ? WHERE id = ?", quantity, int64(order.ID))
+		require.NoError(t, err)
+	}
+	for _, damage := range []struct {
+		order    sale.Order
+		quantity int
+		want     string
+	}{
+		{adult, 3, `one_live_order \S+ adult shopper "ann" has 3 units in live orders, where 2 are allowed`},
+		{child, 4, `one_live_order \S+  shopper "ann" has 5 units in live orders, where 4 are allowed`},
+		{child, 6, `no_oversell \S+  pool hall: .* 7 are held or sold, where 6 may be`},
+	} {
+		setQuantity(damage.order, damage.quantity)
+		assert.Regexp(t, damage.want, fmt.Sprint(c.AtRest(t, d.ID).Problems))
+		setQuantity(damage.order, 1)
+	}
+	c.RequireCleanAudit(t, d.ID)
 }

@@ -152,7 +152,9 @@ func TestABadUpstreamReplyLeavesTheCatalogAsItWas(t *testing.T) {
 		},
 	} {
 		u.reply.Store(new(onSecondPage(bad)))
-		view := awaitClusterView(t, c, func(view sale.Cluster) bool { return view.LastPoll != nil && strings.Contains(view.LastPoll.Error, cause) })
+		view := awaitClusterView(t, c, func(view sale.Cluster) bool {
+			return view.LastPoll != nil && strings.Contains(view.LastPoll.Error, cause)
+		})
 		assert.False(t, view.LastPoll.OK)
 		assert.NotContains(t, view.LastPoll.Error, upstreamToken)
 		require.Equal(t, definition, c.Activity(t, definition.ID).Definition(), cause)

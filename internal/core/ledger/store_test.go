@@ -105,3 +105,35 @@ func TestABacklogWithDuplicatesIsStoredInFewQueries(t *testing.T) {
 	assert.Equal(t, map[sale.Status]int{sale.StatusConfirmed: wins + 1, sale.StatusRejected: 1}, stored.Orders)
 	assert.Less(t, selects()-before, 50)
 }
+
+func TestWinsBeyondAPoolOrAnAllowanceAreRejected(t *testing.T) {
+	l, ctx := openLedger(t, 0), t.Context()
+	definition := sale.Definition{ID: "c", Header: sale.Header{EndsAt: time.Now(), Pools: []sale.Pool{{ID: "hall", Stock: 9}}},
+		Items: []sale.Item{{ID: "i", Pool: "hall", Stock: sale.NoOwnStock}, {ID: "j", Pool: "hall", Stock: 9}}}
+	require.NoError(t, l.ChangeActivities(ctx, []string{"c"}, func(string, *Activity) *Activity {
+		return NewActivity(sale.SourcePush, &sale.Spec{Definition: definition})
+	}))
+	four := sale.Allowance{Activity: 4, Item: 3}
+	for n, c := range []struct {
+		why, shopper, place string
+		quantity            int64
+		allowance           sale.Allowance
+		want                sale.Status
+	}{
+		{"the first", "ann", "i", 2, four, sale.StatusConfirmed},
+		{"the same key", "ann", "i", 1, four, sale.StatusRejected},
+		{"beyond the item's allowance", "ann", "i/k", 2, four, sale.StatusRejected},
+		{"beyond the activity's", "ann", "j/k", 3, four, sale.StatusRejected},
+		{"won before the allowance was raised, and stored late", "ann", "j/k", 1, sale.Allowance{Activity: 1, Item: 1}, sale.StatusConfirmed},
+		{"after it was raised again", "ann", "j/l", 3, sale.Allowance{Activity: 6, Item: 4}, sale.StatusConfirmed},
+		{"the rest of the pool", "bo", "i", 3, four, sale.StatusConfirmed},
+		{"beyond the pool", "cy", "j", 1, four, sale.StatusRejected},
+	} {
+		var win message.Win
+		win.OrderID, win.ShopperID, win.Quantity, win.Allowance = sale.OrderID(n+1), c.shopper, c.quantity, c.allowance
+		win.ItemID, win.Key = sale.CutKey(c.place)
+		stored, err := l.Store(ctx, []message.Message{{ActivityID: "c", ClaimedAt: time.Now(), Currency: "CNY", LimitScope: sale.ScopeItem, Wins: []message.Win{win}}})
+		require.NoError(t, err)
+		assert.Equal(t, map[sale.Status]int{c.want: 1}, stored.Orders, c.why)
+	}
+}
