@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/money"
 )
@@ -161,7 +163,7 @@ func (m *merger) mergeHeader(c column[sale.Header]) {
 }
 
 func sameWords(a, b value) bool {
-	return slices.Equal(strings.Fields(a.cell.Text), strings.Fields(b.cell.Text))
+	return slices.Equal(strings.Fields(norm.NFC.String(a.cell.Text)), strings.Fields(norm.NFC.String(b.cell.Text)))
 }
 
 // checkKeptAmounts keeps 499.00 CNY, which is stored as 49900, from becoming 49900 JPY.

@@ -131,6 +131,9 @@ func TestItemsAreFoundBySKU(t *testing.T) {
 	assert.Equal(t, ids["A+1"], importOne(t, "activity_id,sku,price,stock\na,A+1,1,1", &current).Items[3].ID)
 	requireWarnings(t, "activity_id,sku,price,stock\na,7,1,1", &current, `"7" is a new item, which goes on sale beside "007".*similar_item_id`)
 
+	current.Items[0].SKU = "Caf\u00e9"
+	assert.Len(t, importOne(t, "activity_id,activity_title,sku,price,stock\na,Cafe\u0301,Cafe\u0301,1,1\na,Caf\u00e9,007,0,900", &current).Items, 3)
+
 	withSheet := func(first string, headings ...string) string {
 		return workbook(t, first, func(book *excelize.File) error {
 			_, err := book.NewSheet("Other")

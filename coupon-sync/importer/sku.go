@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/table"
 )
@@ -48,6 +50,7 @@ func (a *activityRows) addBySKU(r row) error {
 	if err := v.sku(&item.sku); err != nil {
 		return err
 	}
+	item.sku = norm.NFC.String(item.sku) // A Mac may spell é as two characters.
 	if first, repeated := a.skuRows[item.sku]; repeated {
 		return errors.New("is already in " + first.placeOfRow(first.Number))
 	}
@@ -67,7 +70,7 @@ func (m *merger) findBySKU() {
 	taken, stored, alike := map[string]bool{}, map[string][]string{}, map[string]sale.Item{}
 	for _, item := range m.next.Items {
 		taken[item.ID] = true
-		if code := strings.TrimSpace(item.SKU); code != "" {
+		if code := norm.NFC.String(strings.TrimSpace(item.SKU)); code != "" {
 			stored[code], alike[sale.LooseID(code)] = append(stored[code], item.ID), item
 		}
 	}
