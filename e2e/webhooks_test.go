@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -36,6 +37,21 @@ type webhookReceiver struct {
 	failure  http.HandlerFunc
 	refused  []int64
 	accepted []sale.Event
+	// batches has the size of each batch that was accepted.
+	batches []int
+}
+
+// webhookPost is one event, or a batch.
+type webhookPost struct {
+	sale.Event
+	Data []sale.Event `json:"data"`
+}
+
+func (p webhookPost) webhookID() string {
+	if p.Data == nil {
+		return strconv.FormatInt(p.ID, 10)
+	}
+	return fmt.Sprintf("%d-%d", p.Data[0].ID, p.Data[len(p.Data)-1].ID)
 }
 
 func newWebhookReceiver(t *testing.T) *webhookReceiver {
@@ -48,11 +64,11 @@ func newWebhookReceiver(t *testing.T) *webhookReceiver {
 		if err != nil {
 			return // The sender was stopped.
 		}
-		var event sale.Event
+		var post webhookPost
 		assert.NoError(t, verifier.Verify(body, r.Header))
-		assert.NoError(t, json.Unmarshal(body, &event))
-		assert.Equal(t, strconv.FormatInt(event.ID, 10), r.Header.Get("Webhook-Id"))
-		if failure := receiver.record(event); failure != nil {
+		assert.NoError(t, json.Unmarshal(body, &post))
+		assert.Equal(t, post.webhookID(), r.Header.Get("Webhook-Id"))
+		if failure := receiver.record(post); failure != nil {
 			failure(w, r)
 		}
 	}))
@@ -61,13 +77,17 @@ func newWebhookReceiver(t *testing.T) *webhookReceiver {
 	return receiver
 }
 
-func (r *webhookReceiver) record(event sale.Event) (failure http.HandlerFunc) {
+func (r *webhookReceiver) record(post webhookPost) (failure http.HandlerFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	events := post.Data
+	if events == nil {
+		events = []sale.Event{post.Event}
+	}
 	if r.failure != nil {
-		r.refused = append(r.refused, event.ID)
-	} else {
-		r.accepted = append(r.accepted, event)
+		r.refused = append(r.refused, events[0].ID)
+	} else if r.accepted = append(r.accepted, events...); post.Data != nil {
+		r.batches = append(r.batches, len(events))
 	}
 	return r.failure
 }
@@ -107,12 +127,12 @@ func (r *webhookReceiver) requireDelivered(t *testing.T, feed *eventFeed) {
 }
 
 // pushEventsTo has the events after those of earlier tests pushed to the URL.
-func pushEventsTo(t *testing.T, c *harness.Cluster, url string) (*harness.Service, *eventFeed) {
+func pushEventsTo(t *testing.T, c *harness.Cluster, url string, flags ...string) (*harness.Service, *eventFeed) {
 	t.Helper()
 	feed := followFeed(t, c)
 	_, err := c.SQL(t).ExecContext(t.Context(), "UPDATE positions SET event_id = ?, owner = NULL WHERE name = 'webhook'", feed.lastID)
 	require.NoError(t, err)
-	return c.Replace(t, sale.RoleOrderService, "--webhook-url", url, "--webhook-secret", webhookSecret), feed
+	return c.Replace(t, sale.RoleOrderService, append(flags, "--webhook-url", url, "--webhook-secret", webhookSecret)...), feed
 }
 
 func TestWebhooksArriveInOrderOverFailuresAndARestart(t *testing.T) {
@@ -144,6 +164,20 @@ func TestWebhooksArriveInOrderOverFailuresAndARestart(t *testing.T) {
 	service.WaitReady(t)
 	paidOrder(t, c, item, "frank")
 	receiver.requireDelivered(t, feed)
+	assert.Empty(t, receiver.batches)
+}
+
+func TestEventsThatWaitArePostedInBatches(t *testing.T) {
+	harness.Alone(t)
+	c := harness.Shared(t)
+	receiver := newWebhookReceiver(t)
+	receiver.failWith(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
+	_, feed := pushEventsTo(t, c, receiver.url, "--webhook-batch", "4")
+	storedWins(t, c, c.Open(t, harness.Activity(t, harness.Coupon("c", 9))), 9)
+	receiver.awaitRefusals(t, 1)
+	receiver.failWith(nil)
+	receiver.requireDelivered(t, feed)
+	receiver.await(t, "full batches", func() bool { return slices.Max(receiver.batches) == 4 })
 }
 
 func TestTheExampleShopGoesFromTokenToCheckout(t *testing.T) {

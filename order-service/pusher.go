@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -81,19 +82,27 @@ func (p *pusher) follow(stored sale.Webhook) {
 }
 
 func (p *pusher) push(ctx context.Context) error {
-	events, err := p.Ledger.Events(ctx, p.position.Delivered, eventsPerPush)
-	for _, event := range events {
-		if err := p.Webhook.Send(ctx, event); err != nil {
-			p.failed(ctx, event, err)
+	size := max(p.WebhookBatch, 1)
+	events, err := p.Ledger.Events(ctx, p.position.Delivered, max(eventsPerPush/size, 1)*size)
+	for batch := range slices.Chunk(events, size) {
+		if err := p.send(ctx, batch); err != nil {
+			p.failed(ctx, batch[0], err)
 			return nil
 		}
 		p.metrics.webhookOK.Inc()
-		p.position.Delivered, p.position.Error, p.backoff = event.ID, nil, 0
+		p.position.Delivered, p.position.Error, p.backoff = batch[len(batch)-1].ID, nil, 0
 		if time.Since(p.leasedAt) > renewLeaseAt {
 			break
 		}
 	}
 	return err
+}
+
+func (p *pusher) send(ctx context.Context, batch []sale.Event) error {
+	if p.WebhookBatch == 0 {
+		return p.Webhook.Send(ctx, batch[0])
+	}
+	return p.Webhook.SendBatch(ctx, batch)
 }
 
 func (p *pusher) failed(ctx context.Context, event sale.Event, err error) {

@@ -47,6 +47,8 @@ type Config struct {
 	// Payments and Webhook are nil when switched off.
 	Payments *webhook.Verifier
 	Webhook  *webhook.Sender
+	// WebhookBatch is the most events in one post. With 0 each is posted bare.
+	WebhookBatch int
 
 	Shop        Shop
 	PublicURL   string

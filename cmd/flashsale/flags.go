@@ -69,6 +69,7 @@ type orderServiceFlags struct {
 	CheckoutToken string          `placeholder:"TOKEN" help:"Second bearer token, good for coupons and events only."`
 	WebhookURL    string          `name:"webhook-url" placeholder:"URL" help:"Where to push events."`
 	WebhookSecret string          `placeholder:"whsec_…" help:"Key that signs pushed events."`
+	WebhookBatch  int             `placeholder:"N" help:"Push up to this many events at once, at most 1,000, as a list under data. Without it, each is pushed by itself."`
 	Accounts      bool            `help:"Switch on built-in accounts."`
 	PublicURL     string          `name:"public-url" placeholder:"URL" help:"Where shoppers reach the shop. Simulated crowds go there."`
 	ShopName      string          `placeholder:"NAME" help:"The name at the top of the shop."`

@@ -11,6 +11,8 @@ import (
 	"flashsale/order-service/webhook"
 )
 
+const maxWebhookBatch = 1000
+
 type orderServiceCommand struct {
 	serviceFlags
 	ledgerFlags
@@ -66,6 +68,9 @@ func (c *orderServiceCommand) config() (config orderservice.Config, err error) {
 		if config.Payments, err = webhook.NewVerifier(c.PaymentSecret); err != nil {
 			return config, fmt.Errorf("--payment-secret: %w", err)
 		}
+	}
+	if config.WebhookBatch = c.WebhookBatch; c.WebhookBatch < 0 || c.WebhookBatch > maxWebhookBatch {
+		return config, fmt.Errorf("--webhook-batch must be from 1 to %d", maxWebhookBatch)
 	}
 	if c.WebhookURL != "" {
 		if config.Webhook, err = webhook.NewSender(c.WebhookURL, c.WebhookSecret); err != nil {

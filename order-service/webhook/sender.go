@@ -53,7 +53,22 @@ func (s *Sender) Send(ctx context.Context, event sale.Event) error {
 	if err != nil {
 		return fmt.Errorf("encode event %d: %w", event.ID, err)
 	}
-	id, now := strconv.FormatInt(event.ID, 10), time.Now()
+	return s.post(ctx, strconv.FormatInt(event.ID, 10), body)
+}
+
+// SendBatch is Send for consecutive events. Its webhook-id names both ends: a
+// later try may hold more events, and must then not be dropped as a repeat.
+func (s *Sender) SendBatch(ctx context.Context, events []sale.Event) error {
+	id := fmt.Sprintf("%d-%d", events[0].ID, events[len(events)-1].ID)
+	body, err := json.Marshal(map[string][]sale.Event{"data": events})
+	if err != nil {
+		return fmt.Errorf("encode events %s: %w", id, err)
+	}
+	return s.post(ctx, id, body)
+}
+
+func (s *Sender) post(ctx context.Context, id string, body []byte) error {
+	now := time.Now()
 	signature, err := s.signer.Sign(id, now, body)
 	if err != nil {
 		return fmt.Errorf("sign event %s: %w", id, err)
