@@ -29,31 +29,41 @@ func readOrderFilter(c *fiber.Ctx) (ledger.OrderFilter, error) {
 	return filter, nil
 }
 
-func (s *Service) listOrders(c *fiber.Ctx) error { return s.sendOrders(c, "") }
+func (s *Service) listOrders(c *fiber.Ctx) error {
+	read, err := s.searchedOrders(c, true)
+	if err != nil {
+		return err
+	}
+	return sendOrders(c, read)
+}
 
 func (s *Service) listOwnOrders(c *fiber.Ctx) error {
 	shopperID, err := httpapi.Shopper(c, s.Tokens)
 	if err != nil {
 		return err
 	}
-	return s.sendOrders(c, shopperID)
+	return sendOrders(c, func(ctx context.Context, filter ledger.OrderFilter, after sale.OrderID, limit int) ([]sale.Order, error) {
+		filter.ShopperID = shopperID
+		orders, err := s.Ledger.Orders(ctx, filter, after, limit)
+		for n, order := range orders {
+			orders[n] = order.ForShopper()
+		}
+		return orders, err
+	})
 }
 
-// sendOrders lists the orders that the query asks for, of one shopper if given.
-func (s *Service) sendOrders(c *fiber.Ctx, shopperID string) error {
+// sendOrders lists the orders that the query asks for.
+func sendOrders(c *fiber.Ctx, read orderPages) error {
 	filter, err := readOrderFilter(c)
 	if err != nil {
 		return err
-	}
-	if shopperID != "" {
-		filter.ShopperID = shopperID
 	}
 	paging, after, err := httpapi.ReadNumberedPaging(c)
 	if err != nil {
 		return err
 	}
 	filter.Descending = paging.Descending
-	orders, err := s.Ledger.Orders(c.UserContext(), filter, sale.OrderID(after), paging.Fetch())
+	orders, err := read(c.UserContext(), filter, sale.OrderID(after), paging.Fetch())
 	if err != nil {
 		return err
 	}
@@ -66,11 +76,15 @@ func (s *Service) exportOrders(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
+	read, err := s.searchedOrders(c, false)
+	if err != nil {
+		return err
+	}
 	file, err := export.Start(httpapi.Query(c, "format"), s.Log, func(ctx context.Context) iter.Seq2[sale.Order, error] {
 		return func(yield func(sale.Order, error) bool) {
 			for after, more := sale.OrderID(0), true; more; {
 				reading, cancel := context.WithTimeout(ctx, exportPageTimeout)
-				orders, err := s.Ledger.Orders(reading, filter, after, exportPageSize)
+				orders, err := read(reading, filter, after, exportPageSize)
 				cancel()
 				if err != nil {
 					yield(sale.Order{}, err)

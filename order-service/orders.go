@@ -16,8 +16,11 @@ import (
 	"flashsale/internal/httpapi"
 )
 
-// firstLookTimeout leaves time to ask Redis when the database hangs.
-const firstLookTimeout = 2 * time.Second
+const (
+	// firstLookTimeout leaves time to ask Redis when the database hangs.
+	firstLookTimeout = 2 * time.Second
+	titlesTimeout    = 500 * time.Millisecond
+)
 
 var (
 	errQueued  = sale.Errorf(sale.CodeOrderQueued, "the order is not stored yet; try again in a moment")
@@ -51,7 +54,18 @@ func (s *Service) findOrder(ctx context.Context, text string) (sale.Order, error
 }
 
 func (s *Service) anyOrder(c *fiber.Ctx) (sale.Order, error) {
-	return s.findOrder(c.UserContext(), c.Params("order"))
+	order, err := s.findOrder(c.UserContext(), c.Params("order"))
+	if err == nil && order.Status == sale.StatusQueued {
+		s.addTitles(c.UserContext(), &order)
+	}
+	return order, err
+}
+
+// addTitles is for a queued order, which must be readable without the database, and then has none.
+func (s *Service) addTitles(ctx context.Context, order *sale.Order) {
+	ctx, cancel := context.WithTimeout(ctx, titlesTimeout)
+	defer cancel()
+	order.Annotations, _ = s.Ledger.Titles(ctx, ledger.ItemKey{ActivityID: order.ActivityID, ItemID: order.ItemID})
 }
 
 func (s *Service) ownOrder(c *fiber.Ctx) (sale.Order, error) {
@@ -63,7 +77,7 @@ func (s *Service) ownOrder(c *fiber.Ctx) (sale.Order, error) {
 	if err == nil && order.ShopperID != shopperID {
 		err = ledger.ErrNoOrder
 	}
-	return order, err
+	return order.ForShopper(), err
 }
 
 type orderReply struct {
@@ -81,6 +95,7 @@ func withOrder(find func(*fiber.Ctx) (sale.Order, error), change func(*fiber.Ctx
 				return errQueued
 			}
 			reply, err = change(c, order)
+			reply.Annotations = order.Annotations
 		}
 		if err != nil {
 			return err
@@ -100,16 +115,18 @@ func (s *Service) cancelAsAdmin(c *fiber.Ctx, order sale.Order) (ledger.Amended,
 func (s *Service) refund(c *fiber.Ctx, order sale.Order) (ledger.Amended, error) {
 	request := struct {
 		Restock  bool            `json:"restock"`
+		Reason   string          `json:"reason"`
 		Amount   json.RawMessage `json:"amount"`
 		Quantity json.RawMessage `json:"quantity"`
 	}{Restock: true}
 	if err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request); err != nil {
 		return ledger.Amended{}, err
 	}
-	if err := cmp.Or(checkWhole("amount", request.Amount, order.Amount), checkWhole("quantity", request.Quantity, order.Quantity)); err != nil {
+	refund := sale.Refund{Restock: request.Restock, Reason: strings.TrimSpace(request.Reason)}
+	if err := cmp.Or(refund.Check(), checkWhole("amount", request.Amount, order.Amount), checkWhole("quantity", request.Quantity, order.Quantity)); err != nil {
 		return ledger.Amended{}, err
 	}
-	return s.Ledger.Refund(c.UserContext(), order, request.Restock)
+	return s.Ledger.Refund(c.UserContext(), order, refund)
 }
 
 // checkWhole refuses a refund that asks for a part. The order's own figure passes, also in quotes.

@@ -38,12 +38,14 @@ func readNotice(c *fiber.Ctx) (sale.Notice, error) {
 	notice.Currency, notice.Status = currency, string(sale.ParseStatus(notice.Status))
 	switch {
 	case slices.Contains(statusesWithoutMoney, notice.Status):
-		notice.Amount = max(notice.Amount, 0)
+		notice.Amount, notice.ExtraAmount = max(notice.Amount, 0), max(notice.ExtraAmount, 0)
 		return notice, nil
 	case notice.Status != sale.PaymentSucceeded:
 		return notice, sale.Invalid("status", "must be succeeded, failed, pending, expired or cancelled")
 	case notice.Amount < 0 || notice.Amount > sale.MaxMoney:
 		return notice, sale.Invalid("amount", "must be a whole number of minor units, from 0 to %d", sale.MaxMoney)
+	case notice.ExtraAmount < 0 || notice.ExtraAmount > sale.MaxMoney:
+		return notice, sale.Invalid("extra_amount", "must be a whole number of minor units, from 0 to %d", sale.MaxMoney)
 	default:
 		return notice, err
 	}

@@ -82,6 +82,7 @@ func (s *Service) routeAdmins(admin fiber.Router) {
 	admin.Post("/orders/:order/cancel", withOrder(s.anyOrder, s.cancelAsAdmin))
 	admin.Post("/orders/:order/refund", withOrder(s.anyOrder, s.refund))
 	admin.Post("/orders/:order/acknowledge", s.acknowledge)
+	admin.Get("/report", s.report)
 	admin.Get("/payments", s.listPayments)
 	admin.Get("/refunds-due", s.listRefundsDue)
 	admin.Post("/refunds-due/settle", s.settleByBody)

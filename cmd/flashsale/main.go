@@ -19,6 +19,7 @@ type cli struct {
 	OrderService orderServiceCommand `cmd:"" set:"listen=127.0.0.1:8083" help:"Run order-service against your own servers."`
 	Activity     activityCommand     `cmd:"" help:"Manage the catalog."`
 	Orders       ordersCommand       `cmd:"" help:"Export orders."`
+	Report       reportCommand       `cmd:"" help:"Show an activity's orders, revenue and coupons."`
 	Coupons      couponsCommand      `cmd:"" help:"Manage the coupons of an item."`
 	Blocks       blocksCommand       `cmd:"" help:"Keep shoppers out of every sale."`
 	DeadLetters  deadLettersCommand  `cmd:"" help:"List and replay the messages that could not be stored."`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -38,7 +39,8 @@ func requireOpensWhole(t *testing.T, dir string) {
 		now := s.tell(t)
 		now.Queued = said.Queued
 		if said.Orders[0].Coupons == nil {
-			now.dropCouponTerms(t)
+			s.requireReport(t, now.Orders)
+			now.dropAdditions(t)
 		}
 		require.Equal(t, said, now)
 		s.Do(t, harness.Request{Method: http.MethodPost, Path: "/api/v1/login", Body: fixtureLogin}).Require(t, http.StatusOK)
@@ -64,8 +66,28 @@ func requireOpensWhole(t *testing.T, dir string) {
 	})
 }
 
-// dropCouponTerms takes out what version 1 did not say of coupons, once it agrees with what it did say.
-func (said told) dropCouponTerms(t *testing.T) {
+// requireReport requires that the migration has summed the orders up.
+func (s *site) requireReport(t *testing.T, orders []sale.Order) {
+	want := sale.NewFigures()
+	var confirmations, claims, sales int64
+	for _, order := range orders {
+		want.Orders[order.Status]++
+		if want.Add(order.Sums()); order.ConfirmedAt != nil {
+			confirmations++
+		}
+	}
+	report := harness.Decode[sale.Report](t, s.Admin(t, http.MethodGet, "/admin/v1/report?activity="+fixtureActivity, nil))
+	for _, point := range report.Timeline.Points {
+		claims, sales = claims+point.Claims, sales+point.Sales
+	}
+	require.Equal(t, want, report.Total)
+	require.Equal(t, []int64{int64(len(orders)), confirmations}, []int64{claims, sales})
+	require.Equal(t, []string{report.Title, report.Items[0].Title}, []string{orders[0].ActivityTitle, orders[0].ItemTitle})
+	require.True(t, slices.ContainsFunc(orders, func(o sale.Order) bool { return o.RefundDue > 0 }))
+}
+
+// dropAdditions takes out what version 1 did not say, once it agrees with what it did say.
+func (said told) dropAdditions(t *testing.T) {
 	drop := func(o *sale.Order) {
 		require.Equal(t, &sale.CouponTerms{Value: *o.CouponValue, ExpiresAt: o.CouponExpiresAt}, o.CouponTerms)
 		if o.CouponCode == nil {
@@ -75,10 +97,14 @@ func (said told) dropCouponTerms(t *testing.T) {
 			require.Equal(t, *o.CouponCode, o.Coupons[0].Code)
 			require.Equal(t, o.RedeemedAt != nil, o.Coupons[0].Status == sale.CouponRedeemed)
 		}
-		o.CouponTerms, o.Coupons = nil, nil
+		require.NotEmpty(t, o.ItemTitle)
+		o.CouponTerms, o.Coupons, o.Annotations = nil, nil, sale.Annotations{}
 	}
 	for n := range said.Orders {
 		drop(&said.Orders[n])
+	}
+	for n := range said.Payments {
+		said.Payments[n].ShopperID = ""
 	}
 	for _, event := range said.Events {
 		drop(event.Order)
@@ -100,6 +126,7 @@ func (s *site) requireStored(t *testing.T, win sale.Order) {
 	order := s.AwaitStatus(t, win.ID, sale.StatusUnpaid)
 	win.ActivityID, win.Status, win.Live, win.ClaimedAt, win.PayBy = fixtureActivity, sale.StatusUnpaid, true, order.ClaimedAt, order.PayBy
 	win.SetCouponTerms(&sale.CouponTerms{Value: *win.CouponValue, ExpiresAt: win.CouponExpiresAt})
+	win.Annotations = order.Annotations
 	require.Equal(t, win, order)
 }
 

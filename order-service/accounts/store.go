@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/go-sql-driver/mysql"
+	"golang.org/x/text/unicode/norm"
 
 	"flashsale/internal/core/sale"
 )
@@ -46,4 +47,10 @@ func (s store) find(ctx context.Context, username string) (a account, found bool
 		return a, false, fmt.Errorf("find account: %w", err)
 	}
 	return a, true, nil
+}
+
+// ShopperOf returns the id of the shopper who logs in with that username, or "".
+func ShopperOf(ctx context.Context, db *sql.DB, username string) (string, error) {
+	a, _, err := store{db}.find(ctx, norm.NFC.String(username))
+	return a.shopperID, err
 }

@@ -135,7 +135,7 @@ func TestASlowCourierDoesNotBringBackAnOldSoldCount(t *testing.T) {
 	order := f.win("a", "alice")
 	f.Pay(order)
 	f.aroundCall = func(call func() error) error {
-		_, err := f.Refund(t.Context(), order, true)
+		_, err := f.Refund(t.Context(), order, sale.Refund{Restock: true})
 		require.NoError(t, errors.Join(err, f.round()))
 		return call()
 	}

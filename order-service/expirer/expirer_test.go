@@ -127,7 +127,7 @@ func TestAHoldIsSparedIfARefundMadeRoomMeanwhile(t *testing.T) {
 	f.Pay(orders[0])
 	lock := f.Lock("a")
 	lock.Queue(func() {
-		_, err := f.Refund(t.Context(), orders[0], true)
+		_, err := f.Refund(t.Context(), orders[0], sale.Refund{Restock: true})
 		assert.NoError(t, err)
 	})
 	lock.Queue(func() { f.cancelUnpayable() })

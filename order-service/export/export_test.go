@@ -24,6 +24,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/table"
 	"flashsale/internal/httpapi"
 )
 
@@ -35,7 +36,12 @@ func fullOrder() sale.Order {
 		ID: 1234567890123456789, ActivityID: "winter", ItemID: "007", SKU: new("HALL/A.1"), ShopperID: "=张三", Quantity: 2, Amount: 99800, Currency: "CNY",
 		Status: sale.StatusRefunded, ClaimedAt: *at(1), PayBy: at(2), PaymentID: new("pay-1"), ConfirmedAt: at(3), ClosedAt: at(4),
 		ClosedBy: new(sale.ClosedByAdmin), Restocked: true, CouponCode: new("7K3M9QXW"), CouponValue: new(int64(1000)),
-		CouponExpiresAt: at(5), RedeemedAt: at(6), EntryID: new(sale.EntryID(1234567890123456700)),
+		CouponExpiresAt: at(5), RedeemedAt: at(6), EntryID: new(sale.EntryID(1234567890123456700)), RefundReason: new("chargeback"),
+		Annotations: sale.Annotations{ActivityTitle: "Winter", ItemTitle: "Coat"},
+		Coupons: []sale.OrderCoupon{
+			{Code: "7K3M9QXW"},
+			{Code: "8K3M9QXW", Redemption: sale.Redemption{Reference: new("cart-1"), Discount: new(int64(1000)), OrderTotal: new(int64(25905))}},
+		},
 	}
 }
 
@@ -100,6 +106,13 @@ func TestJSONLIsExactAndTheTablesHaveItsFields(t *testing.T) {
 	require.NoError(t, json.Unmarshal(body, &fields))
 	delete(fields, "coupon_terms") // No cell holds an object or a list.
 	delete(fields, "coupons")
+	for name, cell := range map[string]string{
+		"amount_major": "998.00", "coupon_value_major": "10.00", "reference": "cart-1", "coupon_codes": "7K3M9QXW, 8K3M9QXW",
+		"units_sold": "0", "revenue_major": "0.00", "refunded_amount_major": "998.00", "coupons_issued": "2", "coupons_redeemed": "1",
+		"discount_given_major": "10.00", "redeemed_order_total_major": "259.05",
+	} {
+		fields[name] = []byte(cell)
+	}
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(fields)), header)
 
 	_, body, err = download(t, "csv", ordersThen(1, succeed))
@@ -126,6 +139,12 @@ func TestXLSX(t *testing.T) {
 	require.Len(t, rows, 3)
 	assert.Equal(t, header, rows[0])
 	assert.Equal(t, []string{"1234567890123456790", "winter", "007", "=张三", "2", "99800"}, rows[2][:6])
+	assert.Equal(t, "259.05", rows[2][len(header)-1])
+	amounts := table.ColumnName(slices.Index(header, "amount_major"))
+	require.NoError(t, book.SetCellFormula("Orders", "A9", "SUM("+amounts+"2:"+amounts+"3)"))
+	sum, err := book.CalcCellValue("Orders", "A9")
+	require.NoError(t, err)
+	assert.Equal(t, "1996", sum)
 }
 
 func TestNoOrdersIsAnEmptyFile(t *testing.T) {

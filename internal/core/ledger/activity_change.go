@@ -58,12 +58,14 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 	items := bulk{head: "INSERT INTO items (activity_id, id, stock, firm_stock, capacity, shared_bounds)",
 		tail: `ON DUPLICATE KEY UPDATE stock = VALUES(stock), firm_stock = VALUES(firm_stock), capacity = VALUES(capacity),
 		shared_bounds = VALUES(shared_bounds)`}
+	titles := newTitles{}
 
 	for _, id := range ids {
 		into, before := &created, map[string]limits(nil)
 		if current := locked[id]; current != nil {
 			into, before = &updated, current.limits()
 		}
+		titlesBefore := locked[id].titles()
 		next := change(id, locked[id])
 		if next == nil {
 			continue
@@ -71,6 +73,7 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 		if err := addActivity(into, next); err != nil {
 			return err
 		}
+		titles.add(titlesBefore, next)
 		for itemID, limit := range next.limits() {
 			if old, ok := before[itemID]; !ok || old != limit {
 				items.row().str(id).str(itemID).number(limit.stock).number(limit.firmStock).number(limit.capacity).str(limit.shared)
@@ -84,7 +87,10 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 			}
 		}
 	}
-	return execAll(ctx, tx, &created, &updated, &items)
+	if err := execAll(ctx, tx, &created, &updated, &items); err != nil {
+		return err
+	}
+	return titles.write(ctx, tx)
 }
 
 func execAll(ctx context.Context, q querier, bulks ...*bulk) error {
@@ -128,7 +134,7 @@ func (l *Ledger) Purge(ctx context.Context, deleted *Activity) error {
 				return err
 			}
 		}
-		for _, table := range []string{"items", "coupon_changes"} {
+		for _, table := range []string{"items", "coupon_changes", "titles"} {
 			if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE activity_id = ?", deleted.ID); err != nil {
 				return err
 			}

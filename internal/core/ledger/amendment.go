@@ -16,12 +16,14 @@ type batches struct {
 	orderReads   batch.Lanes[sale.OrderID, sale.Order]
 	couponReads  batch.Lanes[string, issuedCode]
 	paymentReads batch.Lanes[string, sale.Payment]
+	titleReads   batch.Lanes[ItemKey, sale.Annotations]
 }
 
 func (l *Ledger) connectBatches() {
 	l.amendments.Run = l.postAmendments
 	l.orderReads.Run = shareQuery(l.ordersByID, ErrNoOrder)
 	l.couponReads.Run = shareQuery(l.issuedCodes, errNoCoupon)
+	l.titleReads.Run = shareQuery(l.titlesByItem, nil)
 	l.paymentReads.Run = shareQuery(func(ctx context.Context, ids []string) (map[string]sale.Payment, error) {
 		return paymentsByID(ctx, l.db, ids)
 	}, ErrNoPayment)

@@ -68,7 +68,7 @@ func (d desk) cancel(order sale.Order) request {
 
 func (d desk) refund(order sale.Order, restock bool) request {
 	return func() string {
-		amended, err := d.Refund(d.t.Context(), order, restock)
+		amended, err := d.Refund(d.t.Context(), order, sale.Refund{Restock: restock, Reason: "asked for"})
 		return answer(string(amended.Status), amended.Replayed, err)
 	}
 }

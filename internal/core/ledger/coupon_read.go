@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -74,7 +75,7 @@ func readCoupons(ctx context.Context, q querier, orders []sale.Order) error {
 	changes, err := readCouponChanges(ctx, q, slices.Compact(activityIDs))
 	at := now()
 	for _, o := range byID {
-		o.CouponChanges = changes[ItemKey{o.ActivityID, o.ItemID}]
+		o.CouponChanges = changes[itemOf(o)]
 		for len(o.CouponChanges) > 0 && o.CouponChanges[0].Series < o.CouponSeries {
 			o.CouponChanges = o.CouponChanges[1:]
 		}
@@ -83,10 +84,10 @@ func readCoupons(ctx context.Context, q querier, orders []sale.Order) error {
 	return err
 }
 
-// eachRowOf runs a query that ends with IN for some orders.
+// eachRowOf runs a query whose %s stands for a list of orders.
 func eachRowOf(ctx context.Context, q querier, ids []sale.OrderID, scan func(*sql.Rows) error, query string) error {
 	for chunk := range slices.Chunk(ids, maxRows) {
-		if err := eachRow(ctx, q, scan, query+numberList(chunk)); err != nil {
+		if err := eachRow(ctx, q, scan, fmt.Sprintf(query, numberList(chunk))); err != nil {
 			return err
 		}
 	}
@@ -102,7 +103,7 @@ func readFurtherCodes(ctx context.Context, q querier, ids []sale.OrderID, into m
 		}
 		into[id].AddCoupons(strings.Split(codes, "\n")...)
 		return nil
-	}, "SELECT order_id, codes FROM further_codes WHERE order_id IN ")
+	}, "SELECT order_id, codes FROM further_codes WHERE order_id IN %s")
 }
 
 func readRedemptions(ctx context.Context, q querier, ids []sale.OrderID, into map[sale.OrderID]*sale.Order) error {
@@ -114,5 +115,5 @@ func readRedemptions(ctx context.Context, q querier, ids []sale.OrderID, into ma
 			into[key.OrderID].Coupons[key.Number].Redemption = r
 		}
 		return err
-	}, "SELECT order_id, number, reference, redeemed_at, order_total, discount FROM redemptions WHERE order_id IN ")
+	}, "SELECT order_id, number, reference, redeemed_at, order_total, discount FROM redemptions WHERE order_id IN %s")
 }

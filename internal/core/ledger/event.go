@@ -106,6 +106,9 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 	if err == nil && len(orderIDs) > 0 {
 		err = l.fillOrders(ctx, events, orderIDs)
 	}
+	if err == nil {
+		err = l.annotateEvents(ctx, events)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read events: %w", err)
 	}
@@ -129,7 +132,8 @@ func (l *Ledger) EventsBefore(ctx context.Context, before int64, limit int) ([]s
 
 // fillOrders completes the orders of which the events have only id and status.
 func (l *Ledger) fillOrders(ctx context.Context, events []sale.Event, ids []sale.OrderID) error {
-	byID, err := l.ordersByID(ctx, ids)
+	orders, err := readOrders(ctx, l.db, ids)
+	byID := keyed(orders, func(o *sale.Order) sale.OrderID { return o.ID })
 	for _, event := range events {
 		if event.Order != nil && event.Order.ActivityID == "" {
 			if order, ok := byID[event.Order.ID]; ok {

@@ -68,7 +68,7 @@ func (l *Ledger) Examine(ctx context.Context, activityIDs []string) (*Examinatio
 	return e, nil
 }
 
-const paymentConfirmedOrder = `o.id = CAST(p.order_id AS SIGNED) AND o.payment_id = p.payment_id AND o.amount = p.amount
+const paymentConfirmedOrder = `o.id = CAST(p.order_id AS SIGNED) AND o.payment_id = p.payment_id AND o.amount = p.amount - p.extra_amount
 	AND o.currency = p.currency AND o.status IN ('confirmed', 'refunded')`
 
 func (e *Examination) read(ctx context.Context, ids string) (err error) {

@@ -36,6 +36,7 @@ func (p *posting) end(ctx context.Context, how ending, order *sale.Order) error 
 	}
 	b := p.books[order.ActivityID]
 	b.returns = append(b.returns, returned)
+	p.countMove(order, how.status)
 	order.Status, order.Live, order.ClosedAt, order.ClosedBy = how.status, false, &p.now, &how.by
 	order.Restocked, order.RedeemedAtWhenEnded = how.restock, order.RedeemedAt
 	p.save(order)
@@ -71,19 +72,22 @@ func (l *Ledger) Cancel(ctx context.Context, order sale.Order, by sale.Closer) (
 }
 
 // Refund ends a confirmed order. Without restock its units stay sold.
-func (l *Ledger) Refund(ctx context.Context, order sale.Order, restock bool) (Amended, error) {
+func (l *Ledger) Refund(ctx context.Context, order sale.Order, refund sale.Refund) (Amended, error) {
 	return amend(ctx, l, order, "", func(ctx context.Context, p *posting, order *sale.Order) (Amended, error) {
 		switch {
-		case order.Status == sale.StatusRefunded && order.Restocked == restock:
+		case order.Status == sale.StatusRefunded && order.Restocked == refund.Restock:
 			return Amended{Order: *order, Replayed: true}, nil
 		case order.Status == sale.StatusRefunded:
 			return Amended{}, sale.Errorf(sale.CodeConflict, "the order was already refunded with restock %t", order.Restocked)
 		case order.Status != sale.StatusConfirmed:
 			return Amended{}, sale.Errorf(sale.CodeConflict, "the order is %s; only a confirmed one can be refunded", order.Status)
-		case restock && order.RedeemedAt != nil:
+		case refund.Restock && order.RedeemedAt != nil:
 			return Amended{}, sale.Errorf(sale.CodeAlreadyRedeemed, `a coupon of the order is spent, so the refund needs {"restock": false}`)
 		default:
-			err := p.end(ctx, ending{sale.StatusRefunded, sale.ClosedByAdmin, restock}, order)
+			if refund.Reason != "" {
+				order.RefundReason = &refund.Reason
+			}
+			err := p.end(ctx, ending{sale.StatusRefunded, sale.ClosedByAdmin, refund.Restock}, order)
 			return Amended{Order: *order}, err
 		}
 	})

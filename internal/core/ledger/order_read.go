@@ -14,7 +14,7 @@ var ErrNoOrder = sale.Errorf(sale.CodeNotFound, "no such order")
 
 const selectOrders = `SELECT id, activity_id, item_id, shopper_id, quantity, amount, currency, status, claimed_at, pay_by,
 	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
-	coupon_reference, entry_id, sku, coupon_terms, COALESCE(coupon_series, 0) FROM orders `
+	coupon_reference, entry_id, sku, coupon_terms, COALESCE(coupon_series, 0), refund_reason FROM orders `
 
 func scanOrder(rows *sql.Rows, stored *storedTerms) (o sale.Order, err error) {
 	var code *string
@@ -22,7 +22,7 @@ func scanOrder(rows *sql.Rows, stored *storedTerms) (o sale.Order, err error) {
 	err = rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, &o.ShopperID, &o.Quantity, &o.Amount, &o.Currency,
 		(*string)(&o.Status), &o.ClaimedAt, &o.PayBy, &o.PaymentID, &o.ConfirmedAt, &o.ClosedAt, &o.ClosedBy,
 		&o.Restocked, &code, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt, &o.CouponReference,
-		&o.EntryID, &o.SKU, &spelledTerms, &o.CouponSeries)
+		&o.EntryID, &o.SKU, &spelledTerms, &o.CouponSeries, &o.RefundReason)
 	if err != nil {
 		return o, err
 	}
@@ -53,6 +53,9 @@ func readOrders(ctx context.Context, q querier, ids []sale.OrderID) ([]sale.Orde
 
 func (l *Ledger) ordersByID(ctx context.Context, ids []sale.OrderID) (map[sale.OrderID]sale.Order, error) {
 	orders, err := readOrders(ctx, l.db, ids)
+	if err == nil {
+		err = l.annotate(ctx, orders)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read orders: %w", err)
 	}
@@ -80,6 +83,8 @@ type OrderFilter struct {
 	PaymentID  string
 	Descending bool
 	withCoupon bool
+	// ids, unless nil, are the only orders to look at.
+	ids []sale.OrderID
 }
 
 // Orders returns a page of stored orders, by id.
@@ -97,6 +102,8 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 	// Left alone, the optimizers walk the primary key to spare themselves a sort.
 	index := "PRIMARY"
 	switch {
+	case filter.ids != nil:
+		where.add("id IN " + numberList(filter.ids))
 	case filter.PaymentID != "":
 		where.add("id = (SELECT CAST(order_id AS SIGNED) FROM payments WHERE payment_id = ? AND outcome = 'confirmed')", filter.PaymentID)
 	case filter.ShopperID != "":
@@ -109,6 +116,9 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 		index = "by_activity"
 	}
 	orders, err := queryOrders(ctx, l.db, "FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
+	if err == nil {
+		err = l.annotate(ctx, orders)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("list orders: %w", err)
 	}

@@ -15,12 +15,14 @@ type updates struct {
 	changed     map[sale.OrderID]*sale.Order
 	endedHolds  []sale.OrderID
 	newPayments bulk
+	refundsDue  bulk
 }
 
 func newUpdates() updates {
 	return updates{
 		changed:     map[sale.OrderID]*sale.Order{},
-		newPayments: bulk{head: "INSERT INTO payments (payment_id, order_id, activity_id, amount, currency, outcome, reason, received_at)"},
+		newPayments: bulk{head: "INSERT INTO payments (payment_id, order_id, activity_id, amount, extra_amount, currency, outcome, reason, received_at)"},
+		refundsDue:  bulk{head: "INSERT INTO refunds_due (order_id, payment_id)"},
 	}
 }
 
@@ -28,7 +30,7 @@ func newUpdates() updates {
 func (u *updates) save(order *sale.Order) { u.changed[order.ID] = order }
 
 func (u *updates) writeUpdates(ctx context.Context, q querier) error {
-	if err := u.newPayments.exec(ctx, q); err != nil {
+	if err := execAll(ctx, q, &u.newPayments, &u.refundsDue); err != nil {
 		return err
 	}
 	if len(u.changed) > 0 {
@@ -54,6 +56,7 @@ var changingColumns = []struct {
 	{"closed_at", func(b *bulk, o *sale.Order) *bulk { return b.time(o.ClosedAt) }},
 	{"closed_by", func(b *bulk, o *sale.Order) *bulk { return b.optional((*string)(o.ClosedBy)) }},
 	{"restocked", func(b *bulk, o *sale.Order) *bulk { return b.boolean(o.Restocked) }},
+	{"refund_reason", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.RefundReason) }},
 	{"coupon_code", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.CouponCode) }},
 	{"coupon_series", func(b *bulk, o *sale.Order) *bulk { return b.nonzero(o.CouponSeries) }},
 	{"coupon_reference", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.CouponReference) }},

@@ -12,11 +12,11 @@ import (
 // ErrNoPayment says that no successful payment has that id.
 var ErrNoPayment = sale.Errorf(sale.CodeNotFound, "no such payment")
 
-const selectPayments = "SELECT payment_id, order_id, activity_id, amount, currency, outcome, reason, received_at, settled_at FROM payments WHERE "
+const selectPayments = "SELECT payment_id, order_id, activity_id, amount, extra_amount, currency, outcome, reason, received_at, settled_at FROM payments WHERE "
 
 func queryPayments(ctx context.Context, q querier, rest string, args ...any) ([]sale.Payment, error) {
 	payments, err := collect(ctx, q, func(rows *sql.Rows) (p sale.Payment, err error) {
-		err = rows.Scan(&p.PaymentID, &p.OrderID, &p.ActivityID, &p.Amount, &p.Currency, &p.Outcome, &p.Reason, &p.ReceivedAt, &p.SettledAt)
+		err = rows.Scan(&p.PaymentID, &p.OrderID, &p.ActivityID, &p.Amount, &p.ExtraAmount, &p.Currency, &p.Outcome, &p.Reason, &p.ReceivedAt, &p.SettledAt)
 		return p, err
 	}, selectPayments+rest, args...)
 	if err != nil {

@@ -27,10 +27,13 @@ func (p *posting) recordPayment(ctx context.Context, notice sale.Notice, order *
 		payment.ActivityID = order.ActivityID
 	}
 	p.payments[payment.PaymentID] = payment
-	p.newPayments.row().str(payment.PaymentID).str(payment.OrderID).str(payment.ActivityID).number(payment.Amount).
+	p.newPayments.row().str(payment.PaymentID).str(payment.OrderID).str(payment.ActivityID).number(payment.Amount).number(payment.ExtraAmount).
 		str(payment.Currency).str(string(payment.Outcome)).str(string(payment.Reason)).time(&p.now)
 	if payment.Outcome == sale.OutcomeConfirmed {
 		return payment, p.confirm(ctx, order, payment.PaymentID)
+	}
+	if order != nil {
+		p.refundsDue.row().number(int64(order.ID)).str(payment.PaymentID)
 	}
 	if payment.Reason == sale.ReasonOverbooked && order.Live { // The expirer has not come to it yet.
 		if err := p.end(ctx, overbooked, order); err != nil {
@@ -51,7 +54,7 @@ func (p *posting) decideOutcome(ctx context.Context, notice sale.Notice, order *
 		return sale.OutcomeRefundDue, sale.ReasonOverbooked, nil
 	case order.Status != sale.StatusUnpaid:
 		return sale.OutcomeRefundDue, sale.ReasonLate, nil
-	case notice.Amount != order.Amount || notice.Currency != order.Currency:
+	case notice.Amount-notice.ExtraAmount != order.Amount || notice.Currency != order.Currency:
 		return sale.OutcomeRefundDue, sale.ReasonAmountMismatch, nil
 	}
 	s, err := p.stock(ctx, order.ActivityID, order.ItemID)
@@ -74,6 +77,7 @@ func (p *posting) confirm(ctx context.Context, order *sale.Order, paymentID stri
 	}
 	s.Held -= order.Quantity
 	s.Sold += order.Quantity
+	p.countMove(order, sale.StatusConfirmed)
 	order.Status, order.PaymentID, order.ConfirmedAt = sale.StatusConfirmed, &paymentID, &p.now
 	order.AddCoupons(p.issue(order)...)
 	order.JudgeCoupons(p.now)

@@ -24,6 +24,7 @@ type posting struct {
 	payments map[string]sale.Payment
 	updates
 	couponRows
+	reportRows
 }
 
 // book is a locked activity within a posting.
@@ -46,7 +47,7 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 	}
 	var changedGate bool
 	err := l.transact(ctx, func(tx *sql.Tx) error {
-		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows()}
+		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows(), reportRows: newReportRows()}
 		if err := p.lock(ctx, activityIDs); err != nil {
 			return err
 		}
@@ -58,6 +59,9 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 			return err
 		}
 		if err := p.writeCoupons(ctx, tx); err != nil {
+			return err
+		}
+		if err := p.writeReport(ctx, tx); err != nil {
 			return err
 		}
 		for _, b := range p.books {

@@ -208,6 +208,7 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	}
 	in.rows.add(m, &win, &order, codes)
 	in.Orders[order.Status]++
+	in.countNew(&order)
 	in.orderEvent(order.Status, order.ID)
 	return nil
 }

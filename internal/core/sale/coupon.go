@@ -22,7 +22,7 @@ type OrderCoupon struct {
 	Status    CouponStatus `json:"status"`
 	ExpiresAt *time.Time   `json:"expires_at"`
 	// Redemption is zero unless the coupon is spent.
-	Redemption Redemption `json:"-"`
+	Redemption Redemption `json:"redemption,omitzero"`
 }
 
 // Redemption is the spending of a coupon.

@@ -92,6 +92,7 @@ type Order struct {
 	ClosedAt        *time.Time   `json:"closed_at"`
 	ClosedBy        *Closer      `json:"closed_by"`
 	Restocked       bool         `json:"restocked"`
+	RefundReason    *string      `json:"refund_reason,omitempty"`
 	CouponCode      *string      `json:"coupon_code"`
 	CouponValue     *int64       `json:"coupon_value"`
 	CouponExpiresAt *time.Time   `json:"coupon_expires_at"`
@@ -107,7 +108,35 @@ type Order struct {
 	CouponReference *string `json:"-"`
 	// RedeemedAtWhenEnded is RedeemedAt at the refund, which a later release leaves as it is.
 	RedeemedAtWhenEnded *time.Time `json:"-"`
+	Annotations
 }
+
+// Annotations are what a reader is told of an order that its own row does not say.
+type Annotations struct {
+	// The titles are today's, and in an event those of its time.
+	ActivityTitle string `json:"activity_title"`
+	ItemTitle     string `json:"item_title"`
+	// RefundDue adds up the payments for the order that are yet to be paid back,
+	// in the currency of the oldest. Events leave it out.
+	RefundDue         int64  `json:"refund_due,omitempty"`
+	RefundDueCurrency string `json:"refund_due_currency,omitempty"`
+}
+
+// ForShopper returns the order without what staff have noted.
+func (o Order) ForShopper() Order {
+	o.RefundReason = nil
+	return o
+}
+
+// Refund is a request to end a confirmed order.
+type Refund struct {
+	// Restock puts the units back on sale.
+	Restock bool   `json:"restock"`
+	Reason  string `json:"reason"`
+}
+
+// Check refuses a reason that is too long.
+func (r Refund) Check() error { return checkText("reason", r.Reason, maxReasonRunes) }
 
 // AsOf returns the order as it was on entering a status that it has been in.
 // Events are rebuilt by it and must never change, so it has to undo every later
@@ -115,7 +144,7 @@ type Order struct {
 func (o Order) AsOf(status Status) Order {
 	o.CouponReference, o.RedeemedAt = nil, o.RedeemedAtWhenEnded
 	if status.Live() {
-		o.Status, o.Live = status, true
+		o.Status, o.Live, o.RefundReason = status, true, nil
 		o.ClosedAt, o.ClosedBy, o.Restocked, o.RedeemedAt, o.RedeemedAtWhenEnded = nil, nil, false, nil, nil
 	}
 	if status == StatusUnpaid {

@@ -15,7 +15,9 @@ type Notice struct {
 	PaymentID string `json:"payment_id"`
 	Status    string `json:"status"`
 	Amount    int64  `json:"amount"`
-	Currency  string `json:"currency"`
+	// ExtraAmount is the part of Amount that is not for the order, such as shipping and tax.
+	ExtraAmount int64  `json:"extra_amount,omitempty"`
+	Currency    string `json:"currency"`
 }
 
 // Outcome is what became of a notice.
@@ -42,15 +44,16 @@ const (
 
 // Payment is a notice with its outcome. Only successful ones are stored.
 type Payment struct {
-	PaymentID  string     `json:"payment_id"`
-	OrderID    string     `json:"order_id"`
-	ActivityID string     `json:"activity_id,omitempty"`
-	Amount     int64      `json:"amount"`
-	Currency   string     `json:"currency"`
-	Outcome    Outcome    `json:"outcome"`
-	Reason     Reason     `json:"reason,omitempty"`
-	ReceivedAt time.Time  `json:"received_at"`
-	SettledAt  *time.Time `json:"settled_at"`
+	PaymentID   string     `json:"payment_id"`
+	OrderID     string     `json:"order_id"`
+	ActivityID  string     `json:"activity_id,omitempty"`
+	Amount      int64      `json:"amount"`
+	ExtraAmount int64      `json:"extra_amount"`
+	Currency    string     `json:"currency"`
+	Outcome     Outcome    `json:"outcome"`
+	Reason      Reason     `json:"reason,omitempty"`
+	ReceivedAt  time.Time  `json:"received_at"`
+	SettledAt   *time.Time `json:"settled_at"`
 	// ShopperID is that of the order, if there is one. Only lists have it.
 	ShopperID string `json:"shopper_id,omitempty"`
 	// Replayed is set on the answer to a repeated notice or settlement.
@@ -59,7 +62,10 @@ type Payment struct {
 
 // Payment returns the notice with an outcome.
 func (n Notice) Payment(outcome Outcome, at time.Time) Payment {
-	return Payment{PaymentID: n.PaymentID, OrderID: n.OrderID, Amount: n.Amount, Currency: n.Currency, Outcome: outcome, ReceivedAt: at}
+	return Payment{
+		PaymentID: n.PaymentID, OrderID: n.OrderID, Amount: n.Amount, ExtraAmount: n.ExtraAmount, Currency: n.Currency,
+		Outcome: outcome, ReceivedAt: at,
+	}
 }
 
 // Replay answers a notice that has this payment's id. One for the same order gets

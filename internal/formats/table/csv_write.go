@@ -67,6 +67,14 @@ func (w *csvWriter) Int(n int64) {
 	}
 }
 
+func (w *csvWriter) Decimal(text string) {
+	if decimalFitsNumberCell(text) {
+		w.row = append(w.row, text)
+	} else {
+		w.Text(text)
+	}
+}
+
 func (w *csvWriter) Bool(b bool) { w.row = append(w.row, strconv.FormatBool(b)) }
 
 func (w *csvWriter) Time(t time.Time) { w.row = append(w.row, t.UTC().Format(time.RFC3339Nano)) }

@@ -1,6 +1,9 @@
 package table
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Writer streams rows of values, in bounded memory. A value's methods add one
 // cell to the current row; a failure to write shows in EndRow or Close.
@@ -8,6 +11,8 @@ type Writer interface {
 	// Text adds a cell that a spreadsheet neither converts nor runs. It may be empty.
 	Text(string)
 	Int(int64)
+	// Decimal adds a number that is spelled like 499.00, and shows as many places.
+	Decimal(string)
 	Bool(bool)
 	// Time adds a moment, in UTC.
 	Time(time.Time)
@@ -20,3 +25,7 @@ type Writer interface {
 const largestExact = 999_999_999_999_999
 
 func fitsNumberCell(n int64) bool { return n >= -largestExact && n <= largestExact }
+
+func decimalFitsNumberCell(text string) bool {
+	return len(strings.Trim(strings.Replace(text, ".", "", 1), "-0")) <= exactDigits
+}

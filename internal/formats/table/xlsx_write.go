@@ -28,8 +28,15 @@ const (
 	unixEpochSerial = 25569
 )
 
+// asDecimal has the attributes of a number by its decimal places, of which no currency has more.
+var asDecimal = []string{asInt, `s="5"`, `s="6"`, `s="7"`, `s="8"`}
+
 func cellStyles() []excelize.Style {
-	return []excelize.Style{{NumFmt: 49}, {CustomNumFmt: new(`yyyy\-mm\-dd\ hh:mm:ss.000" UTC"`)}, {Font: &excelize.Font{Bold: true}}, {NumFmt: 1}}
+	styles := []excelize.Style{{NumFmt: 49}, {CustomNumFmt: new(`yyyy\-mm\-dd\ hh:mm:ss.000" UTC"`)}, {Font: &excelize.Font{Bold: true}}, {NumFmt: 1}}
+	for places := 1; places < len(asDecimal); places++ {
+		styles = append(styles, excelize.Style{CustomNumFmt: new("0." + strings.Repeat("0", places))})
+	}
+	return styles
 }
 
 // xlsxWriter packs each row as it comes, and Excelize adds the rest of the
@@ -112,6 +119,14 @@ func (w *xlsxWriter) Text(text string) { w.add(asText, inlineText(text)) }
 func (w *xlsxWriter) Int(n int64) {
 	if text := strconv.FormatInt(n, 10); fitsNumberCell(n) {
 		w.add(asInt, "<v>"+text+"</v>")
+	} else {
+		w.Text(text)
+	}
+}
+
+func (w *xlsxWriter) Decimal(text string) {
+	if _, fraction, _ := strings.Cut(text, "."); decimalFitsNumberCell(text) {
+		w.add(asDecimal[min(len(fraction), len(asDecimal)-1)], "<v>"+text+"</v>")
 	} else {
 		w.Text(text)
 	}

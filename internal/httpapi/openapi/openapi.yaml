@@ -591,6 +591,11 @@ paths:
         - &shopperFilter {name: shopper, in: query, schema: {type: string}}
         - &statusFilter {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
         - &paymentFilter {name: payment_id, in: query, schema: {type: string}}
+        - &search
+          name: q
+          in: query
+          description: An order's id, a shopper's id or username, a coupon code or any payment's id, as it was pasted.
+          schema: {type: string, maxLength: 1000}
         - *cursor
         - *limit
         - *direction
@@ -609,6 +614,7 @@ paths:
         - *shopperFilter
         - *statusFilter
         - *paymentFilter
+        - *search
         - {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx], default: jsonl}}
       responses:
         "200":
@@ -653,6 +659,7 @@ paths:
               type: object
               properties:
                 restock: {type: boolean, default: true, description: Put the units back on sale. Must be false for a spent coupon.}
+                reason: {type: string, maxLength: 300, description: "Kept as the order's `refund_reason`."}
                 amount: {type: integer, format: int64, description: "A refund is always whole, so any but the order's is 400."}
                 quantity: {type: integer, description: Likewise.}
       responses:
@@ -663,6 +670,21 @@ paths:
         "409":
           description: The order is not confirmed, was refunded the other way, or its coupon is spent.
           content: *problemContent
+        default: *problem
+  /admin/v1/report:
+    get:
+      operationId: getReport
+      tags: [ledger]
+      summary: What an activity has sold and given away
+      parameters:
+        - {name: activity, in: query, description: "Required, under this name or as `activity_id`.", schema: {type: string}}
+      responses:
+        "200":
+          description: The figures of its stored orders, all as of one moment.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "404": *notFound
         default: *problem
 
   /admin/v1/coupons:
@@ -1338,11 +1360,13 @@ components:
       type: object
       required: [id, activity_id, item_id, shopper_id, quantity, amount, currency, status, live, claimed_at, pay_by,
         payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
-        coupon_terms, coupons]
+        coupon_terms, coupons, activity_title, item_title]
       properties:
         id: *orderIDValue
         activity_id: *id
         item_id: *itemID
+        activity_title: {type: string, description: "Today's, and in an event that of its time. Empty for a queued order while SQL is away."}
+        item_title: {type: string, description: Likewise.}
         sku: {type: string, nullable: true, description: The item's when the order was won.}
         shopper_id: &shopperID {$ref: "#/components/schemas/ShopperID"}
         quantity: *count
@@ -1357,6 +1381,9 @@ components:
         closed_at: *timeOrNull
         closed_by: {type: string, nullable: true, enum: [shopper, admin, expiry, overbook, ledger, null]}
         restocked: *flag
+        refund_reason: {type: string, description: What staff gave with the refund. Shoppers do not get it.}
+        refund_due: {<<: *count, description: "Money paid for the order that is yet to be paid back. Left out if there is none, and in events."}
+        refund_due_currency: {type: string, description: "That of `refund_due`. Among several, the oldest payment's."}
         coupon_code: *textOrNull
         coupon_value: {<<: *count, nullable: true}
         coupon_expires_at: *timeOrNull
@@ -1373,6 +1400,10 @@ components:
               code: *text
               status: &couponStatus {type: string, enum: [active, redeemed, expired, void]}
               expires_at: *timeOrNull
+              redemption:
+                type: object
+                description: Only of a coupon that is spent.
+                properties: {reference: *textOrNull, redeemed_at: *timeOrNull, order_total: &countOrNull {<<: *count, nullable: true}, discount: *countOrNull}
         replayed: {type: boolean, description: Set on the answer to a repeated cancellation or refund.}
         server_time: {<<: *time, description: Only when the reply is this one order.}
 
@@ -1414,6 +1445,7 @@ components:
         payment_id: *text
         status: {type: string, enum: [succeeded, failed, pending, expired, cancelled, canceled]}
         amount: *money
+        extra_amount: &extraAmount {<<: *count, description: "The part of `amount` that is for shipping and tax. The rest must be the order's."}
         currency: *currency
     Payment:
       type: object
@@ -1423,6 +1455,7 @@ components:
         order_id: {type: string, description: "As the notice gave it, so it may be no order's."}
         activity_id: *id
         amount: *money
+        extra_amount: *extraAmount
         currency: *text
         outcome: {type: string, enum: [confirmed, ignored, refund_due]}
         reason: {type: string, enum: [late, overbooked, already_paid, amount_mismatch, unknown_order]}
@@ -1430,6 +1463,47 @@ components:
         settled_at: *timeOrNull
         shopper_id: {type: string, description: "In lists, if the order exists."}
         replayed: {type: boolean, description: Set on the answer to a repeated notice or settlement.}
+    Report:
+      type: object
+      required: [activity_id, title, currency, items, total, timeline]
+      properties:
+        activity_id: *id
+        title: *text
+        currency: *currency
+        total:
+          type: object
+          required: &figureNames
+            [orders, units_sold, revenue, refunded_amount, coupons_issued, coupons_redeemed, discount_given, redeemed_order_total]
+          properties: &figures
+            orders: {type: object, description: By status., additionalProperties: *count}
+            units_sold: {<<: *count, description: Of confirmed orders.}
+            revenue: {<<: *count, description: "Of confirmed orders, without `extra_amount`."}
+            refunded_amount: {<<: *count, description: "Of refunded orders, likewise."}
+            coupons_issued: {<<: *count, description: Also those that are void or expired.}
+            coupons_redeemed: *count
+            discount_given: *money
+            redeemed_order_total: {<<: *count, description: "The `order_total` of each redemption that gave one."}
+        items:
+          type: array
+          items:
+            type: object
+            required: *figureNames
+            properties: {<<: *figures, id: *itemID, title: *text}
+        timeline:
+          type: object
+          required: [step_seconds, points]
+          properties:
+            step_seconds: *count
+            points:
+              type: array
+              description: One for each step, from the first claim to the last claim or sale.
+              items:
+                type: object
+                required: [at, claims, sales]
+                properties:
+                  at: *time
+                  claims: {<<: *count, description: Claims that won.}
+                  sales: {<<: *count, description: Orders that were confirmed.}
 
     CouponUse:
       type: object

@@ -13,13 +13,20 @@ import (
 // OrderFilter selects stored orders. An empty field filters nothing.
 type OrderFilter struct {
 	ActivityID, ShopperID, PaymentID string
-	Status                           sale.Status
+	// Search is whatever a shopper can quote.
+	Search string
+	Status sale.Status
 }
 
 // Orders lists stored orders by ascending id. For a whole large sale, use ExportOrders.
 func (c *Client) Orders(ctx context.Context, filter OrderFilter) ([]sale.Order, error) {
 	return list[sale.Order](ctx, c, get("/orders").with("activity", filter.ActivityID).with("shopper", filter.ShopperID).
-		with("payment_id", filter.PaymentID).with("status", string(filter.Status)))
+		with("payment_id", filter.PaymentID).with("status", string(filter.Status)).with("q", filter.Search))
+}
+
+// Report reads what an activity has sold and given away.
+func (c *Client) Report(ctx context.Context, activityID string) (sale.Report, error) {
+	return call[sale.Report](ctx, c, get("/report").with("activity", activityID))
 }
 
 var errStalled = errors.New("the transfer stalled")
