@@ -8,11 +8,33 @@ import (
 
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/formats/codefile"
 	"flashsale/internal/httpapi"
 )
 
 func itemInPath(c *fiber.Ctx) ledger.ItemKey {
 	return ledger.ItemKey{ActivityID: httpapi.Param(c, "activity"), ItemID: httpapi.Param(c, "item")}
+}
+
+func (s *Service) uploadCodes(c *fiber.Ctx) error {
+	body, err := httpapi.Body(c, httpapi.ImportBodyLimit)
+	if err != nil {
+		return err
+	}
+	done, err := s.admitFile(c.UserContext())
+	if err != nil {
+		return err
+	}
+	defer done()
+	codes, err := codefile.Read(body, codefile.Options{Encoding: httpapi.Query(c, "encoding"), Column: httpapi.Query(c, "column")})
+	if err != nil {
+		return err
+	}
+	result, err := s.catalog.AddCodes(c.UserContext(), itemInPath(c), codes)
+	if err != nil {
+		return err
+	}
+	return httpapi.JSON(c, fiber.StatusOK, result)
 }
 
 func (s *Service) voidCoupons(c *fiber.Ctx) error { return s.changeCoupons(c, nil) }

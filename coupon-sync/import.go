@@ -37,12 +37,11 @@ func (s *Service) importSheet(c *fiber.Ctx) error {
 		return err
 	}
 	ctx := c.UserContext()
-	select {
-	case s.imports <- struct{}{}:
-		defer func() { <-s.imports }()
-	case <-ctx.Done():
-		return sale.Errorf(sale.CodeUnavailable, "other imports are under way")
+	done, err := s.admitFile(ctx)
+	if err != nil {
+		return err
 	}
+	defer done()
 	sheet, err := importer.Read(body, httpapi.Query(c, "timezone"), httpapi.Query(c, "encoding"))
 	if err != nil {
 		return err
@@ -71,6 +70,16 @@ func (s *Service) importSheet(c *fiber.Ctx) error {
 		return err
 	}
 	return httpapi.JSON(c, fiber.StatusOK, result)
+}
+
+// admitFile waits for a turn to unpack a file.
+func (s *Service) admitFile(ctx context.Context) (done func(), err error) {
+	select {
+	case s.imports <- struct{}{}:
+		return func() { <-s.imports }, nil
+	case <-ctx.Done():
+		return nil, sale.Errorf(sale.CodeUnavailable, "other imports or uploads are under way")
+	}
 }
 
 // before is an activity's stored definition, or nil.

@@ -91,6 +91,7 @@ func (s *Service) route() {
 	admin.Post("/activities/:activity/rebuild", httpapi.Within(rebuildTimeout), s.rebuild)
 	admin.Post("/blocks", httpapi.Within(blocksTimeout), s.block)
 	admin.Post("/blocks/remove", httpapi.Within(blocksTimeout), s.unblock)
+	admin.Post("/activities/:activity/items/:item/codes", httpapi.Within(importTimeout), s.uploadCodes)
 	admin.Post("/activities/:activity/items/:item/coupons/void", httpapi.Within(importTimeout), s.voidCoupons)
 	admin.Post("/activities/:activity/items/:item/coupons/extend", httpapi.Within(importTimeout), s.extendCoupons)
 
@@ -150,6 +151,7 @@ func (s *Service) Run(ctx context.Context) {
 		s.Publisher.Run, s.catalog.Announcer.Run, s.election.Run, keeper.Run,
 		loop.Loop{Name: "measure the backlog", Log: s.Log, Every: time.Second, Timeout: 5 * time.Second}.Job(s.measure),
 		loop.Loop{Name: "store the demand", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.collectDemand),
+		loop.Loop{Name: "delete dropped codes", Log: s.Log, Every: time.Minute, Timeout: importTimeout}.Job(s.Ledger.SweepCodes),
 	}
 	if s.Upstream != nil {
 		jobs = append(jobs, s.keepPolling)

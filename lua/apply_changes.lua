@@ -2,8 +2,8 @@
 -- only if it is newer, and a return only if the holder still has that order, so
 -- units return once however often this runs.
 --
--- ARGV: number of counts; item, sold, version for each; then item, shopper,
---   order id, units for each return.
+-- ARGV: number of counts; item, sold, version, code limits for each; then item,
+--   shopper, order id, units for each return.
 -- Returns the report. Nothing is applied unless its state is 'open'.
 
 local gate, stock = read_gate(), new_stock()
@@ -12,11 +12,12 @@ if gate.state ~= 'open' then
 end
 
 local changed = {}
-local first_return = 2 + 3 * tonumber(ARGV[1])
-for at = 2, first_return - 1, 3 do
+local first_return = 2 + 4 * tonumber(ARGV[1])
+for at = 2, first_return - 1, 4 do
   local item, version = read_item(stock, ARGV[at]), tonumber(ARGV[at + 2])
   if item and version > item.sold_version then
     move(item, 0, tonumber(ARGV[at + 1]) - item.sold)
+    set_code_limits(item, ARGV[at + 3])
     item.sold_version, changed[item] = version, true
   end
 end

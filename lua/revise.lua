@@ -34,6 +34,9 @@ local function changed_terms()
     local item, revised = current.items[id], proposed.items[id]
     if revised and revised.pool ~= item.pool then return 'the pool of item ' .. id end
     if revised and (not revised.allowance) ~= (not item.allowance) then return 'whether item ' .. id .. ' has a max_per_shopper' end
+    if revised and revised.codes_per ~= item.codes_per and item.wins > 0 then
+      return 'whether item ' .. id .. " has the shop's own codes, and what gets one,"
+    end
   end
 end
 

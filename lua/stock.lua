@@ -33,7 +33,7 @@ end
 
 -- Field i:ITEM is "stock overbook max_quantity paused price coupon_value
 -- coupon_expires TERMS RULES". TERMS goes into the message as it is, and RULES is
--- JSON with a pool, an allowance and releases, if any. Layout 1 has neither.
+-- JSON with a pool, an allowance, releases and own codes, if any. Layout 1 has neither.
 local function parse_item(text)
   local stock, overbook, max_quantity, paused, priced_terms, price, coupon_expires, terms, rules =
     string.match(text, '^(%d+) (%d+) (%d+) (%d) ((%d+) %d+ (%d+)) ?(%S*) ?(.*)$')
@@ -45,12 +45,28 @@ local function parse_item(text)
 end
 
 -- Field c:ITEM is "taken sold wins sold_version". Taken is held plus sold, and
--- wins counts every order ever won.
+-- wins counts every order ever won. The ledger's sale.CodeLimits follow, as
+-- " UNITS ORDERS", if the shop has uploaded codes.
 local NO_COUNTS = '0 0 0 0'
 
 local function write_counts(item)
   redis.call('HSET', gate_key.gate, 'c:' .. item.id,
-    string.format('%d %d %d %d', item.taken, item.sold, item.wins, item.sold_version))
+    string.format('%d %d %d %d%s', item.taken, item.sold, item.wins, item.sold_version, item.code_limits))
+end
+
+local function set_code_limits(item, text)
+  item.code_limits = text
+  if item.codes_per then
+    item.code_limit = tonumber(string.match(text, item.codes_per == 'unit' and '^ (%S+)' or '(%S+)$') or 0)
+  end
+end
+
+-- Returns how many more units there are own codes for.
+local function code_room(item)
+  if item.codes_per == 'unit' then
+    return item.code_limit - item.taken
+  end
+  return (item.code_limit - item.wins) * item.max_quantity
 end
 
 -- Adds to the units that are taken and sold, of an item and so of its bounds.
@@ -83,7 +99,8 @@ local function load_item(stock, id)
     return false
   end
   local item = parse_item(text)
-  local taken, sold, wins, sold_version = string.match(counts, '^(%S+) (%S+) (%S+) (%S+)$')
+  local taken, sold, wins, sold_version, code_limits = string.match(counts, '^(%S+) (%S+) (%S+) (%S+)(.*)$')
+  set_code_limits(item, code_limits)
   item.id, item.taken, item.sold, item.wins, item.sold_version = id, 0, 0, tonumber(wins), tonumber(sold_version)
   item.released = item.releases and released_units(stock, item)
   stock.items[id], item.bounds = item, bounds_of(stock, item)
@@ -96,7 +113,8 @@ end
 
 -- Is `available` as if every unit were released.
 local function in_stock(item)
-  local left, unsold, bounds = math.huge, math.huge, item.bounds
+  local left, unsold, bounds = item.codes_per and code_room(item) or math.huge, math.huge, item.bounds
+  if left <= 0 then return 0, 0 end
   for n = 1, #bounds do
     local bound = bounds[n]
     local untaken, not_sold = bound.capacity - bound.taken, bound.stock - bound.sold
@@ -121,6 +139,10 @@ end
 -- waiting to be stored, so it will not come back.
 local function whole_state(item)
   local state = 'open'
+  if item.codes_per and code_room(item) <= 0 then
+    if item.price == '0' or item.taken <= item.sold then return 'sold_out' end
+    state = 'all_held'
+  end
   for _, bound in ipairs(item.bounds) do
     local full = bound.taken >= bound.capacity
     if bound.sold >= bound.stock or (full and not bound.priced) then

@@ -15,6 +15,7 @@ import (
 	"flashsale/internal/formats/activityfile"
 	"flashsale/internal/formats/table"
 	"flashsale/internal/formats/terminal"
+	"flashsale/internal/httpapi"
 	"flashsale/internal/tools/client"
 )
 
@@ -28,7 +29,7 @@ type activityApplyCommand struct {
 }
 
 func (c *activityApplyCommand) Run(ctx context.Context, parent *activityCommand) error {
-	content, err := readInput(c.File)
+	content, err := readInput(c.File, httpapi.ImportBodyLimit)
 	if err != nil {
 		return err
 	}

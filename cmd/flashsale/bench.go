@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/terminal"
@@ -124,9 +122,7 @@ func (c *benchCommand) race(ctx context.Context, url, activityID string, sign fu
 		return load.Report{}, err
 	}
 
-	bar := progressbar.NewOptions(c.Shoppers, progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))), progressbar.OptionSetDescription("Racing"),
-		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond))
+	bar := newProgressBar("Racing", c.Shoppers)
 	plan := load.Plan{Count: c.Shoppers, Workers: c.Connections, Rate: float64(c.Rate), Limit: c.Limit}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)

@@ -9,6 +9,7 @@ import (
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/shopperlist"
 	"flashsale/internal/formats/terminal"
+	"flashsale/internal/httpapi"
 	"flashsale/internal/tools/client"
 )
 
@@ -64,7 +65,7 @@ func (a *shopperArguments) ids() ([]string, error) {
 	if a.File == "" {
 		return a.Shoppers, nil
 	}
-	content, err := readInput(a.File)
+	content, err := readInput(a.File, httpapi.ImportBodyLimit)
 	if err != nil {
 		return nil, err
 	}

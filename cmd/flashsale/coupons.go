@@ -13,6 +13,7 @@ import (
 type couponsCommand struct {
 	clientFlags
 
+	Upload couponsUploadCommand `cmd:"" help:"Add the shop's own codes to an item, from a list or a table. Repeating it is safe."`
 	Void   couponsVoidCommand   `cmd:"" help:"Void the unspent coupons that an item has issued so far. This cannot be undone."`
 	Extend couponsExtendCommand `cmd:"" help:"Give the unspent coupons that an item has issued so far a later expiry."`
 }
@@ -62,6 +63,9 @@ func formatCoupon(item sale.AdminItem, currency string) string {
 	add(t.MinSpend > 0, "from "+formatMoney(t.MinSpend, currency))
 	add(t.ValidForSeconds > 0, "for "+formatValidity(t.ValidForSeconds))
 	add(t.Per == sale.PerUnit, "per unit")
+	if item.UnusedCodes != nil {
+		parts = append(parts, fmt.Sprintf("%d own codes unused", *item.UnusedCodes))
+	}
 	return strings.Join(parts, ", ")
 }
 

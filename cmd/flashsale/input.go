@@ -5,11 +5,10 @@ import (
 	"os"
 
 	"flashsale/internal/core/sale"
-	"flashsale/internal/httpapi"
 )
 
-// readInput reads a file, or standard input for -, up to the size of an import.
-func readInput(path string) ([]byte, error) {
+// readInput reads a file, or for - standard input.
+func readInput(path string, limit int) ([]byte, error) {
 	file := os.Stdin
 	if path != "-" {
 		var err error
@@ -18,12 +17,12 @@ func readInput(path string) ([]byte, error) {
 		}
 		defer func() { _ = file.Close() }()
 	}
-	content, err := io.ReadAll(io.LimitReader(file, httpapi.ImportBodyLimit+1))
+	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if err != nil {
 		return nil, exitError{err, exitInvalid}
 	}
-	if len(content) > httpapi.ImportBodyLimit {
-		return nil, sale.Errorf(sale.CodeTooLarge, "%s is over %d MiB", path, httpapi.ImportBodyLimit>>20)
+	if len(content) > limit {
+		return nil, sale.Errorf(sale.CodeTooLarge, "%s is over %d MiB", path, limit>>20)
 	}
 	return content, nil
 }

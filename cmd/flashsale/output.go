@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/terminal"
 )
@@ -36,6 +39,13 @@ func printWarnings(warnings []sale.Warning) {
 	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "warning:", terminal.Clean(warning.String()))
 	}
+}
+
+// newProgressBar shows only on a terminal.
+func newProgressBar(description string, total int) *progressbar.ProgressBar {
+	return progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))), progressbar.OptionSetDescription(description),
+		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond))
 }
 
 // noValue fills a table cell that has nothing to show.

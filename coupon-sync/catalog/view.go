@@ -66,7 +66,7 @@ func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gat
 	counted := make(map[string]sale.Tally, len(tallies))
 	for id, tally := range tallies {
 		if report, ok := live[id]; ok {
-			tally.Held = max(report.Taken-tally.Sold, 0)
+			tally.Held, tally.Orders = max(report.Taken-tally.Sold, 0), max(report.Wins, tally.Orders)
 		}
 		counted[id] = tally
 		v.HasOrders = v.HasOrders || tally.Orders > 0 || tally.Held > 0

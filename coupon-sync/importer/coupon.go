@@ -38,6 +38,8 @@ var couponColumns = []column[sale.Item]{
 		func(t *sale.CouponTerms, v value) error { return v.optionalTime(&t.ExpiresAt, v.end) }),
 	couponColumn(columnSpec{name: "coupon_per", lenient: true},
 		func(t *sale.CouponTerms, v value) error { return either(v, &t.Per, sale.PerOrder, sale.PerUnit) }),
+	couponColumn(columnSpec{name: "coupon_codes", lenient: true},
+		func(t *sale.CouponTerms, v value) error { return either(v, &t.Codes, sale.CodesMinted, sale.CodesOwn) }),
 }
 
 // couponColumn fills a copy of the item's terms, which settleCoupon then keeps or drops.

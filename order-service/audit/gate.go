@@ -15,7 +15,9 @@ func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Acti
 	var live int64
 	tallies := map[string]sale.Tally{}
 	for _, item := range activity.Spec.Items {
-		tallies[item.ID] = view.Sums[ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}].Tally()
+		tally := view.Sums[ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}].Tally()
+		tally.Codes = view.Tallies[activity.ID][item.ID].Codes
+		tallies[item.ID] = tally
 	}
 	stock := sale.NewStock(&activity.Spec.Definition, tallies)
 	for _, item := range activity.Spec.Items {

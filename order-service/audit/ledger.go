@@ -20,6 +20,12 @@ func (f *findings) checkLedger(view *ledger.Examination) {
 			stock.Add(itemID, bounds[itemID], view.Sums[key].Tally())
 			f.checkItem(activity, itemID, view.Sums[key], view.Tallies[activity.ID][itemID])
 		}
+		for _, item := range activity.Spec.Items {
+			if per := item.Coupon.OwnCodesPer(); per != "" && activity.Pending == nil {
+				key := ledger.ItemKey{ActivityID: activity.ID, ItemID: item.ID}
+				f.checkOwnCodes(key, per, view.Sums[key], view.Tallies[activity.ID][item.ID].Codes)
+			}
+		}
 		for _, excess := range stock.Excesses() {
 			f.report(sale.NoOversell, activity.ID, excess.ItemID(), "%s: %d units are sold, of a stock of %d, and %d are held or sold, where %d may be",
 				excess.Name, excess.Sold, excess.Stock, excess.Taken(), excess.Capacity)
@@ -63,4 +69,15 @@ func (f *findings) checkItem(activity *ledger.Activity, itemID string, sums ledg
 	}
 	check(guarded == sums.Live && sums.Slots == sums.Live, sale.OneLiveOrder,
 		"%d orders are live, but %d are in their shoppers' slots and %d slots are taken", sums.Live, guarded, sums.Slots)
+}
+
+func (f *findings) checkOwnCodes(item ledger.ItemKey, per sale.CouponsPer, sums ledger.OrderSums, codes sale.CodeTally) {
+	issued, awaited := sums.Coded, sums.Unpaid
+	if per == sale.PerUnit {
+		issued, awaited = sums.CodedUnits, sums.Held
+	}
+	if codes.Issued != issued || codes.Reserved != awaited || codes.Spare() < 0 {
+		f.report(sale.WinKept, item.ActivityID, item.ItemID, "of %d own codes %d are issued and %d reserved, but the orders have %d and wait for %d",
+			codes.Uploaded, codes.Issued, codes.Reserved, issued, awaited)
+	}
 }

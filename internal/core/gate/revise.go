@@ -85,7 +85,7 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 			stock["p:"+item.Pool] += " " + item.ID
 		}
 		if tally, ok := tallies[item.ID]; ok {
-			counts[item.ID] = fmt.Sprintf("%d %d %d %d", tally.Taken(), tally.Sold, tally.Orders, tally.Version)
+			counts[item.ID] = fmt.Sprintf("%d %d %d %d", tally.Taken(), tally.Sold, tally.Orders, tally.Version) + encodeCodeLimits(tally)
 		}
 	}
 	encoded, _ := json.Marshal(struct { // Maps of strings always encode.
@@ -113,8 +113,9 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 
 // itemRules are those that most items do without.
 type itemRules struct {
-	Pool      string `json:"pool,omitempty"`
-	Allowance int64  `json:"allowance,omitempty"`
+	Pool      string          `json:"pool,omitempty"`
+	Allowance int64           `json:"allowance,omitempty"`
+	CodesPer  sale.CouponsPer `json:"codes_per,omitempty"`
 	// Releases has the time and the units of each.
 	Releases [][2]int64 `json:"releases,omitempty"`
 }
@@ -130,7 +131,7 @@ func encodeItem(spec *sale.Spec, item sale.Item) string {
 	}
 	text := fmt.Sprintf("%d %d %d %s %d %d %d %s", item.Stock, item.Overbook, item.MaxQuantity, flag(spec.ItemPaused(item)),
 		item.Price, couponValue, couponExpires, message.TermsOf(spec, item).Encode())
-	rules := itemRules{Pool: item.Pool, Allowance: item.MaxPerShopper}
+	rules := itemRules{Pool: item.Pool, Allowance: item.MaxPerShopper, CodesPer: item.Coupon.OwnCodesPer()}
 	for _, release := range item.Releases {
 		rules.Releases = append(rules.Releases, [2]int64{release.At.UnixMilli(), release.Units})
 	}

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -40,12 +41,12 @@ func TestGoAndLuaAgreeOnStock(t *testing.T) {
 			}
 			h.rebuild()
 			for range 80 {
-				pick(h, h.claim, h.claim, h.claim, h.pay, h.pay, h.end, h.edit, h.edit, h.rebuild)()
+				pick(h, h.claim, h.claim, h.claim, h.pay, h.pay, h.end, h.edit, h.edit, h.upload, h.rebuild)()
 				h.compare()
 			}
 		})
 	}
-	for _, outcome := range []string{"w", "a", "l", "s", "h", "b", "i", "edit ", "edit conflict", "edit stock_below_taken", "full pool", "second order"} {
+	for _, outcome := range []string{"w", "a", "l", "s", "h", "b", "i", "edit ", "edit conflict", "edit stock_below_taken", "full pool", "second order", "no unit's code", "no order's code"} {
 		require.Positive(t, seen[outcome], "no history reached %q", outcome)
 	}
 }
@@ -65,6 +66,7 @@ func (h *history) edited() sale.Spec {
 		fresh := sale.Item{
 			ID: pick(h, "a", "b", "c", "d"), Price: pick[int64](h, 0, 5, 5), Stock: pick(h, 2, 5, 9, sale.NoOwnStock), MaxQuantity: 3,
 			Pool: pick(h, "", "p", "p", "q"), Overbook: pick[int64](h, 0, 0, 3), MaxPerShopper: pick[int64](h, 0, 0, 3),
+			Coupon: pick(h, nil, nil, nil, &sale.CouponTerms{Value: 1, Codes: sale.CodesOwn}, &sale.CouponTerms{Value: 1, Codes: sale.CodesOwn, Per: sale.PerUnit}),
 		}
 		if n := slices.IndexFunc(next.Items, func(item sale.Item) bool { return item.ID == fresh.ID }); n < 0 {
 			next.Items = append(next.Items, fresh)
@@ -99,7 +101,21 @@ func (h *history) edit() {
 	if h.seen["edit "+string(sale.CodeOf(want))]++; want == nil {
 		require.NoError(h, got)
 		h.spec = next
+		maps.DeleteFunc(h.tallies, func(id string, _ sale.Tally) bool {
+			_, kept := next.Item(id)
+			return !kept
+		})
 	}
+}
+
+func (h *history) upload() {
+	h.count(pick(h, h.spec.Items...).ID, sale.Tally{Codes: sale.CodeTally{Uploaded: 1 + h.random.Int64N(4)}})
+	h.apply()
+}
+
+func (h *history) codesFor(itemID string, quantity int64) int64 {
+	item, _ := h.spec.Item(itemID)
+	return item.Coupon.OwnCodesFor(quantity)
 }
 
 func (h *history) holder(shopperID, itemID string) []sale.LiveClaim {
@@ -161,13 +177,17 @@ func (h *history) answer(item sale.Item, claim gate.Claim, id sale.OrderID) gate
 	require.True(h, stock.Stores(claim.Quantity, item.Price == 0), "the ledger takes what the gate grants")
 	h.seen["second order"] += len(holder)
 	h.live = append(h.live, sale.LiveClaim{ShopperID: claim.ShopperID, ItemID: item.ID, OrderID: id, Quantity: claim.Quantity, Key: claim.Key})
-	h.count(item.ID, sale.Tally{Held: claim.Quantity, Orders: 1})
+	h.count(item.ID, sale.Tally{Held: claim.Quantity, Orders: 1, Codes: sale.CodeTally{Reserved: h.codesFor(item.ID, claim.Quantity)}})
+	require.GreaterOrEqual(h, h.tallies[item.ID].Codes.Spare(), int64(0), "every win has its codes")
 	return gate.Answer{Verdict: gate.Won, OrderID: id}
 }
 
 func (h *history) count(itemID string, more sale.Tally) {
 	t := h.tallies[itemID]
-	h.tallies[itemID] = sale.Tally{Held: t.Held + more.Held, Sold: t.Sold + more.Sold, Orders: t.Orders + more.Orders, Version: t.Version + 1}
+	t.Held, t.Sold, t.Orders, t.Version = t.Held+more.Held, t.Sold+more.Sold, t.Orders+more.Orders, t.Version+1
+	t.Codes = sale.CodeTally{Uploaded: t.Codes.Uploaded + more.Codes.Uploaded, Issued: t.Codes.Issued + more.Codes.Issued, Reserved: t.Codes.Reserved + more.Codes.Reserved}
+	t.Codes.CodeLimits = t.ReckonCodeLimits()
+	h.tallies[itemID] = t
 }
 
 func (h *history) apply(returns ...sale.Return) {
@@ -183,7 +203,8 @@ func (h *history) pay() {
 	}
 	if order := pick(h, h.live...); !h.paid[order.OrderID] && order.Quantity <= h.stock().Item(order.ItemID).Unsold() {
 		h.paid[order.OrderID] = true
-		h.count(order.ItemID, sale.Tally{Held: -order.Quantity, Sold: order.Quantity})
+		codes := h.codesFor(order.ItemID, order.Quantity)
+		h.count(order.ItemID, sale.Tally{Held: -order.Quantity, Sold: order.Quantity, Codes: sale.CodeTally{Issued: codes, Reserved: -codes}})
 		h.apply()
 	}
 }
@@ -199,7 +220,7 @@ func (h *history) end() {
 		returned.Units *= pick[int64](h, 0, 1, 1) // A refund need not restock.
 		h.count(order.ItemID, sale.Tally{Sold: -returned.Units})
 	} else {
-		h.count(order.ItemID, sale.Tally{Held: -returned.Units})
+		h.count(order.ItemID, sale.Tally{Held: -returned.Units, Codes: sale.CodeTally{Reserved: -h.codesFor(order.ItemID, order.Quantity)}})
 	}
 	h.apply(returned, returned)
 }
@@ -222,7 +243,10 @@ func (h *history) compare() {
 	for _, item := range h.spec.Items {
 		s := stock.Item(item.ID)
 		want[item.ID] = gate.ItemReport{Available: s.Available(), State: s.State(), Taken: s.Taken(), Sold: s.Sold, Wins: s.Orders}
-		if s.Available() == 0 && s.Taken() < h.spec.MostUnits(item) {
+		if per := item.Coupon.OwnCodesPer(); per != "" && s.Codes.Spare() == 0 && s.Orders > 0 {
+			require.Zero(h, s.Available())
+			h.seen["no "+string(per)+"'s code"]++
+		} else if s.Available() == 0 && s.Taken() < h.spec.MostUnits(item) {
 			h.seen["full pool"]++
 		}
 	}

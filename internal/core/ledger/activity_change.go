@@ -82,7 +82,7 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 		}
 		if len(before) > 0 {
 			dropped := stringList(slices.Collect(maps.Keys(before)))
-			if _, err := tx.ExecContext(ctx, "DELETE FROM items WHERE activity_id = ? AND orders = 0 AND id IN "+dropped, id); err != nil {
+			if err := deleteItems(ctx, tx, "activity_id = ? AND orders = 0 AND id IN "+dropped, id); err != nil {
 				return err
 			}
 		}
@@ -134,13 +134,22 @@ func (l *Ledger) Purge(ctx context.Context, deleted *Activity) error {
 				return err
 			}
 		}
-		for _, table := range []string{"items", "coupon_changes", "titles"} {
+		for _, table := range []string{"coupon_changes", "titles"} {
 			if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE activity_id = ?", deleted.ID); err != nil {
 				return err
 			}
 		}
-		return nil
+		return deleteItems(ctx, tx, "activity_id = ?", deleted.ID)
 	})
+}
+
+// deleteItems leaves their own codes to SweepCodes, as a million would hold the lock for too long.
+func deleteItems(ctx context.Context, tx *sql.Tx, where string, args ...any) error {
+	_, err := tx.ExecContext(ctx, "INSERT INTO dropped_supplies (supply) SELECT code_supply FROM items WHERE code_supply <> 0 AND "+where, args...)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, "DELETE FROM items WHERE "+where, args...)
+	}
+	return err
 }
 
 func affected(result sql.Result, err error) bool {

@@ -16,6 +16,7 @@ type batches struct {
 	orderReads   batch.Lanes[sale.OrderID, sale.Order]
 	couponReads  batch.Lanes[string, issuedCode]
 	paymentReads batch.Lanes[string, sale.Payment]
+	looseReads   batch.Lanes[string, looseMatch]
 	titleReads   batch.Lanes[ItemKey, sale.Annotations]
 }
 
@@ -23,6 +24,7 @@ func (l *Ledger) connectBatches() {
 	l.amendments.Run = l.postAmendments
 	l.orderReads.Run = shareQuery(l.ordersByID, ErrNoOrder)
 	l.couponReads.Run = shareQuery(l.issuedCodes, errNoCoupon)
+	l.looseReads.Run = shareQuery(l.looseMatches, nil)
 	l.titleReads.Run = shareQuery(l.titlesByItem, nil)
 	l.paymentReads.Run = shareQuery(func(ctx context.Context, ids []string) (map[string]sale.Payment, error) {
 		return paymentsByID(ctx, l.db, ids)
@@ -116,6 +118,7 @@ func (l *Ledger) tryAmendments(ctx context.Context, activityID string, calls []*
 		if err != nil {
 			return err
 		}
+		p.mayConfirm = len(stored)
 		orders := make(map[sale.OrderID]*sale.Order, len(stored))
 		for n := range stored {
 			orders[stored[n].ID] = &stored[n]

@@ -13,6 +13,8 @@ type couponRows struct {
 	newCoupons, furtherCodes bulk
 	// usedCoupons are as their last redemption or release left them.
 	usedCoupons map[CouponKey]sale.Coupon
+	// mayConfirm is how many orders the posting can confirm, and so how many own codes are worth reading at once.
+	mayConfirm int
 }
 
 func newCouponRows() couponRows {
@@ -24,11 +26,13 @@ func newCouponRows() couponRows {
 }
 
 // issue records the codes of an order that is being confirmed, and returns them.
-func (p *posting) issue(order *sale.Order) []string {
-	codes := make([]string, order.CouponTerms.Count(order.Quantity))
-	for n := range codes {
-		codes[n] = sale.NewCouponCode()
-		p.newCoupons.row().str(codes[n]).number(int64(order.ID))
+func (p *posting) issue(ctx context.Context, order *sale.Order) ([]string, error) {
+	codes, err := p.newCodes(ctx, order)
+	if err != nil {
+		return nil, err
+	}
+	for _, code := range codes {
+		p.newCoupons.row().str(code).number(int64(order.ID))
 	}
 	if len(codes) > 0 {
 		order.CouponSeries = p.books[order.ActivityID].couponSeries
@@ -36,7 +40,18 @@ func (p *posting) issue(order *sale.Order) []string {
 	if len(codes) > 1 {
 		p.furtherCodes.row().number(int64(order.ID)).str(strings.Join(codes[1:], "\n"))
 	}
-	return codes
+	return codes, nil
+}
+
+func (p *posting) newCodes(ctx context.Context, order *sale.Order) ([]string, error) {
+	if count := order.CouponTerms.OwnCodesFor(order.Quantity); count > 0 {
+		return p.takeOwnCodes(ctx, itemOf(order), int(count))
+	}
+	codes := make([]string, order.CouponTerms.Count(order.Quantity))
+	for n := range codes {
+		codes[n] = sale.NewCouponCode()
+	}
+	return codes, nil
 }
 
 func (r *couponRows) writeCoupons(ctx context.Context, q querier) error {

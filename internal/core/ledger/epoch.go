@@ -138,6 +138,9 @@ func objection(ctx context.Context, q querier, a *Activity, tallies map[string]s
 	if sale.CodeOf(sale.CheckEdit(a.Spec, next, tallies)) != sale.CodeConflict {
 		return nil, nil
 	}
+	if refusal, err := codesObjection(ctx, q, a, tallies); refusal != nil || err != nil {
+		return refusal, err
+	}
 	var limited []string
 	for _, item := range next.Items {
 		if item.MaxPerShopper > 0 {
@@ -152,6 +155,21 @@ func objection(ctx context.Context, q querier, a *Activity, tallies map[string]s
 		return nil, err
 	}
 	return asRefusal(sale.CheckEdit(a.Spec, next, tallies)), nil
+}
+
+// codesObjection refuses a change in an item's use of own codes, unless its orders were won under it.
+func codesObjection(ctx context.Context, q querier, a *Activity, tallies map[string]sale.Tally) (*sale.Error, error) {
+	for _, item := range a.Pending.Items {
+		per := item.Coupon.OwnCodesPer()
+		if old, kept := a.Spec.Item(item.ID); !kept || old.Coupon.OwnCodesPer() == per || tallies[item.ID].Orders == 0 {
+			continue
+		}
+		orders, err := queryOrders(ctx, q, "WHERE activity_id = ? AND item_id = ? LIMIT 1", a.ID, item.ID)
+		if err != nil || len(orders) == 0 || orders[0].CouponTerms.OwnCodesPer() != per {
+			return asRefusal(sale.CodesFixed(item.ID)), err
+		}
+	}
+	return nil, nil
 }
 
 func asRefusal(err error) *sale.Error {

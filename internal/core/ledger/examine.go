@@ -47,6 +47,8 @@ type OrderSums struct {
 	// ItemSlots and ActivitySlots count the live orders that the unique key
 	// guards under each limit scope, and Slots all that it guards.
 	ItemSlots, ActivitySlots, Slots int64
+	// Coded counts the orders that have a coupon code, and CodedUnits their units.
+	Coded, CodedUnits int64
 }
 
 // Tally returns the sums as the item's row should have them.
@@ -110,7 +112,7 @@ func (e *Examination) readSums(ctx context.Context, ids string) error {
 		var key ItemKey
 		var s OrderSums
 		err := rows.Scan(&key.ActivityID, &key.ItemID, &s.Held, &s.Sold, &s.Orders, &s.Live, &s.Rejected,
-			&s.Unpaid, &s.Deadlines, &s.Paid, &s.Payments, &s.ItemSlots, &s.ActivitySlots, &s.Slots)
+			&s.Unpaid, &s.Deadlines, &s.Paid, &s.Payments, &s.ItemSlots, &s.ActivitySlots, &s.Slots, &s.Coded, &s.CodedUnits)
 		e.Sums[key] = s
 		return err
 	}, `SELECT activity_id, item_id,
@@ -120,7 +122,8 @@ func (e *Examination) readSums(ctx context.Context, ids string) error {
 		SUM(IF(status = 'unpaid', EXISTS (SELECT 1 FROM holds WHERE order_id = o.id), 0)),
 		SUM(amount > 0 AND status IN ('confirmed', 'refunded')),
 		SUM(IF(payment_id IS NULL, 0, EXISTS (SELECT 1 FROM payments p WHERE p.outcome = 'confirmed' AND `+paymentConfirmedOrder+`))),
-		SUM(`+live+` AND SUBSTRING_INDEX(slot, '/', 1) <=> item_id), SUM(`+live+` AND slot <=> ''), COUNT(slot)
+		SUM(`+live+` AND SUBSTRING_INDEX(slot, '/', 1) <=> item_id), SUM(`+live+` AND slot <=> ''), COUNT(slot),
+		COUNT(coupon_code), SUM(IF(coupon_code IS NULL, 0, quantity))
 		FROM orders o WHERE activity_id IN `+ids+` GROUP BY activity_id, item_id`)
 }
 

@@ -13,7 +13,7 @@ import (
 type GateChange struct {
 	ID         int64  `json:"-"`
 	ActivityID string `json:"-"`
-	// SoldItems are the items whose sold count changed.
+	// SoldItems are the items whose sold count or code limits changed.
 	SoldItems []string      `json:"sold_items,omitempty"`
 	Returns   []sale.Return `json:"releases,omitempty"`
 }

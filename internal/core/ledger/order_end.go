@@ -30,6 +30,7 @@ func (p *posting) end(ctx context.Context, how ending, order *sale.Order) error 
 	}
 	if order.Status == sale.StatusUnpaid {
 		s.Held -= returned.Units
+		s.Codes.Reserved -= order.CouponTerms.OwnCodesFor(order.Quantity)
 		p.endedHolds = append(p.endedHolds, order.ID)
 	} else {
 		s.Sold -= returned.Units

@@ -49,8 +49,8 @@ type likeness struct {
 	keyed bool
 	// granted orders have an entry each, and so are never written as a run.
 	granted bool
-	// oddShopper ids would need escaping in SQL or JSON, and travel in hexadecimal.
-	oddShopper bool
+	// Odd shopper ids and codes would need escaping in SQL or JSON, and travel in hexadecimal.
+	oddShopper, oddCode bool
 }
 
 // couponLikeness is zero for an order that gets no coupon.
@@ -88,14 +88,14 @@ func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order,
 		activityID: order.ActivityID, itemID: order.ItemID, slot: m.LimitScope.Slot(order.ItemID), currency: order.Currency,
 		status: order.Status, quantity: order.Quantity, amount: order.Amount, payWithin: m.PayWithin,
 		allowance: win.Allowance, sku: win.SKU, keyed: win.Key != "", granted: win.EntryID != 0, coupon: n.couponOf(order),
-		oddShopper: !isPlain(order.ShopperID) || strings.Contains(order.ShopperID, `"`),
+		oddShopper: isOdd(order.ShopperID),
 	}
 	own := ownValues{id: order.ID, shopperID: order.ShopperID, claimedAt: order.ClaimedAt, key: win.Key, entryID: win.EntryID}
 	if order.Status == sale.StatusUnpaid {
 		n.holds.row().number(int64(order.ID)).str(order.ActivityID).str(order.ItemID).time(new(n.now.Add(m.PayWithin + m.Grace)))
 	}
 	if len(codes) > 0 {
-		own.couponCode = codes[0]
+		own.couponCode, like.oddCode = codes[0], isOdd(codes[0])
 	}
 	r := n.runs[like]
 	if r == nil || len(r.orders) == longestRun {
@@ -103,6 +103,15 @@ func (n *newOrders) add(m *message.Message, win *message.Win, order *sale.Order,
 		n.runs[like], n.inOrder = r, append(n.inOrder, r)
 	}
 	r.orders = append(r.orders, own)
+}
+
+func isOdd(text string) bool { return !isPlain(text) || strings.Contains(text, `"`) }
+
+func appendText(rows []byte, text string, odd bool) []byte {
+	if odd {
+		return hex.AppendEncode(rows, []byte(text))
+	}
+	return append(rows, text...)
 }
 
 func (n *newOrders) couponOf(order *sale.Order) couponLikeness {
@@ -199,13 +208,9 @@ func (r *run) insertSelect(shared string) string {
 	for _, own := range r.orders {
 		rows = append(strconv.AppendInt(append(rows, ",["...), int64(own.id), 10), ',')
 		rows = append(strconv.AppendInt(rows, 1000*(own.claimedAt.UnixMilli()-first.UnixMilli()), 10), `,"`...)
-		if r.oddShopper {
-			rows = hex.AppendEncode(rows, []byte(own.shopperID))
-		} else {
-			rows = append(rows, own.shopperID...)
-		}
+		rows = appendText(rows, own.shopperID, r.oddShopper)
 		if own.couponCode != "" || r.keyed {
-			rows = append(append(rows, `","`...), own.couponCode...)
+			rows = appendText(append(rows, `","`...), own.couponCode, r.oddCode)
 		}
 		if r.keyed {
 			rows = hex.AppendEncode(append(rows, `","`...), []byte(own.key))
@@ -219,6 +224,9 @@ func (r *run) insertSelect(shared string) string {
 	}
 	if r.hasCouponCode() {
 		code, moreColumns = "code", ", code "+text+" PATH '$[3]'"
+	}
+	if r.oddCode {
+		code = "UNHEX(code)"
 	}
 	if r.keyed && r.status.Live() {
 		slot, moreColumns = "CONCAT("+slot+", '/', UNHEX(claim_key))", moreColumns+", claim_key "+text+" PATH '$[4]'"

@@ -79,7 +79,12 @@ func (p *posting) confirm(ctx context.Context, order *sale.Order, paymentID stri
 	s.Sold += order.Quantity
 	p.countMove(order, sale.StatusConfirmed)
 	order.Status, order.PaymentID, order.ConfirmedAt = sale.StatusConfirmed, &paymentID, &p.now
-	order.AddCoupons(p.issue(order)...)
+	s.Codes.Reserved -= order.CouponTerms.OwnCodesFor(order.Quantity)
+	codes, err := p.issue(ctx, order)
+	if err != nil {
+		return err
+	}
+	order.AddCoupons(codes...)
 	order.JudgeCoupons(p.now)
 	p.endedHolds = append(p.endedHolds, order.ID)
 	p.save(order)

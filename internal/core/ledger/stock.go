@@ -40,8 +40,9 @@ func (l limits) bounds(itemID string) (bounds []sale.Bound, err error) {
 
 // shelf is the items of a locked activity that a posting has read.
 type shelf struct {
-	stock  sale.Stock
-	stored map[string]sale.Tally
+	stock    sale.Stock
+	stored   map[string]sale.Tally
+	supplies map[string]*supply
 }
 
 // stock returns an item's stock, for the caller to change its tally.
@@ -75,35 +76,41 @@ func (p *posting) namedStock(ctx context.Context, item ItemKey) (*sale.ItemStock
 // read adds items to the shelf, and reports whether any of them shares a bound.
 func (s *shelf) read(ctx context.Context, tx *sql.Tx, where string, args ...any) (shares bool, err error) {
 	if s.stored == nil {
-		s.stored = map[string]sale.Tally{}
+		s.stored, s.supplies = map[string]sale.Tally{}, map[string]*supply{}
 	}
 	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
 		var id string
 		var l limits
 		var t sale.Tally
-		if err := rows.Scan(&id, &l.stock, &l.firmStock, &l.capacity, &l.shared, &t.Held, &t.Sold, &t.Orders); err != nil || s.stock.Item(id) != nil {
+		codes := &supply{}
+		err := rows.Scan(&id, &l.stock, &l.firmStock, &l.capacity, &l.shared, &t.Held, &t.Sold, &t.Orders,
+			&codes.id, &t.Codes.Uploaded, &t.Codes.Issued, &t.Codes.Reserved)
+		if err != nil || s.stock.Item(id) != nil {
 			return err
 		}
 		bounds, err := l.bounds(id)
 		s.stock.Add(id, bounds, t)
-		s.stored[id], shares = t, shares || l.shared != ""
+		s.stored[id], s.supplies[id], shares = t, codes, shares || l.shared != ""
 		return err
-	}, "SELECT id, stock, firm_stock, capacity, shared_bounds, held, sold, orders FROM items WHERE activity_id = ? AND "+where, args...)
+	}, `SELECT id, stock, firm_stock, capacity, shared_bounds, held, sold, orders, code_supply, codes_uploaded, codes_issued, codes_reserved
+		FROM items WHERE activity_id = ? AND `+where, args...)
 	return shares, err
 }
 
-// writeCounts writes the tallies that have changed, and names the items whose sold count did.
+// writeCounts writes the tallies that have changed, and names the items whose sold count
+// or code limits did, which the gate must hear.
 func (p *posting) writeCounts(ctx context.Context, b *book) (soldChanged []string, err error) {
 	for _, itemID := range slices.Sorted(maps.Keys(b.stored)) {
 		tally, stored := b.stock.Item(itemID).Tally, b.stored[itemID]
 		if tally == stored {
 			continue
 		}
-		if tally.Sold != stored.Sold {
+		if tally.Sold != stored.Sold || tally.ReckonCodeLimits() != stored.ReckonCodeLimits() {
 			soldChanged = append(soldChanged, itemID)
 		}
-		if _, err := p.tx.ExecContext(ctx, "UPDATE items SET held = ?, sold = ?, orders = ?, version = version + 1 WHERE activity_id = ? AND id = ?",
-			tally.Held, tally.Sold, tally.Orders, b.id, itemID); err != nil {
+		if _, err := p.tx.ExecContext(ctx, `UPDATE items SET held = ?, sold = ?, orders = ?, version = version + 1,
+			code_supply = ?, codes_uploaded = ?, codes_issued = ?, codes_reserved = ? WHERE activity_id = ? AND id = ?`,
+			tally.Held, tally.Sold, tally.Orders, b.supplies[itemID].id, tally.Codes.Uploaded, tally.Codes.Issued, tally.Codes.Reserved, b.id, itemID); err != nil {
 			return nil, err
 		}
 	}

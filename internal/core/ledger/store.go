@@ -56,6 +56,9 @@ func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirs
 	var in *intake
 	err := l.post(ctx, slices.Compact(ids), func(p *posting) error {
 		in = newIntake(p)
+		for _, m := range messages {
+			p.mayConfirm += len(m.Wins)
+		}
 		if lookFirst {
 			if err := in.look(ctx, messages); err != nil {
 				return err
@@ -176,8 +179,9 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	if err != nil {
 		return err
 	}
-	free := order.Amount == 0
-	fits := in.entries.mayWin(m, &win) && s.Stores(order.Quantity, free) && (!in.needsHolder(&win) || in.holders.admit(m, &win))
+	free, ownCodes := order.Amount == 0, order.CouponTerms.OwnCodesFor(order.Quantity)
+	fits := in.entries.mayWin(m, &win) && s.Stores(order.Quantity, free) && ownCodes <= s.Codes.Spare() &&
+		(!in.needsHolder(&win) || in.holders.admit(m, &win))
 	switch {
 	case !fits && in.known == nil:
 		return errLookFirst
@@ -189,6 +193,7 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	default:
 		order.Status = sale.StatusUnpaid
 		s.Held += order.Quantity
+		s.Codes.Reserved += ownCodes
 	}
 	s.Orders++
 	if fits && win.EntryID != 0 {
@@ -204,7 +209,9 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	}
 	var codes []string
 	if order.Status == sale.StatusConfirmed {
-		codes = in.issue(&order)
+		if codes, err = in.issue(ctx, &order); err != nil {
+			return err
+		}
 	}
 	in.rows.add(m, &win, &order, codes)
 	in.Orders[order.Status]++

@@ -21,6 +21,9 @@ func (s *Spec) AdminStock(tallies map[string]Tally, now time.Time) (items []Admi
 			Item: item, Counts: Counts{Available: onSale.Available, Held: units.Held, Sold: units.Sold}, NextReleaseAt: round.NextRelease,
 			State: s.ItemState(item, onSale.State, now), Paused: slices.Contains(s.PausedItems, item.ID),
 		})
+		if item.Coupon.OwnCodesPer() != "" {
+			items[len(items)-1].UnusedCodes = new(units.Codes.Unused())
+		}
 	}
 	for _, pool := range s.Pools {
 		pools = append(pools, AdminPool{pool, stock.PoolCounts(pool)})

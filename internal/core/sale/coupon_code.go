@@ -3,6 +3,7 @@ package sale
 import (
 	"crypto/rand"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -24,17 +25,32 @@ func NewCouponCode() string {
 	return string(code[:])
 }
 
+// MayBeMinted reports whether NewCouponCode could have returned the code.
+func MayBeMinted(code string) bool {
+	return len(code) == couponCodeLength && strings.Trim(code, crockford) == ""
+}
+
 // NormalizeCouponCode undoes what typing and pasting do to a code. Case, width and
 // look-alike letters do not count, nor does anything but Latin letters and digits:
 // spaces, dashes, quotes, a chat's markup or invisible characters.
 func NormalizeCouponCode(typed string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return -1
+		}
+		return r
+	}, LooseCouponCode(typed))
+}
+
+// LooseCouponCode is NormalizeCouponCode for a shop's own code, in which other scripts count too.
+func LooseCouponCode(typed string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == 'O':
 			return '0'
 		case r == 'I' || r == 'L':
 			return '1'
-		case 'A' <= r && r <= 'Z' || '0' <= r && r <= '9':
+		case unicode.IsLetter(r) || unicode.IsDigit(r):
 			return r
 		default:
 			return -1

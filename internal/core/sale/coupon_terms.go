@@ -40,6 +40,7 @@ type CouponTerms struct {
 	ValidForSeconds int64      `json:"valid_for_seconds,omitempty"`
 	ExpiresAt       *time.Time `json:"expires_at,omitempty"`
 	Per             CouponsPer `json:"per,omitempty"`
+	Codes           CodeSource `json:"codes,omitempty"`
 }
 
 // Kind names the one of the three that is set.
@@ -110,6 +111,7 @@ func parseCoupon(path string, document []byte, currency string) (*CouponTerms, e
 	optional(o, "min_spend", &amount{&t.MinSpend, currency})
 	optional(o, "expires_at", &t.ExpiresAt)
 	optional(o, "per", &t.Per)
+	optional(o, "codes", &t.Codes)
 	// A 0 would read as left out, which is the opposite of what it says.
 	refuseZero := func(name string, given bool, value int64) {
 		if given && value == 0 {
@@ -135,7 +137,11 @@ func (i *Item) normalizeCoupon(path string) error {
 	if t.Per == PerOrder {
 		t.Per = ""
 	}
+	if t.Codes == CodesMinted {
+		t.Codes = ""
+	}
 	return errors.Join(t.Check(path+"coupon."),
+		require(path+"overbook", i.Overbook == 0 || t.Codes != CodesOwn, "must be 0 for a coupon with the shop's own codes"),
 		require(path+"max_quantity", t.Count(i.MaxQuantity) <= MaxCouponsPerOrder, "must be at most 100 where each unit gets a coupon"))
 }
 
@@ -150,6 +156,7 @@ func (t *CouponTerms) Check(path string) error {
 		checkRange(path+"valid_for_seconds", cmp.Or(t.ValidForSeconds, 1), 1, maxValidity),
 		checkTime(path+"expires_at", t.ExpiresAt),
 		require(path+"per", t.Per == "" || t.Per == PerUnit, `must be "order" or "unit"`),
+		require(path+"codes", t.Codes == "" || t.Codes == CodesOwn, `must be "minted" or "own"`),
 	)
 }
 

@@ -85,6 +85,8 @@ func checkFixed(current, next *Spec, tallies map[string]Tally) error {
 			return FixedByOrders("the pool of item " + item.ID)
 		case (item.MaxPerShopper == 0) != (old.MaxPerShopper == 0):
 			return FixedByOrders("whether item " + item.ID + " has a max_per_shopper")
+		case item.Coupon.OwnCodesPer() != old.Coupon.OwnCodesPer() && tallies[item.ID].Orders > 0:
+			return CodesFixed(item.ID)
 		}
 	}
 	return nil

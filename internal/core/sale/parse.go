@@ -11,7 +11,7 @@ import (
 // Fields that the admin's GET adds, and that may therefore be sent back.
 var (
 	readOnlyActivityFields = []string{"state", "paused", "ended_at", "archived_at", "source", "revision", "has_orders", "warnings"}
-	readOnlyItemFields     = []string{"state", "paused", "available", "held", "sold", "next_release_at"}
+	readOnlyItemFields     = []string{"state", "paused", "available", "held", "sold", "next_release_at", "unused_codes"}
 )
 
 // ParseDefinition reads an activity from JSON, refusing unknown fields, and

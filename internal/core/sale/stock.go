@@ -44,6 +44,7 @@ type Tally struct {
 	Sold    int64
 	Orders  int64
 	Version int64
+	Codes   CodeTally
 }
 
 // Taken counts the units that are held or sold.
@@ -69,6 +70,9 @@ type ItemStock struct {
 	// free says that a held unit is only waiting to be stored, and will not come back.
 	free   bool
 	shares []*share
+	// These two say how far the shop's own codes reach, if the item has them.
+	ownCodesPer CouponsPer
+	maxQuantity int64
 }
 
 // share is a bound with the items that count against it.
@@ -81,7 +85,8 @@ type share struct {
 func NewStock(d *Definition, tallies map[string]Tally) *Stock {
 	s := &Stock{}
 	for _, item := range d.Items {
-		s.Add(item.ID, d.Bounds(item), tallies[item.ID]).free = item.Price == 0
+		added := s.Add(item.ID, d.Bounds(item), tallies[item.ID])
+		added.free, added.ownCodesPer, added.maxQuantity = item.Price == 0, item.Coupon.OwnCodesPer(), item.MaxQuantity
 	}
 	return s
 }
@@ -141,7 +146,7 @@ func (i *ItemStock) least(room func(*Bound, Tally) int64) int64 {
 }
 
 // Available counts the units that are on sale.
-func (i *ItemStock) Available() int64 { return i.least((*Bound).available) }
+func (i *ItemStock) Available() int64 { return min(i.least((*Bound).available), i.codeRoom()) }
 
 // Unsold is the largest quantity that can still be confirmed.
 func (i *ItemStock) Unsold() int64 {
@@ -165,6 +170,11 @@ func (i *ItemStock) Stores(quantity int64, free bool) bool {
 // State is open, all_held if units may come back, or else sold_out.
 func (i *ItemStock) State() State {
 	state := StateOpen
+	if i.codeRoom() == 0 {
+		if state = StateAllHeld; i.free || i.Held == 0 {
+			return StateSoldOut
+		}
+	}
 	for _, shared := range i.shares {
 		switch sum := shared.sum(); {
 		case shared.available(sum) > 0:

@@ -34,6 +34,8 @@ type AdminItem struct {
 	NextReleaseAt *time.Time `json:"next_release_at,omitempty"`
 	State         State      `json:"state"`
 	Paused        bool       `json:"paused"`
+	// UnusedCodes is set for a coupon with the shop's own codes.
+	UnusedCodes *int64 `json:"unused_codes,omitempty"`
 }
 
 // Definition drops what the server added.

@@ -27,10 +27,11 @@ var (
 	digitsAfterComma = regexp.MustCompile(`^([0-9]{1,3}|[0-9]{3}\.[0-9]+)$`)
 )
 
-func readCSV(file []byte, encoding string, known func(string) bool) ([]Table, error) {
+// openCSV returns a file's records as text, and an empty table that knows how they are written.
+func openCSV(file []byte, encoding string, known func(string) bool) (string, Table, error) {
 	text, guessed, err := DecodeText(file, encoding)
 	if err != nil {
-		return nil, err
+		return "", Table{}, err
 	}
 	text = strings.TrimSuffix(lineEnds.Replace(text), "\x1a") // DOS programs end a file with Ctrl-Z.
 	t := Table{GuessedEncoding: guessed}
@@ -39,6 +40,14 @@ func readCSV(file []byte, encoding string, known func(string) bool) ([]Table, er
 		text = text[len(declared[0]):]
 	} else {
 		t.delimiter = sniffDelimiter(text, known)
+	}
+	return text, t, nil
+}
+
+func readCSV(file []byte, encoding string, known func(string) bool) ([]Table, error) {
+	text, t, err := openCSV(file, encoding, known)
+	if err != nil {
+		return nil, err
 	}
 	var spent budget
 	if err := spent.spend(0, strings.Count(text, string(t.delimiter)), 0); err != nil {
@@ -76,34 +85,40 @@ func newCSVReader(text string, delimiter rune) *csv.Reader {
 }
 
 // splitRows returns the filled rows, also those before an error.
-func splitRows(text string, delimiter rune, spent *budget) ([]Row, error) {
-	var rows []Row
+func splitRows(text string, delimiter rune, spent *budget) (rows []Row, err error) {
+	err = eachFilledRow(text, delimiter, func(row Row) error {
+		rows = append(rows, row)
+		return spent.spend(1, 0, 0)
+	})
+	return rows, err
+}
+
+func eachFilledRow(text string, delimiter rune, visit func(Row) error) error {
 	reader := newCSVReader(text, delimiter)
 	for number := 1; ; number++ {
 		start := reader.InputOffset()
 		fields, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return rows, nil
+			return nil
 		}
 		withBlankLines := text[start:reader.InputOffset()]
 		record := strings.TrimLeft(withBlankLines, "\n")
 		number += len(withBlankLines) - len(record)
 		if err != nil {
 			if fields, err = readTypedRecord(record, delimiter); err != nil {
-				return rows, fmt.Errorf("row %d, column %s: %w", number, ColumnName(len(fields)), err)
+				return fmt.Errorf("row %d, column %s: %w", number, ColumnName(len(fields)), err)
 			}
 		}
 		if !slices.ContainsFunc(fields, func(field string) bool { return trim(field) != "" }) {
 			continue
 		}
-		if err := spent.spend(1, 0, 0); err != nil {
-			return rows, err
-		}
 		row := Row{Number: number, Cells: make([]Cell, len(fields))}
 		for column, field := range fields {
 			row.Cells[column].Text = trim(field)
 		}
-		rows = append(rows, row)
+		if err := visit(row); err != nil {
+			return err
+		}
 	}
 }
 

@@ -88,14 +88,10 @@ type Table struct {
 // that has one. The header is the row, near the top, with the most headings that
 // known accepts. A sheet with no such heading has no table. Encoding is as in DecodeText.
 func Read(file []byte, encoding string, known func(heading string) bool) ([]Table, error) {
-	switch {
-	case IsWorkbook(file):
+	if IsWorkbook(file) || isOldWorkbook(file) {
 		return readWorkbook(file, known)
-	case bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")):
-		return nil, errors.New("the file is an old .xls workbook, or has a password; save it as .xlsx without one, or as CSV")
-	default:
-		return readCSV(file, encoding, known)
 	}
+	return readCSV(file, encoding, known)
 }
 
 // IsWorkbook reports whether Read takes the file for XLSX.
@@ -166,13 +162,17 @@ func trim(text string) string {
 }
 
 // budget counts what has been read against the limits.
-type budget struct{ rows, cells, textBytes int }
+type budget struct {
+	rows, cells, textBytes int
+	// extraRows are allowed beyond MaxRows.
+	extraRows int
+}
 
 func (b *budget) spend(rows, cells, textBytes int) error {
 	b.rows, b.cells, b.textBytes = b.rows+rows, b.cells+cells, b.textBytes+textBytes
 	switch {
-	case b.rows > MaxRows:
-		return tooLarge("it has over %d rows", MaxRows)
+	case b.rows > MaxRows+b.extraRows:
+		return tooLarge("it has over %d rows", MaxRows+b.extraRows)
 	case b.cells > MaxCells:
 		return tooLarge("it has over %d cells", MaxCells)
 	case b.textBytes > MaxUnpackedBytes:

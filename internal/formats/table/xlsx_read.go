@@ -44,7 +44,14 @@ type workbook struct {
 	spent      budget
 }
 
-func readWorkbook(file []byte, known func(string) bool) ([]Table, error) {
+func isOldWorkbook(file []byte) bool { return bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")) }
+
+func isHidden(sheetState string) bool { return sheetState == "hidden" || sheetState == "veryHidden" }
+
+func openWorkbook(file []byte) (*workbook, error) {
+	if isOldWorkbook(file) {
+		return nil, errors.New("the file is an old .xls workbook, or has a password; save it as .xlsx without one, or as CSV")
+	}
 	if err := checkSizes(file); err != nil {
 		return nil, err
 	}
@@ -54,7 +61,12 @@ func readWorkbook(file []byte, known func(string) bool) ([]Table, error) {
 		return nil, errNotWorkbook
 	}
 	book := &workbook{File: opened, parts: map[string][]byte{}, sheetParts: map[string]string{}, formats: formatsOf(opened)}
-	if err := book.load(); err != nil {
+	return book, book.load()
+}
+
+func readWorkbook(file []byte, known func(string) bool) ([]Table, error) {
+	book, err := openWorkbook(file)
+	if err != nil {
 		return nil, err
 	}
 	var tables []Table
@@ -63,7 +75,7 @@ func readWorkbook(file []byte, known func(string) bool) ([]Table, error) {
 		if !isWorksheet {
 			continue
 		}
-		t, spent := Table{Sheet: sheet.Name, Hidden: sheet.State == "hidden" || sheet.State == "veryHidden", date1904: book.date1904}, book.spent
+		t, spent := Table{Sheet: sheet.Name, Hidden: isHidden(sheet.State), date1904: book.date1904}, book.spent
 		if t.Hidden {
 			book.spent = budget{rows: MaxRows - headerSearchRows - 1, cells: MaxCells - excelize.MaxColumns} // Enough to find a header.
 		}

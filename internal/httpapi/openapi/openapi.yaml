@@ -525,6 +525,32 @@ paths:
         "401": *unauthorized
         "404": *notFound
         default: *problem
+  /admin/v1/activities/{id}/items/{item}/codes:
+    parameters: *itemInPath
+    post:
+      operationId: uploadCodes
+      tags: [catalog]
+      summary: Add the shop's own codes to an item
+      description: A code a line, or a CSV or XLSX table with a `code` column. One bad row refuses the file. Repeating is safe.
+      parameters:
+        - {name: column, in: query, description: "The heading of the codes, if it is not a usual one.", schema: {type: string}}
+        - {name: encoding, in: query, description: As for an import., schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          text/plain: &file {schema: {type: string, format: binary}}
+          text/csv: *file
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: *file
+      responses:
+        "200":
+          description: What became of the codes.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UploadedCodes"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "404": *notFound
+        "409": {description: "`conflict`: the item's `codes` is not `own`, or the activity is archived.", content: *problemContent}
+        "413": {description: "`too_large`: over 10 MiB, or over 1,000,000 unused codes.", content: *problemContent}
+        default: *problem
   /admin/v1/activities/{id}/items/{item}/coupons/extend:
     parameters: *itemInPath
     post:
@@ -563,7 +589,7 @@ paths:
       requestBody:
         required: true
         content:
-          text/csv: &file {schema: {type: string, format: binary}}
+          text/csv: *file
           application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: *file
       responses:
         "200":
@@ -1126,6 +1152,7 @@ components:
             expires_at: &time {type: string, format: date-time}
             valid_for_seconds: {type: integer, minimum: 1, description: "From the order's confirmation. With `expires_at` too, the earlier holds."}
             per: {type: string, enum: [order, unit], default: order, description: "What gets a code. With `unit`, `max_quantity` is at most 100."}
+            codes: {type: string, enum: [minted, own], default: minted, description: "`own` codes are uploaded. Not with `overbook`."}
     Definition:
       type: object
       required: [title, starts_at, ends_at, currency, items]
@@ -1177,6 +1204,7 @@ components:
         next_release_at: *time
         state: *state
         paused: &flag {type: boolean}
+        unused_codes: {<<: *count, description: Of a coupon whose `codes` is `own`.}
     AdminActivity: &adminActivitySchema
       type: object
       required: [id, title, starts_at, ends_at, currency, pay_within_seconds, grace_seconds, limit_scope, challenge,
@@ -1536,6 +1564,13 @@ components:
         redeemed_at: *timeOrNull
         order_total: {<<: *count, nullable: true}
         discount: {<<: *count, nullable: true, description: "What comes off `order_total`, rounded down. 0 for free shipping."}
+    UploadedCodes:
+      type: object
+      required: [added, duplicates, unused]
+      properties:
+        added: *count
+        duplicates: {<<: *count, description: "Known already, from any sale, or repeated."}
+        unused: {<<: *count, description: The item's codes that are not given out yet.}
     ChangedCoupons:
       type: object
       required: [changed]
