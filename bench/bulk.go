@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"flashsale/bench/report"
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/sale"
@@ -16,7 +14,7 @@ import (
 
 const (
 	expiringOrders = 100_000
-	// bystanderRate is the claims a second on another activity during a rebuild.
+	// bystanderRate is the claims a second that go on during a rebuild or a voiding.
 	bystanderRate = 200
 )
 
@@ -61,32 +59,16 @@ func (s *suite) rebuild(ctx context.Context, d drop) error {
 	if old.Err != nil {
 		return old.Err
 	}
-	rebuilding, rebuilt := context.WithCancel(ctx)
-	defer rebuilt()
-	var took time.Duration
-	var group errgroup.Group
-	group.Go(func() error {
-		defer rebuilt()
-		started := time.Now()
+	took, bystanders, err := s.timeAmidClaims(ctx, other, func() error {
 		if _, err := s.admin.Rebuild(ctx, d.activityID); err != nil {
 			return err
 		}
-		err := s.awaitGate(ctx, d.activityID, "the gate to reopen", func(now gate.Status) bool {
+		return s.awaitGate(ctx, d.activityID, "the gate to reopen", func(now gate.Status) bool {
 			return now.Epoch > old.Epoch && now.Holders == int64(d.coupons)
 		})
-		took = time.Since(started)
-		return err
 	})
-	plan := load.Plan{Count: bystanderRate * int(stepLimit.Seconds()), Workers: connections, Rate: bystanderRate}
-	bystanders := load.Run(rebuilding, plan, func(context.Context, int) load.Outcome {
-		outcome, _ := s.nodes[0].Claim(ctx, other, s.newToken())
-		return outcome
-	})
-	if err := group.Wait(); err != nil {
+	if err != nil {
 		return err
-	}
-	if bystanders.Steps() == 0 || bystanders.Outcomes[load.Won] != bystanders.Steps() {
-		return fmt.Errorf("the claims on another activity ended as %v", bystanders.Outcomes)
 	}
 	if err := s.checkDrop(ctx, d); err != nil {
 		return err

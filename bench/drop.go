@@ -30,7 +30,7 @@ type drop struct {
 func (s *suite) measureLedger(ctx context.Context) {
 	var small, large drop
 	var before lookups
-	needsLarge := s.wants("tenfold", "reads", "export", "rebuild")
+	needsLarge := s.wants("tenfold", "reads", "export", "books", "rebuild")
 	hasSmall := s.wants("drop", "tenfold", "reads") && s.try(ctx, "drop", func(ctx context.Context) (err error) {
 		if _, err = s.runDrop(ctx, s.scaled(dropCoupons/25)); err != nil {
 			return fmt.Errorf("warm up: %w", err)
@@ -60,8 +60,11 @@ func (s *suite) measureLedger(ctx context.Context) {
 	}
 	if hasLarge {
 		s.measure(ctx, "export", func(ctx context.Context) error { return s.export(ctx, large) })
+		s.measure(ctx, "books", func(ctx context.Context) error { return s.books(ctx, large) })
 		s.measure(ctx, "rebuild", func(ctx context.Context) error { return s.rebuild(ctx, large) })
 	}
+	s.measure(ctx, "void", s.void)
+	s.measure(ctx, "webhook", s.webhook)
 	s.measure(ctx, "expiry", s.expiry)
 	s.measure(ctx, "upgrade", s.upgrade)
 }

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	rateMeasures   = []string{"wins", "rules", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "import", "listed"}
-	ledgerMeasures = []string{"drop", "tenfold", "reads", "export", "rebuild", "expiry", "upgrade"}
+	rateMeasures   = []string{"wins", "rules", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "codes", "import", "listed"}
+	ledgerMeasures = []string{"drop", "tenfold", "reads", "export", "books", "rebuild", "void", "webhook", "expiry", "upgrade"}
 	measureNames   = slices.Concat(rateMeasures, []string{"readers"}, ledgerMeasures)
 )
 

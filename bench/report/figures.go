@@ -68,6 +68,16 @@ const (
 	RebuildStall     ID = "rebuild-stall"
 	UpgradeTime      ID = "upgrade-time"
 
+	MintedWins   ID = "minted-wins"
+	OwnCodeWins  ID = "own-code-wins"
+	OwnCodeRatio ID = "own-code-ratio"
+	UploadRate   ID = "upload-rate"
+	VoidTime     ID = "void-time"
+	VoidStall    ID = "void-stall"
+	WebhookTime  ID = "webhook-time"
+	ReportTime   ID = "report-time"
+	SearchTime   ID = "search-time"
+
 	ReadersGrowth       ID = "readers-growth"
 	ReadersFailedClaims ID = "readers-failed-claims"
 )
@@ -173,6 +183,17 @@ var tables = []table{
 		{TenfoldTimeRatio, "Time for ten times the coupons", "×", atMost(12)},
 		{TenfoldMemoryRatio, "A node's memory for ten times the coupons", "×", atMost(1.5)},
 		{HolderBytes, "Redis memory per holder", "bytes", atMost(150)},
+	}},
+	{"coupons", []figure{
+		{MintedWins, "Stored wins with minted codes", "/s", none},
+		{OwnCodeWins, "Stored wins with the shop's own codes", "/s", none},
+		{OwnCodeRatio, "Own codes against minted ones", "×", atLeast(0.8)},
+		{UploadRate, "Own codes uploaded", "/s", none},
+		{VoidTime, "Voiding 100,000 coupons while their sale sells", "s", atMost(5)},
+		{VoidStall, "Slowest claim on that sale meanwhile", "ms", none},
+		{WebhookTime, "100,000 events to a receiver that takes 50 ms", "s", atMost(30)},
+		{ReportTime, "Report of 1,000,000 orders", "s", atMost(2)},
+		{SearchTime, "Slowest search among 1,000,000 orders", "ms", atMost(100)},
 	}},
 	{"ledger", []figure{
 		{ReadSmall, "Order read among 100,000 orders", "ms", none},
