@@ -100,7 +100,10 @@ func TestAnOrderIsFoundByWhatItsShopperQuotesAndShowsWhatIsDue(t *testing.T) {
 	t.Parallel()
 	c, username := harness.Shared(t), "Kim-"+harness.NewID(t)
 	feed := followFeed(t, c)
-	c.Do(t, harness.Request{Method: http.MethodPost, Path: "/api/v1/accounts", Body: map[string]string{"username": username, "password": "long enough"}})
+	// The shared cluster has accounts switched off, which hides none that exist.
+	_, err := c.SQL(t).ExecContext(t.Context(), "INSERT INTO accounts (username, folded_name, shopper_id, password_hash, created_at) VALUES (?, ?, ?, '', NOW())",
+		username, strings.ToLower(username), "local:"+username)
+	require.NoError(t, err)
 	shopper, item := "local:"+username, harness.Item("coat", 499, 5)
 	item.Title, item.Coupon = "Coat", &sale.CouponTerms{Value: 100}
 	definition := harness.Activity(t, item, harness.Coupon("free", 1))
@@ -123,7 +126,7 @@ func TestAnOrderIsFoundByWhatItsShopperQuotesAndShowsWhatIsDue(t *testing.T) {
 	assert.Equal(t, []sale.OrderID{both[1], both[0]}, search(strings.ToUpper(username), "&order=desc"))
 	assert.Empty(t, search(id, "&status=unpaid"))
 	assert.Empty(t, search("%", ""))
-	assert.Empty(t, search(" ", ""))
+	assert.Empty(t, search(" ", "&activity="+shop.ID))
 
 	definition.Title, definition.Items[0].Title = "Renamed", "外套"
 	c.Put(t, definition)

@@ -32,6 +32,7 @@ func TestShoppersReadTheirOwnOrdersAndNoOthers(t *testing.T) {
 	assert.Equal(t, sale.Order{
 		ID: shoe, ActivityID: drop.ID, ItemID: "shoe", ShopperID: owner, Quantity: 1, Amount: 49900, Currency: "CNY",
 		Status: sale.StatusUnpaid, Live: true, ClaimedAt: unpaid.ClaimedAt, PayBy: unpaid.PayBy,
+		Coupons: []sale.OrderCoupon{}, Annotations: sale.Annotations{ActivityTitle: drop.Title, ItemTitle: "shoe"},
 	}, unpaid)
 	confirmed := read(coupon)
 	assert.Equal(t, sale.StatusConfirmed, confirmed.Status)

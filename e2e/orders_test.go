@@ -31,6 +31,7 @@ func TestAnOrderIsItsShoppersAlone(t *testing.T) {
 	assert.Equal(t, sale.Order{
 		ID: id, ActivityID: shop.ID, ItemID: "shoe", ShopperID: alice, Quantity: 2, Amount: 998, Currency: "CNY",
 		Status: sale.StatusUnpaid, Live: true, ClaimedAt: order.ClaimedAt, PayBy: order.PayBy,
+		Coupons: []sale.OrderCoupon{}, Annotations: sale.Annotations{ActivityTitle: shop.Title, ItemTitle: "shoe"},
 	}, order)
 	assert.WithinRange(t, *order.PayBy, order.ClaimedAt.Add(900*time.Second), time.Now().Add(900*time.Second))
 

@@ -296,6 +296,7 @@ func TestAWrongAmountLeavesTheOrderPayable(t *testing.T) {
 
 	requireDueBack(t, c, paying(20000, "JPY"), sale.ReasonAmountMismatch)
 	requireDueBack(t, c, paying(200, "CNY"), sale.ReasonAmountMismatch)
+	order.RefundDue, order.RefundDueCurrency = 20000, "JPY"
 	assert.Equal(t, order, c.Stored(t, order.ID))
 	assert.Equal(t, sale.OutcomeConfirmed, c.Pay(t, paying(200, "jpy")).Outcome)
 	requireUnits(t, c, shop.ID, sale.Counts{Sold: 1})
