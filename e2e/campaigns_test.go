@@ -123,4 +123,23 @@ func TestTheCouponWeekGivesEachRoundAndThreeAPerson(t *testing.T) {
 	assert.EqualValues(t, 1000, week.shop.Items[0].Remaining, "what nobody took has rolled over")
 	assert.Equal(t, map[sale.Code]int{harness.Won: 3*75 - 150, sale.CodeLimitReached: 150 + 75}, week.race(t, wishes(75, "last")))
 	assert.EqualValues(t, 3, week.mostOfAnyShopper(t))
+
+	codes := map[string][]string{}
+	for _, order := range c.Orders(t, week.shop.ID) {
+		require.Equal(t, new(order.ConfirmedAt.Add(7*24*time.Hour)), order.CouponExpiresAt)
+		codes[order.ItemID] = append(codes[order.ItemID], *order.CouponCode)
+	}
+	for n, cart := range []struct {
+		item            string
+		total, discount int64
+	}{{"twenty", 19900, 2000}, {"fifteen", 9999, 1499}, {"fifteen", 40000, 5000}, {"shipping", 3000, 0}} {
+		reply := c.Admin(t, http.MethodPost, "/admin/v1/coupons/redeem", map[string]any{"code": codes[cart.item][n], "reference": "cart", "order_total": cart.total})
+		assert.Equal(t, &cart.discount, harness.Decode[sale.Coupon](t, reply).Discount, cart.item)
+	}
+	report := reportOf(t, c, week.shop.ID)
+	assert.Equal(t, sale.Sums{UnitsSold: 225, CouponsIssued: 225, CouponsRedeemed: 4, DiscountGiven: 8499, RedeemedOrderTotal: 72899}, report.Total.Sums)
+	assert.Equal(t, report.Total.Sums, exportedSums(t, c, week.shop.ID))
+	for _, item := range report.Items {
+		assert.Len(t, codes[item.ID], int(item.CouponsIssued), item.ID)
+	}
 }
