@@ -76,6 +76,7 @@ func TestOnlyASuccessfulNoticeCounts(t *testing.T) {
 
 	sendOthers() // Overtaken by the success.
 	assert.Equal(t, confirmed, c.Stored(t, unpaid.ID))
+	answer.ShopperID = "alice"
 	assert.Equal(t, []sale.Payment{answer}, paymentsOf(t, c, shop.ID))
 	requireUnits(t, c, shop.ID, sale.Counts{Sold: 1})
 }
