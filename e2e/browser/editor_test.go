@@ -39,14 +39,17 @@ func itemGroup(number int) string { return fmt.Sprintf(`[aria-label="Item %d"] `
 
 func TestASimpleSaleNeedsFewFieldsAndItsFaultsArePointedAt(t *testing.T) {
 	c, id := harness.Shared(t), harness.NewID(t)
-	taken := c.Put(t, harness.Activity(t, harness.Coupon("c", 1)))
+	taken := c.Put(t, showcase(t)) // Its form has open sections, which the next one must not inherit.
 	p := newTab(t, deskWidth)
 	p.expectStatus(http.StatusPreconditionFailed)
 	p.expectStatus(http.StatusBadRequest)
 	command(p, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "America/New_York"})
 	p.open(c.URL + "/console/#token=" + url.QueryEscape(c.AdminToken))
-	p.click("nav a", "Sales")
-	p.click("a", "New sale")
+	p.see("h1", "Live")
+	p.goTo("#/edit/" + taken.ID)
+	p.see("[name=description]", "")
+	p.goTo("#/new")
+	p.see("h1", "New sale")
 	p.fill("id", taken.ID, "title", "Rug day", "currency", "USD", "starts_at", "2097-03-10T02:30", "ends_at", "2096-07-01T12:00",
 		"items[0].id", "rug", "items[0].price", "1.000", "items[0].stock", "7")
 	assert.Equal(t, 9, evaluate[int](p, `[...document.querySelectorAll(".editor .field")].filter((field) => field.checkVisibility()).length`))

@@ -2,7 +2,7 @@ import { ask } from "../shared/dialog.js";
 import { formatCount, formatExactTime } from "../shared/format.js";
 import { withQuery } from "../shared/http.js";
 import { tabStorage } from "../shared/storage.js";
-import { div, h, span } from "../shared/view.js";
+import { div, h, redraw, span } from "../shared/view.js";
 import { button, empty, field, form, submitButton } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { call } from "./admin.js";
@@ -30,6 +30,7 @@ let typed = tabStorage.read("blocks", { shoppers: "", reason: "" });
 function keepTyped(change) {
   typed = { ...typed, ...change };
   tabStorage.write("blocks", typed);
+  redraw();
 }
 
 export function blocksView() {
@@ -57,7 +58,6 @@ function blockForm() {
   const shoppers = h("textarea", {
     ...bound("shoppers"),
     rows: 1,
-    required: true,
     autocapitalize: "none",
     spellcheck: false,
   });
@@ -69,7 +69,7 @@ function blockForm() {
       field(t.shoppersToBlock, shoppers, t.shoppersToBlockHint),
       field(t.reason, h("input", bound("reason"))),
     ),
-    div("actions end", submitButton(t.block, isBusy("block"))),
+    div("actions end", submitButton(t.block, isBusy("block") || !typed.shoppers.trim())),
   );
 }
 

@@ -173,7 +173,7 @@ export const english = {
   /** @param {string} row */
   removed: (row) => `Removed: ${row}`,
   putBack: "Put back",
-  discardEdits: "Discard my changes",
+  discardEdits: "Discard edits",
   editedMeanwhile:
     "Not saved yet: someone else has edited this sale. Their changes, listed here, are now in your form too. Save again to keep both.",
   yoursIsKept: "You changed this too. Saving keeps yours.",

@@ -106,7 +106,7 @@ export class Controls {
       const field = this.#fieldOf(name);
       return field && this.part.texts[name] !== (field.initial ?? "");
     });
-    return h(Section, { title, inUse }, this.fields(...names), ...more);
+    return h(Section, { key: this.part.key + title, title, inUse }, this.fields(...names), ...more);
   }
 
   /**
@@ -122,7 +122,7 @@ export class Controls {
       ),
     );
     const content = [p("hint", t.listHints[name]), rows, div("actions", this.addButton(name))];
-    return h(Section, { title: t.lists[name], inUse: rows.length > 0 }, ...content);
+    return h(Section, { key: this.part.key + name, title: t.lists[name], inUse: rows.length > 0 }, ...content);
   }
 
   /**

@@ -40,10 +40,10 @@ export function editorView() {
       itemCards(controls),
       div(
         "spread save-bar",
-        div("actions", isUnsaved() && button("quiet", t.discardEdits, discardEdits)),
+        div("actions", isUnsaved() && button("quiet small", t.discardEdits, discardEdits)),
         div(
           "actions",
-          linkButton("quiet", common.back, "#/sales"),
+          linkButton("quiet small", common.back, "#/sales"),
           h("button", { class: "button primary", formNoValidate: true, disabled: isBusy("save") }, t.save),
         ),
       ),
@@ -121,7 +121,12 @@ function itemCard(item, removeButton, pools) {
     `card stack ${unfolded ? "" : "folded"}`,
     div(
       "spread item-head",
-      p("", h("b", null, texts.title || texts.id || t.newItem), " ", span("hint", texts.title && texts.id)),
+      p(
+        "",
+        h("b", null, texts.title || texts.id || t.newItem),
+        " ",
+        span("hint", texts.title && texts.title !== texts.id && texts.id),
+      ),
       div("actions", removeButton, button("small", unfolded ? t.fold : t.edit, fold, { "aria-expanded": unfolded })),
     ),
     unfolded && [
