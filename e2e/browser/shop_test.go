@@ -332,26 +332,117 @@ func TestTextsStayText(t *testing.T) {
 	c.Open(t, definition)
 }
 
-func TestAShopsOwnLoginAndCheckout(t *testing.T) {
+func TestAShopsOwnBrandLoginAndCheckout(t *testing.T) {
 	c := harness.Shared(t)
-	shop := c.Open(t, harness.Activity(t, harness.Item("shoe", 49900, 1)))
+	shoe := harness.Item("shoe", 49900, 5)
+	shoe.MaxQuantity = 3
+	shop := c.Open(t, harness.Activity(t, shoe))
 	login := httptest.NewServer(http.RedirectHandler(c.URL+"/#token="+c.Token("customer-17"), http.StatusSeeOther))
 	t.Cleanup(login.Close)
-	c.Replace(t, "order-service", "--demo=false", "--login-url", login.URL, "--pay-url", storefrontOrigin+"/pay?from=sale")
+	checkout := httptest.NewServer(http.RedirectHandler(c.URL+"/?paid#/orders", http.StatusSeeOther))
+	t.Cleanup(checkout.Close)
+	c.Replace(t, "order-service", "--demo=false", "--login-url", login.URL, "--pay-url", checkout.URL+"/pay?from=sale",
+		"--shop-name", "Shoe Barn", "--shop-logo-url", c.URL+"/assets/any/shared/logo.svg")
 
 	p := newTab(t, phoneWidth)
-	p.expectStatus(http.StatusUnauthorized)
-	p.open(c.URL + "/#/sales/" + shop.ID)
+	p.open(c.URL + "/#/sales/" + shop.ID + "?utm_source=mail")
+	p.see(".brand:has(img)", "Shoe Barn")
+	p.click(`[aria-label="One more"]`, "")
 	p.claim("shoe")
 	assert.NotContains(t, p.see("dialog", "your usual shop account"), "Password")
 	p.click("button", "Continue to the shop’s login")
-	p.see(".account", "customer-17")
-	assert.Equal(t, c.URL+"/#/sales/"+shop.ID, evaluate[string](p, "location.href"), "back at the sale, with no token in the address")
-
-	p.claim("shoe")
-	link := await[string](p, call("findShown", "a", "Pay CN¥499.00")+".href")
+	link := await[string](p, call("findShown", "dialog a", "Pay CN¥998.00")+".href")
+	assert.Equal(t, c.URL+"/#/sales/"+shop.ID+"?utm_source=mail", evaluate[string](p, "location.href"), "back at the sale, with no token in the address")
 	order := c.Orders(t, shop.ID)[0]
-	assert.Equal(t, storefrontOrigin+"/pay?from=sale&order_id="+order.ID.String(), link)
+	assert.Equal(t, "customer-17", order.ShopperID)
+	assert.Equal(t, checkout.URL+"/pay?from=sale&order_id="+order.ID.String(), link)
+
+	p.click("dialog a", "Pay")
+	p.see("h1", "My orders")
+	assert.NotRegexp(t, "Pay CN|Cancel order", p.see(".order", "Waiting for your payment"), "the notice may come after the shopper")
 	c.Pay(t, harness.Payment(order))
-	p.see("dialog", "It’s yours!")
+	p.see(".order", "Confirmed")
+
+	// The shop's login may instead set the cookie, which the page cannot read.
+	p.click(".account", "customer-17")
+	p.click("button", "Sign out")
+	p.see(".account", "Sign in")
+	command(p, network.SetCookie, network.SetCookieParams{Name: token.CookieName, Value: c.Token("customer-18"), URL: c.URL, Path: "/", HTTPOnly: new(true)})
+	p.reload()
+	p.click(".account", "customer-18")
+	p.click("button", "Sign out")
+	p.see(".account", "Sign in")
+	assert.Empty(t, command(p, network.GetCookies, network.GetCookiesParams{}).Cookies)
+}
+
+func TestAClaimThatWaitsForALoginKeepsThePriceThatWasSeen(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Activity(t, harness.Item("shoe", 1000, 1))
+	c.Open(t, definition)
+	p := newTab(t, phoneWidth)
+	p.expectStatus(http.StatusUnauthorized)
+	p.expectStatus(http.StatusConflict)
+	p.open(c.URL + "/#token=" + token.Sign(c.JWTSecret, "ann", time.Now().Add(-time.Hour)))
+	p.see("dialog", "Your login has expired.")
+	p.closeDialog()
+	p.showSale(definition.ID)
+	p.claim("shoe")
+	definition.Items[0].Price = 5000
+	c.Put(t, definition)
+	c.AwaitNodes(t, definition.ID, func(a sale.ShopActivity) bool { return a.Items[0].Price == 5000 })
+	p.signUp(harness.NewID(t))
+	assert.Contains(t, p.see("dialog", "The price has just changed."), "CN¥50.00")
+	assert.Empty(t, c.Orders(t, definition.ID))
+}
+
+func TestAnOverbookedItemSaysWhoGetsItAndWhatIsOwed(t *testing.T) {
+	c := harness.Shared(t)
+	phone := harness.Item(strings.Repeat("x", 64), 1_299_900_000, 1)
+	phone.Overbook = 2
+	definition := harness.Activity(t, phone)
+	definition.Currency, definition.PayWithinSeconds = "IDR", 86400
+	shop := c.Open(t, definition)
+	p := visitSale(t, c, c.URL, shop.ID)
+	p.resize(320)
+	p.see(".terms", "Pay within 1 day")
+	assert.Contains(t, p.see(".item", "the first to pay get it"), "1 left", "no more can be bought")
+	p.claim(phone.ID)
+	p.see("dialog .notice", "the first to pay get it")
+	assert.Zero(t, evaluate[int](p, `["html", "dialog"].map((name) => document.querySelector(name)).reduce((sum, box) => sum + box.scrollWidth - box.clientWidth, 0)`))
+
+	own := c.Orders(t, shop.ID)[0]
+	c.Pay(t, harness.Payment(c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "faster"))))
+	c.Pay(t, harness.Payment(own))
+	p.goTo("#/orders")
+	p.reload()
+	assert.Regexp(t, `(?s)Other shoppers paid first.*owes you a refund of IDR.12,999,000`, p.see(".order", "owes you"))
+}
+
+func TestASaleThatStartsKeepsItsPlaceAndOpensBehindAStalledRead(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Activity(t, harness.Coupon("c", 1))
+	definition.StartsAt = time.Now().Add(55 * time.Second)
+	c.Open(t, definition)
+	p := openShop(t, c.URL, "")
+	section := `[data-sale="` + definition.ID + `"] `
+	p.see(section, "Starts")
+	const listed = `[...document.querySelectorAll("[data-sale]")].map((section) => section.dataset.sale)`
+	before := evaluate[[]string](p, listed)
+
+	// The second read that finds the start near never ends.
+	evaluate[bool](p, call(`((saleId) => {
+		const send = fetch;
+		let nearReads = 0;
+		globalThis.fetch = async (...request) => {
+			const reply = await send(...request);
+			const sale = (await reply.clone().json()).data?.find(({ id }) => id === saleId);
+			const left = Date.parse(sale?.starts_at) - Date.parse(sale?.server_time);
+			return left > 500 && left < 6000 && ++nearReads === 2 ? new Promise(() => {}) : reply;
+		};
+		return true;
+	})`, definition.ID))
+	definition.StartsAt = time.Now().Add(6 * time.Second)
+	c.Put(t, definition)
+	p.see(section+".claim:enabled", "Claim now")
+	assert.Equal(t, before, evaluate[[]string](p, listed))
 }

@@ -9,8 +9,8 @@ export interface ProblemDocument {
   code?: string;
   detail?: string;
   state?: string;
+  reason?: string;
   order_id?: string;
-  entry_id?: string;
   remaining?: number;
   errors?: BadCell[];
 }
@@ -22,7 +22,8 @@ export interface BadCell {
   detail: string;
 }
 
-export type State = "upcoming" | "open" | "all_held" | "sold_out" | "paused" | "ended";
+export type State =
+  "upcoming" | "open" | "all_held" | "sold_out" | "between_releases" | "early_access" | "paused" | "ended";
 export type Status = "queued" | "unpaid" | "confirmed" | "cancelled" | "expired" | "refunded" | "rejected";
 
 export interface Header {
@@ -38,6 +39,28 @@ export interface Header {
   limit_scope: string;
   challenge: string;
   enabled?: boolean;
+  max_per_shopper?: number;
+  audience?: Audience;
+  early_access?: { starts_at: string; audience: Audience };
+}
+
+export interface Audience {
+  claim: string;
+  /** Only admins see it. */
+  any_of?: string[];
+  label?: string;
+}
+
+export interface CouponTerms {
+  value?: number;
+  percent?: number;
+  max_value?: number;
+  free_shipping?: boolean;
+  min_spend?: number;
+  valid_for_seconds?: number;
+  expires_at?: string;
+  per?: string;
+  codes?: string;
 }
 
 export interface Item {
@@ -49,7 +72,10 @@ export interface Item {
   stock: number;
   max_quantity: number;
   overbook: number;
-  coupon?: { value: number; expires_at?: string };
+  coupon?: CouponTerms;
+  pool?: string;
+  max_per_shopper?: number;
+  audience?: Audience;
   enabled?: boolean;
 }
 
@@ -57,11 +83,13 @@ export interface ShopItem extends Item {
   remaining: number;
   state: State;
   claim_url?: string;
+  next_release_at?: string;
 }
 export interface ShopActivity extends Header {
   id: string;
   state: State;
   items: ShopItem[];
+  item_count: number;
   server_time: string;
 }
 export interface Shop {
@@ -69,15 +97,28 @@ export interface Shop {
   accounts: boolean;
   login_url?: string;
   pay_url?: string;
+  name?: string;
+  logo_url?: string;
+  shopper_id?: string | null;
 }
 export interface Captcha {
   id: string;
   image: string;
 }
-export interface Holder {
+export interface LiveClaim {
   item_id: string;
   order_id: string;
   quantity: number;
+}
+export interface Eligibility {
+  early_access: boolean;
+  items: { item_id: string; eligible: boolean; reason?: string; remaining: number | null }[];
+}
+
+export interface IssuedCoupon {
+  code: string;
+  status: string;
+  expires_at: string | null;
 }
 
 export interface Order {
@@ -94,6 +135,12 @@ export interface Order {
   pay_by: string | null;
   payment_id: string | null;
   closed_by: string | null;
+  activity_title?: string;
+  item_title?: string;
+  refund_due?: number;
+  refund_due_currency?: string;
+  coupon_terms: CouponTerms | null;
+  coupons: IssuedCoupon[];
   coupon_code: string | null;
   coupon_value: number | null;
   coupon_expires_at: string | null;

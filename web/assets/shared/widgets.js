@@ -88,6 +88,8 @@ export const loading = () => h("div", { class: "empty", role: "status" }, spinne
 const tones = {
   open: "good",
   confirmed: "good",
+  early_access: "good",
+  between_releases: "calm",
   upcoming: "calm",
   queued: "calm",
   all_held: "wary",
@@ -101,8 +103,12 @@ export function badge(word) {
   return span(`badge ${wordFor(tones, word, "")}`, wordFor({ ...common.states, ...common.statuses }, word));
 }
 
-/** @param {string} name */
-export const brand = (name) => h("a", { class: "brand", href: "#/" }, span("logo", icon("bolt")), name);
+/**
+ * @param {string} name
+ * @param {View} [logo]
+ */
+export const brand = (name, logo) =>
+  h("a", { class: "brand", href: "#/" }, logo ?? span("logo", icon("bolt")), span("", name));
 
 export function languageButton() {
   return button("quiet", chinese ? "English" : "中文", switchLanguage, { lang: chinese ? "en" : "zh-Hans" });

@@ -7,30 +7,27 @@ import { h, p, redraw } from "../shared/view.js";
 import { button, field, form, loading, notice, submitButton } from "../shared/widgets.js";
 import { leaveForLogin, session, sessionEvents, sessionPoller, signIn, signOut } from "./session.js";
 import { explain, t } from "./text.js";
+import { postponeWish } from "./wishes.js";
 
-/** @type {{creating: boolean, busy: boolean, error: string, next?: () => void} | null} */
+/** @type {{creating: boolean, busy: boolean, error: string} | null} */
 let state = null;
 
-export function openAccountDialog() {
-  state = { creating: false, busy: false, error: "" };
+/** @param {import("./wishes.js").Wish | null} wish what goes on once the shopper has signed in */
+export function askToSignIn(wish) {
+  postponeWish(wish);
+  state ??= { creating: false, busy: false, error: "" };
   redraw();
 }
 
-/**
- * Goes ahead now, or once the shopper has signed in.
- * @param {() => void} next
- */
-export function whenSignedIn(next) {
-  if (session.shopperId) return next();
-  state = { creating: false, busy: false, error: "", next };
-  redraw();
-}
+export const openAccountDialog = () => askToSignIn(null);
 
 sessionEvents.addEventListener("change", () => {
+  state = null;
   if (session.expired) openAccountDialog();
 });
 
 function dismiss() {
+  postponeWish(null);
   state = null;
   redraw();
 }
@@ -45,8 +42,6 @@ async function attempt(action) {
   redraw();
   try {
     await action();
-    if (state === current) current.next?.();
-    dismiss();
   } catch (error) {
     const problem = asProblem(error);
     Object.assign(current, { busy: false, error: wordFor(t.accountRefusals, problem.code, explain(problem)) });

@@ -1,50 +1,110 @@
-// The sales on offer, kept fresh by polling.
-import { fetchAll, fetchJSON } from "../shared/http.js";
+// The sales that the page shows, kept fresh by polling.
+import { asProblem, fetchAll, fetchJSON, withQuery } from "../shared/http.js";
 import { jitter, Poller } from "../shared/poll.js";
+import { route } from "../shared/router.js";
 import { msUntil, observeServerTime } from "./clock.js";
 
 /** @import { Page, ShopActivity, ShopItem, State } from "../shared/types.js" */
 
+const itemsOnFrontPage = 8;
 const busyPollMS = 2000;
 const quietPollMS = 10_000;
-/** Spreads the requests of everyone who waits for the same start. */
-const startSpreadMS = 250;
-const stateOrder = ["open", "paused", "upcoming", "ended"];
+const timeoutMS = 10_000;
+/** Spreads the requests of everyone who waits for the same moment. */
+const spreadMS = 250;
 
-export const catalog = {
-  /** @type {ShopActivity[] | null} */
-  sales: null,
-};
+/** @type {string[]} the sales in the order in which they first appeared, which they keep */
+let places = [];
+let alarm = 0;
 
-export const catalogPoller = new Poller(readCatalog, nextReadMS);
+/** The one sale that the page is about, if it is not about them all. */
+const wantedId = () => route()[1];
+let readId = wantedId();
 
+export const catalog = new Poller(readCatalog, nextReadMS, setAlarm);
+
+/** Follows a move to another page. */
+export function turnCatalog() {
+  if (wantedId() === readId) return;
+  readId = wantedId();
+  places = [];
+  catalog.forget();
+}
+
+/** @param {string} saleId */
+export async function readSale(saleId) {
+  /** @type {ShopActivity} */
+  const sale = await fetchJSON(`/api/v1/activities/${saleId}`, { timeoutMS });
+  observeServerTime(sale.server_time);
+  return sale;
+}
+
+/** @returns {Promise<ShopActivity[]>} */
 async function readCatalog() {
-  const sales = await fetchAll("/api/v1/activities", async (url) => {
-    /** @type {Page<ShopActivity>} */
-    const page = await fetchJSON(url, { timeoutMS: 10_000 });
-    observeServerTime(page.data[0]?.server_time);
-    return page;
-  });
-  const rank = (/** @type {ShopActivity} */ sale) => stateOrder.indexOf(sale.state === "paused" ? "open" : sale.state);
-  catalog.sales = sales.sort((a, b) => rank(a) - rank(b) || Date.parse(a.starts_at) - Date.parse(b.starts_at));
+  if (!readId) return inPlace(await fetchAll("/api/v1/activities", readPage));
+  try {
+    return [await readSale(readId)];
+  } catch (error) {
+    if (asProblem(error).status === 404) return [];
+    throw error;
+  }
 }
 
-/** Claim URLs are given out only from the start on, so a read follows each start at once. */
-function nextReadMS() {
-  const sales = catalog.sales ?? [];
-  const starts = sales.filter((sale) => sale.state === "upcoming").map((sale) => msUntil(sale.starts_at));
-  const busy =
-    sales.some((sale) => sale.state === "open" || sale.state === "paused") || starts.some((ms) => ms < 60_000);
-  const afterStarts = starts.map((ms) => (ms > 0 ? ms : startSpreadMS) + Math.random() * startSpreadMS);
-  return Math.min(jitter(busy ? busyPollMS : quietPollMS), ...afterStarts);
+/** @param {string} url */
+async function readPage(url) {
+  /** @type {Page<ShopActivity> & {server_time: string}} */
+  const page = await fetchJSON(withQuery(url, { items: String(itemsOnFrontPage) }), { timeoutMS });
+  observeServerTime(page.server_time);
+  return page;
 }
+
+/**
+ * Running sales come first, but a sale never changes its place under the shopper's finger.
+ * @param {ShopActivity[]} sales
+ */
+function inPlace(sales) {
+  const rank = (/** @type {ShopActivity} */ { state }) => ["upcoming", "ended"].indexOf(state);
+  sales.sort((a, b) => rank(a) - rank(b) || Date.parse(a.starts_at) - Date.parse(b.starts_at));
+  const byId = new Map(sales.map((sale) => [sale.id, sale]));
+  places = [...new Set([...places, ...byId.keys()])];
+  return places.flatMap((id) => byId.get(id) ?? []);
+}
+
+/** The time until a sale next gives out an address to claim at. It is negative if the last read came too early. */
+function msUntilNextOpening() {
+  const waits = (catalog.value ?? []).flatMap((sale) =>
+    [sale.early_access?.starts_at, sale.starts_at, nextRoundOf(sale)].flatMap((moment) =>
+      moment && sale.state !== "ended" && Date.parse(moment) > Date.parse(sale.server_time) ? msUntil(moment) : [],
+    ),
+  );
+  return Math.min(...waits);
+}
+
+/** @returns {number} */
+function nextReadMS() {
+  const wait = msUntilNextOpening();
+  if (wait <= 0) return jitter(spreadMS);
+  const running = catalog.value?.some(({ state }) => state !== "upcoming" && state !== "ended");
+  return jitter(running || wait < 60_000 ? busyPollMS : quietPollMS);
+}
+
+/** A read follows each opening at once, whatever has become of the read before it. */
+function setAlarm() {
+  clearTimeout(alarm);
+  const wait = msUntilNextOpening();
+  if (wait > 0 && wait < 60_000) alarm = setTimeout(() => catalog.overtake(), wait + Math.random() * spreadMS);
+}
+
+/** @param {ShopActivity} sale */
+export const nextRoundOf = (sale) =>
+  sale.items.flatMap((item) => item.next_release_at ?? []).sort((a, b) => Date.parse(a) - Date.parse(b))[0];
 
 /**
  * @param {string} saleId
  * @param {string} [itemId]
  */
 export function find(saleId, itemId) {
-  const sale = catalog.sales?.find(({ id }) => id === saleId);
+  const sale = catalog.value?.find(({ id }) => id === saleId);
   return { sale, item: sale?.items.find(({ id }) => id === itemId) };
 }
 

@@ -1,27 +1,27 @@
 import { dialog } from "../shared/dialog.js";
+import { formatDuration } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
-import { formatMoney } from "../shared/money.js";
 import { common } from "../shared/text.js";
-import { div, h, p, redraw, span } from "../shared/view.js";
+import { div, h, p, span } from "../shared/view.js";
 import { button, field, form, notice, spinner, submitButton } from "../shared/widgets.js";
 import { find } from "./catalog.js";
-import { askCaptcha, claims, mayPass, needsCaptcha, sendClaim, tryClaim } from "./claims.js";
+import { answerCaptcha, askCaptcha, awaitedOpening, mayPass, tryClaim } from "./claim-sending.js";
+import { claims, showClaim } from "./claims.js";
+import { msUntil } from "./clock.js";
 import { orderCard } from "./order-card.js";
 import { orders } from "./orders.js";
-import { explain, t } from "./text.js";
+import { explain, formatPrice, headlineOf, t } from "./text.js";
 
 /** @import { View } from "../shared/view.js" */
 /** @import { Claim } from "./claims.js" */
 
-function dismiss() {
-  claims.shown = null;
-  redraw();
-}
+const dismiss = () => showClaim(null);
 
 export function claimDialog() {
   const claim = claims.shown;
   if (!claim) return null;
-  const title = find(claim.saleId, claim.itemId).item?.title ?? claim.itemId;
+  // What stands in the way of a claim may be of another item.
+  const title = claim.repeated ? (find(claim.saleId).sale?.title ?? claim.title) : claim.title;
   return dialog("claim", title, dismiss, h("div", { class: "stack", "aria-live": "polite" }, content(claim)));
 }
 
@@ -30,17 +30,19 @@ function content(claim) {
   switch (claim.phase) {
     case "asking":
       return [notice("error", claim.problem && explain(claim.problem)), total(claim), captchaForm(claim)];
+    case "ready":
+      return ready(claim);
     case "sending":
       return outcome(spinner(), t.sending);
     case "checking":
       return [
         outcome(spinner(), t.checking, t.checkingHint),
-        !needsCaptcha(claim) && button("", t.tryAgain, () => tryClaim(claim)),
+        !claim.needsCaptcha && button("", t.tryAgain, () => tryClaim(claim)),
       ];
     case "queued":
       return outcome(spinner(), t.queued, t.queuedHint);
     case "stored":
-      return stored(claim);
+      return stored(claim.orderId, claim.repeated);
     case "refused":
       return refused(claim);
   }
@@ -55,16 +57,11 @@ function outcome(symbol, headline, sentence) {
   return div("outcome", symbol, h("h3", null, headline), sentence && p("muted", sentence));
 }
 
+const tick = () => span("medallion good", icon("check"));
+
 /** @param {Claim} claim */
-function total(claim) {
-  const { sale, item } = find(claim.saleId, claim.itemId);
-  if (!sale || !item) return null;
-  const amount = item.price * claim.quantity;
-  return div(
-    "spread total",
-    span("muted", t.times(claim.quantity)),
-    span("price", amount ? formatMoney(amount, sale.currency) : common.free),
-  );
+function total({ quantity, price, currency }) {
+  return div("spread total", span("muted", t.times(quantity)), span("price", formatPrice(price * quantity, currency)));
 }
 
 /** @param {Claim} claim */
@@ -82,14 +79,14 @@ function captchaForm(claim) {
   });
   return form(
     "stack",
-    (value) => sendClaim(claim, value("answer")),
+    (value) => answerCaptcha(claim, value("answer")),
     div(
       "captcha",
       h("img", { src: captcha.image, alt: t.captchaAlt, width: 240, height: 80, "data-captcha": captcha.id }),
       button("quiet small", t.anotherCaptcha, () => askCaptcha(claim)),
     ),
     field(t.captchaQuestion, answer, t.captchaHint),
-    submitButton(t.claim),
+    submitButton(awaitedOpening(claim) ? t.claimAtOpening : t.claim),
   );
 }
 
@@ -97,12 +94,24 @@ function captchaForm(claim) {
 const focus = (element) => queueMicrotask(() => element?.focus());
 
 /** @param {Claim} claim */
-function stored(claim) {
-  const order = orders.byId.get(claim.orderId ?? "");
-  if (!order) return null;
-  const headline = claim.repeated ? t.alreadyYours : order.status === "unpaid" ? t.won : t.yours;
+function ready(claim) {
+  const opening = awaitedOpening(claim);
+  const left = formatDuration(opening ? msUntil(opening) : 0);
   return [
-    order.live && outcome(span("medallion good", icon("check")), headline),
+    outcome(h("b", { class: "time-left", role: "timer", "aria-live": "off" }, left), t.ready, t.readyHint),
+    total(claim),
+  ];
+}
+
+/**
+ * @param {string | null | undefined} orderId
+ * @param {boolean} [repeated]
+ */
+function stored(orderId, repeated) {
+  const order = orders.byId.get(orderId ?? "");
+  if (!order) return outcome(spinner(), t.queued, t.queuedHint);
+  return [
+    order.live && !orders.problems.has(order.id) && outcome(tick(), repeated ? t.alreadyYours : headlineOf(order)),
     orderCard(order),
     order.status !== "unpaid" && button("", t.keepShopping, dismiss),
   ];
@@ -112,10 +121,9 @@ function stored(claim) {
 function refused(claim) {
   const { problem } = claim;
   if (!problem) return null;
-  const retry = mayPass(problem) || !problem.refused;
+  const next = (mayPass(problem) || !problem.refused) && button("primary", t.tryAgain, () => tryClaim(claim));
   return [
     outcome(span("medallion", icon("alert")), t.notThisTime, explain(problem)),
-    retry && total(claim),
-    retry ? button("primary", t.tryAgain, () => tryClaim(claim)) : button("", t.keepShopping, dismiss),
+    next ? [total(claim), next] : button("", t.keepShopping, dismiss),
   ];
 }

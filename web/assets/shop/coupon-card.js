@@ -1,47 +1,49 @@
 import { formatExactTime, formatTime } from "../shared/format.js";
-import { formatMoney } from "../shared/money.js";
+import { wordFor } from "../shared/language.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button } from "../shared/widgets.js";
-import { find } from "./catalog.js";
-import { msUntil } from "./clock.js";
+import { couponBenefit, couponFace } from "./coupon-terms.js";
 import { t } from "./text.js";
 
-/** @import { Order } from "../shared/types.js" */
+/** @import { IssuedCoupon, Order } from "../shared/types.js" */
+
+const mintedCode = /^[G-Z][0-9A-Z]{15}$/;
 
 let copiedCode = "";
 
-/** @param {Order} order */
-function statusOf(order) {
-  if (order.redeemed_at) return "redeemed";
-  if (order.status !== "confirmed") return "void";
-  return order.coupon_expires_at && msUntil(order.coupon_expires_at) <= 0 ? "expired" : "active";
-}
+/** @param {IssuedCoupon} coupon its status is the server's, so the device's clock has no say */
+const statusBadge = ({ status }) =>
+  span(`badge ${status === "active" ? "good" : ""}`, wordFor(t.couponStatuses, status));
 
-/** @param {Order} order one with a coupon */
-export function couponCard(order) {
-  const status = statusOf(order);
-  return h(
-    "article",
-    { key: order.id, class: `coupon ${status}` },
-    div(
-      "spread coupon-top",
-      span("coupon-value", formatMoney(order.coupon_value ?? 0, order.currency, { short: true })),
-      span(`badge ${status === "active" ? "good" : ""}`, t.couponStatuses[status]),
-    ),
-    div(
-      "coupon-body",
-      h("h2", null, find(order.activity_id, order.item_id).item?.title ?? order.item_id),
-      couponCode(order),
-      p("hint", `${t.claimedAt} ${formatExactTime(order.claimed_at)}`),
-      p("hint", order.coupon_expires_at ? t.validUntil(formatTime(order.coupon_expires_at)) : t.neverExpires),
+/** @param {IssuedCoupon} coupon */
+export const expiryOf = (coupon) => (coupon.expires_at ? t.validUntil(formatTime(coupon.expires_at)) : t.neverExpires);
+
+/**
+ * A card for each of an order's coupons.
+ * @param {Order} order
+ */
+export function couponCards(order) {
+  const terms = order.coupon_terms ?? {};
+  return order.coupons.map((coupon) =>
+    h(
+      "article",
+      { key: coupon.code, class: `coupon ${coupon.status}` },
+      div("spread coupon-top", span("coupon-value", couponFace(terms, order.currency)), statusBadge(coupon)),
+      div(
+        "coupon-body",
+        h("h2", null, order.item_title),
+        p("muted", couponBenefit(terms, order.currency)),
+        couponCode(coupon),
+        p("hint", `${t.claimedAt} ${formatExactTime(order.claimed_at)}`),
+        p("hint", expiryOf(coupon)),
+      ),
     ),
   );
 }
 
-/** @param {Order} order */
-export function couponCode(order) {
-  const code = order.coupon_code;
-  if (!code) return null;
+/** @param {IssuedCoupon} coupon */
+export function couponCode(coupon) {
+  const { code, status } = coupon;
   const copy = async () => {
     copiedCode = await navigator.clipboard.writeText(code).then(
       () => code,
@@ -49,12 +51,15 @@ export function couponCode(order) {
     );
     redraw();
   };
-  // There is no clipboard over plain HTTP. A tap on the code still selects it.
-  const canCopy = statusOf(order) === "active" && isSecureContext;
+  // Groups are set apart by style alone, since a shop's own code must be copied exactly.
+  const groups = (mintedCode.test(code) && code.match(/.{4}/g)) || [code];
   return div(
-    "coupon-code",
+    `coupon-code ${status}`,
     span("unseen", t.couponCode),
-    h("code", null, code.replace(/(.{4})(?=.)/g, "$1-")),
-    canCopy && button("small", copiedCode === code ? t.copied : t.copy, copy),
+    h("code", null, ...groups.map((group) => span("", group))),
+    // There is no clipboard over plain HTTP. A tap on the code still selects it.
+    status === "active"
+      ? isSecureContext && button("small", copiedCode === code ? t.copied : t.copy, copy)
+      : statusBadge(coupon),
   );
 }

@@ -1,51 +1,59 @@
 import { formatCount } from "../shared/format.js";
-import { wordFor } from "../shared/language.js";
-import { formatMoney } from "../shared/money.js";
-import { common } from "../shared/text.js";
-import { div, h, p, redraw, span } from "../shared/view.js";
+import { div, h, p, span } from "../shared/view.js";
 import { button } from "../shared/widgets.js";
-import { whenSignedIn } from "./account-dialog.js";
-import { stateOf } from "./catalog.js";
-import { claims, startClaim } from "./claims.js";
-import { blockingOrder } from "./orders.js";
+import { couponSentence } from "./coupon-terms.js";
+import { description } from "./description.js";
+import { stateFor } from "./eligibility.js";
+import { offerOf, unitsLeft } from "./offer.js";
 import { picture } from "./picture.js";
-import { t } from "./text.js";
+import { formatPrice, t } from "./text.js";
+import { chooseQuantity } from "./wishes.js";
 
 /** @import { ShopActivity, ShopItem } from "../shared/types.js" */
-/** @import { Claim } from "./claims.js" */
 
-/** @type {Map<string, number>} by sale and item */
-const chosenQuantities = new Map();
+/**
+ * A card has the same rows in every state, so that a change of state moves no button.
+ * @param {ShopActivity} sale
+ * @param {ShopItem} item
+ */
+export function itemCard(sale, item) {
+  const state = stateFor(sale, item);
+  const { label, take, mine, status, choice } = offerOf(sale, item);
+  return h(
+    "article",
+    { key: item.id, class: `item ${state}`, "data-item": item.id },
+    picture(item, sale.currency),
+    div("item-text", h("h3", null, item.title), description("hint", item.description), terms(sale, item)),
+    div(
+      "item-offer",
+      div("item-price", span("price", formatPrice(item.price, sale.currency)), state !== "ended" && count(item)),
+      div("item-status", status ? span("hint", status) : state !== "ended" && stockBar(item)),
+      div(
+        "buy",
+        choice && stepper(choice, (quantity) => chooseQuantity(sale.id, item.id, quantity)),
+        button(mine ? "mine" : "primary claim", [label, span("unseen", `: ${item.title}`)], () => take?.(), {
+          disabled: !take,
+        }),
+      ),
+    ),
+  );
+}
 
 /**
  * @param {ShopActivity} sale
  * @param {ShopItem} item
  */
-export function itemCard(sale, item) {
-  const state = stateOf(sale, item);
-  return h(
-    "article",
-    { key: item.id, class: `item ${state}`, "data-item": item.id },
-    picture(item, sale.currency),
-    div(
-      "item-text",
-      h("h3", null, item.title),
-      item.description && p("hint description", item.description),
-      item.coupon && p("hint", t.couponWorth(formatMoney(item.coupon.value, sale.currency, { short: true }))),
-    ),
-    div(
-      "item-offer",
-      div(
-        "spread",
-        span("price", item.price ? formatMoney(item.price, sale.currency) : common.free),
-        state !== "ended" && span("hint left", t.left(formatCount(item.remaining))),
-      ),
-      state !== "ended" && stockBar(item),
-      state === "all_held" && p("hint", t.allHeldHint),
-      controls(sale, item),
-    ),
-  );
+function terms(sale, item) {
+  return [
+    item.coupon && couponSentence(item.coupon, sale.currency, item.max_quantity),
+    item.audience && t.onlyFor(item.audience.label),
+    item.max_per_shopper && t.perShopper(item.max_per_shopper),
+    item.overbook > 0 && t.firstToPay,
+  ].map((term) => !!term && p("hint item-term", term));
 }
+
+/** @param {ShopItem} item */
+const count = (item) => span("hint left", t.left(formatCount(unitsLeft(item))));
 
 /** @param {ShopItem} item */
 function stockBar(item) {
@@ -54,76 +62,26 @@ function stockBar(item) {
 }
 
 /**
- * @param {ShopActivity} sale
- * @param {ShopItem} item
- */
-function controls(sale, item) {
-  const mine = claimOn(sale, item);
-  if (mine) {
-    const show = () => {
-      claims.shown = mine;
-      redraw();
-    };
-    return div("buy", null, button("mine", t.viewOrder, show));
-  }
-  const state = stateOf(sale, item);
-  const blocked = blockingOrder(sale, item.id) && state === "open";
-  const open = state === "open" && !blocked;
-  const key = `${sale.id}/${item.id}`;
-  const most = Math.max(1, Math.min(item.max_quantity, item.remaining));
-  const quantity = Math.min(chosenQuantities.get(key) ?? 1, most);
-  /** @param {number} next */
-  const choose = (next) => {
-    chosenQuantities.set(key, next);
-    redraw();
-  };
-  const claim = () => whenSignedIn(() => startClaim(sale.id, item.id, quantity));
-  const label = open
-    ? t.claim
-    : blocked
-      ? t.limitReached
-      : state === "upcoming"
-        ? t.notYet
-        : wordFor(common.states, state);
-  return div(
-    "buy",
-    item.max_quantity > 1 && (open || state === "upcoming") && stepper(quantity, most, choose),
-    button("primary claim", [label, span("unseen", `: ${item.title}`)], claim, { disabled: !open }),
-  );
-}
-
-/**
- * The shopper's claim on the item, be it under way or a live order.
- * @param {ShopActivity} sale
- * @param {ShopItem} item
- * @returns {Claim | undefined}
- */
-function claimOn(sale, item) {
-  const underWay = claims.underWay.find((claim) => claim.saleId === sale.id && claim.itemId === item.id);
-  const order = blockingOrder(sale, item.id);
-  if (underWay || order?.item_id !== item.id) return underWay;
-  return { saleId: sale.id, itemId: item.id, quantity: order.quantity, orderId: order.id, phase: "stored" };
-}
-
-/**
- * @param {number} quantity
- * @param {number} most
+ * @param {{quantity: number, most: number}} choice
  * @param {(quantity: number) => void} choose
  */
-function stepper(quantity, most, choose) {
+function stepper({ quantity, most }, choose) {
+  /**
+   * @param {string} sign
+   * @param {string} name
+   * @param {number} next
+   */
+  const step = (sign, name, next) =>
+    button("quiet", sign, () => choose(next), {
+      "aria-label": name,
+      "data-repeats": true,
+      disabled: next < 1 || next > most,
+    });
   return h(
     "div",
     { class: "stepper", role: "group", "aria-label": t.quantity },
-    button("quiet", "−", () => choose(quantity - 1), {
-      "aria-label": t.fewer,
-      "data-repeats": true,
-      disabled: quantity <= 1,
-    }),
+    step("−", t.fewer, quantity - 1),
     h("output", null, quantity),
-    button("quiet", "+", () => choose(quantity + 1), {
-      "aria-label": t.more,
-      "data-repeats": true,
-      disabled: quantity >= most,
-    }),
+    step("+", t.more, quantity + 1),
   );
 }

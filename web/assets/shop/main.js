@@ -3,14 +3,16 @@ import { icon } from "../shared/icons.js";
 import { route, watchRoute } from "../shared/router.js";
 import { common } from "../shared/text.js";
 import { div, h, mount, redraw, span } from "../shared/view.js";
-import { brand, button, languageButton, navigation, notice } from "../shared/widgets.js";
+import { brand, button, languageButton, navigation } from "../shared/widgets.js";
 import { accountDialog, openAccountDialog, shopperName } from "./account-dialog.js";
-import { catalog, catalogPoller } from "./catalog.js";
+import { catalog, turnCatalog } from "./catalog.js";
 import { claimDialog } from "./claim-dialog.js";
-import { resumeClaims } from "./claims.js";
+import { resumeClaims } from "./claim-sending.js";
 import { serverNow } from "./clock.js";
-import { ordersPoller, unpaidOrders } from "./orders.js";
+import { newsView } from "./news.js";
+import { orders, ordersPoller, unpaidOrders } from "./orders.js";
 import { couponsView, ordersView } from "./orders-view.js";
+import { photo } from "./picture.js";
 import { salesView } from "./sales-view.js";
 import { adoptLinkedToken, session, sessionPoller } from "./session.js";
 import { t } from "./text.js";
@@ -18,28 +20,37 @@ import { t } from "./text.js";
 function page() {
   const [section = "", saleId] = route();
   const personal = section === "orders" || section === "coupons";
+  const stale = personal ? ordersPoller.problem && orders.byId.size > 0 : catalog.problem && catalog.value;
+  const name = session.shop?.name ?? t.shopName;
+  if (document.title !== name) document.title = name;
   return [
     h(
       "header",
       { class: "top" },
       div(
         "top-row",
-        brand(t.shopName),
+        brand(name, photo(session.shop?.logo_url)),
         tabs(personal ? section : ""),
         div("actions", languageButton(), accountButton()),
       ),
+      newsView(Boolean(stale)),
     ),
-    h(
-      "main",
-      { tabIndex: -1 },
-      notice("warning", catalog.sales && catalogPoller.problem && !personal && t.stale),
-      section === "orders" ? ordersView() : section === "coupons" ? couponsView() : salesView(saleId),
-    ),
+    h("main", { tabIndex: -1 }, content(section, saleId)),
     session.shop?.demo && h("footer", { class: "hint" }, t.demoShop, " ", h("a", { href: "/console/" }, t.openConsole)),
     claimDialog(),
     accountDialog(),
     questionDialog(),
   ];
+}
+
+/**
+ * @param {string} section
+ * @param {string | undefined} saleId
+ */
+function content(section, saleId) {
+  if (section === "orders") return ordersView();
+  if (section === "coupons") return couponsView();
+  return salesView(saleId);
 }
 
 /** @param {string} current */
@@ -55,11 +66,8 @@ function tabs(current) {
 }
 
 function accountButton() {
-  return button(
-    "small account",
-    [icon("user"), span("", session.shopperId ? shopperName() : common.signIn)],
-    openAccountDialog,
-  );
+  const label = session.shopperId ? shopperName() : sessionPoller.value ? common.signIn : t.accountShort;
+  return button("small account", [icon("user"), span("", label)], openAccountDialog);
 }
 
 /** Moves the countdowns on, as each of the server's seconds begins. */
@@ -68,9 +76,11 @@ function tick() {
   setTimeout(tick, 1005 - (serverNow() % 1000));
 }
 
-document.title = t.shopName;
-watchRoute(adoptLinkedToken);
-mount(page);
 resumeClaims();
-for (const poller of [catalogPoller, sessionPoller, ordersPoller]) poller.refresh();
+watchRoute(() => {
+  adoptLinkedToken();
+  turnCatalog();
+});
+mount(page);
+for (const poller of [catalog, sessionPoller, ordersPoller]) poller.refresh();
 tick();

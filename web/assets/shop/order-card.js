@@ -2,25 +2,26 @@ import { ask } from "../shared/dialog.js";
 import { formatDuration, formatExactTime } from "../shared/format.js";
 import { wordFor } from "../shared/language.js";
 import { formatMoney } from "../shared/money.js";
-import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
-import { badge, button, linkButton, notice } from "../shared/widgets.js";
+import { badge, button, notice } from "../shared/widgets.js";
 import { find } from "./catalog.js";
+import { checkoutLink, isPaying, setPaying } from "./checkout.js";
 import { msUntil } from "./clock.js";
-import { couponCode } from "./coupon-card.js";
+import { couponCode, expiryOf } from "./coupon-card.js";
+import { couponBenefit, couponSentence } from "./coupon-terms.js";
 import { actOnOrder, orders } from "./orders.js";
 import { picture } from "./picture.js";
 import { session } from "./session.js";
-import { explain, t } from "./text.js";
+import { explain, formatPrice, t } from "./text.js";
 
 /** @import { Order } from "../shared/types.js" */
+/** @import { Claim } from "./claims.js" */
 
 /** @param {Order} order */
 export function orderCard(order) {
   const { item } = find(order.activity_id, order.item_id);
-  const problem = orders.problems.get(order.id);
   // The order's own terms count, which an edit of the sale does not change.
-  const coupon = order.coupon_value ? { value: order.coupon_value } : undefined;
+  const coupon = order.coupon_terms ?? undefined;
   const ending = order.closed_by === "overbook" ? t.overbooked : wordFor(t.endings, order.status, "");
   return h(
     "article",
@@ -30,18 +31,16 @@ export function orderCard(order) {
       picture({ id: order.item_id, image_url: item?.image_url, coupon }, order.currency),
       div(
         "",
-        h("h3", null, item?.title ?? order.item_id),
-        p("hint", t.times(order.quantity)),
-        div(
-          "spread",
-          span("price", order.amount ? formatMoney(order.amount, order.currency) : common.free),
-          badge(order.status),
-        ),
+        h("h3", null, order.item_title || item?.title || order.item_id),
+        p("hint", order.activity_title && `${order.activity_title} · `, t.times(order.quantity)),
+        div("spread", span("price", formatPrice(order.amount, order.currency)), badge(order.status)),
       ),
     ),
+    failure(order),
     ending && p("muted", ending),
-    order.status === "confirmed" && couponCode(order),
-    order.status === "unpaid" && [notice("error", problem && explain(problem)), payment(order)],
+    refund(order),
+    coupons(order),
+    order.status === "unpaid" && payment(order, Boolean(item?.overbook)),
     h(
       "dl",
       { class: "hint facts" },
@@ -53,9 +52,64 @@ export function orderCard(order) {
   );
 }
 
+/**
+ * A claim whose order cannot be read yet.
+ * @param {Claim} claim
+ */
+export function pendingCard(claim) {
+  return h(
+    "article",
+    { key: claim.key, class: "card order" },
+    div("spread", h("h3", null, claim.title), claim.orderId && badge("queued")),
+    p("muted", claim.orderId ? t.reserved : t.checking),
+  );
+}
+
 /** @param {Order} order */
-function payment(order) {
+function failure(order) {
+  const failed = orders.problems.get(order.id);
+  if (!failed) return null;
+  if (order.status === "unpaid") return notice("error", explain(failed.problem));
+  return notice("warning", order.status === "confirmed" && failed.action === "cancel" && t.paidBeforeCancel);
+}
+
+/** @param {Order} order */
+function refund(order) {
+  const due = order.refund_due;
+  if (due) return notice("warning", t.refundDue(formatMoney(due, order.refund_due_currency ?? order.currency)));
+  return !order.live && !order.payment_id && isPaying(order.id) && p("hint", t.ifYouPaid);
+}
+
+/** @param {Order} order */
+function coupons({ coupon_terms: terms, coupons: issued, currency, quantity, live }) {
+  if (!terms || !live) return null;
+  if (!issued[0]) return p("muted", couponSentence(terms, currency, quantity));
+  return [p("muted", couponBenefit(terms, currency)), issued.map(couponCode), p("hint", expiryOf(issued[0]))];
+}
+
+/**
+ * @param {Order} order
+ * @param {boolean} overbooked
+ */
+function payment(order, overbooked) {
   const left = order.pay_by ? msUntil(order.pay_by) : 0;
+  // A timer is not read out at every tick, though the dialog around it is a live region.
+  const deadline = h(
+    "div",
+    { class: "spread deadline wary", role: "timer", "aria-live": "off" },
+    left > 0 ? [overbooked ? t.timeToPayAtMost : t.timeToPay, h("b", null, formatDuration(left))] : t.timeIsUp,
+  );
+  if (isPaying(order.id)) {
+    return [
+      notice("info", [h("b", null, t.awaitingPayment), p("", t.awaitingPaymentHint)]),
+      left > 0 && [deadline, button("quiet", t.notPaid, () => setPaying(order.id, false))],
+    ];
+  }
+  return [notice("warning", overbooked && t.firstToPay), deadline, left > 0 && choices(order)];
+}
+
+/** @param {Order} order */
+function choices(order) {
   const disabled = orders.busy.has(order.id);
   const { demo, pay_url: payURL } = session.shop ?? {};
   const cancel = () =>
@@ -65,31 +119,20 @@ function payment(order) {
       yes: t.cancelOrder,
       proceed: () => actOnOrder(order.id, "cancel"),
     });
-  const amount = formatMoney(order.amount, order.currency);
+  const pay = t.pay(formatMoney(order.amount, order.currency));
+  const leave = () => setPaying(order.id, true);
   return [
-    // A timer is not read out at every tick, though the dialog around it is a live region.
-    h(
-      "div",
-      { class: "spread deadline wary", role: "timer", "aria-live": "off" },
-      left > 0 ? [t.timeToPay, h("b", null, formatDuration(left))] : t.timeIsUp,
-    ),
     div(
       "actions fill",
       button("", t.cancelOrder, cancel, { disabled }),
       payURL
-        ? linkButton("primary", t.pay(amount), checkoutLink(payURL, order))
-        : demo && button("primary", t.pay(amount), () => actOnOrder(order.id, "pay"), { disabled }),
+        ? h(
+            "a",
+            { class: "button primary", href: checkoutLink(payURL, order.id), onClick: leave, onAuxClick: leave },
+            pay,
+          )
+        : demo && button("primary", pay, () => actOnOrder(order.id, "pay"), { disabled }),
     ),
-    !payURL && p("hint", demo ? t.demoPayment : t.payElsewhere),
+    session.shop && !payURL && p("hint", demo ? t.demoPayment : t.payElsewhere),
   ];
-}
-
-/**
- * @param {string} payURL
- * @param {Order} order
- */
-function checkoutLink(payURL, order) {
-  const url = new URL(payURL);
-  url.searchParams.set("order_id", order.id);
-  return url.href;
 }

@@ -1,12 +1,14 @@
 // "My orders" and "My coupons".
 import { common } from "../shared/text.js";
 import { div, h } from "../shared/view.js";
-import { button, empty, linkButton, loading, notice } from "../shared/widgets.js";
+import { button, empty, linkButton } from "../shared/widgets.js";
 import { openAccountDialog } from "./account-dialog.js";
-import { couponCard } from "./coupon-card.js";
-import { orderCard } from "./order-card.js";
+import { claims } from "./claims.js";
+import { couponCards } from "./coupon-card.js";
+import { notKnown } from "./not-known.js";
+import { orderCard, pendingCard } from "./order-card.js";
 import { newestOrders, orders, ordersPoller } from "./orders.js";
-import { session } from "./session.js";
+import { session, sessionPoller } from "./session.js";
 import { t } from "./text.js";
 
 /** @import { View } from "../shared/view.js" */
@@ -14,17 +16,13 @@ import { t } from "./text.js";
 const browse = () => linkButton("primary", t.browse, "#/");
 
 export function ordersView() {
-  return personalList(
-    t.myOrders,
-    newestOrders().map(orderCard),
-    empty("receipt", t.noOrders, t.noOrdersHint, browse()),
-  );
+  const pending = claims.underWay.filter((claim) => !orders.byId.has(claim.orderId ?? ""));
+  const cards = [...pending.map(pendingCard), ...newestOrders().map(orderCard)];
+  return personalList(t.myOrders, cards, empty("receipt", t.noOrders, t.noOrdersHint, browse()));
 }
 
 export function couponsView() {
-  const cards = newestOrders()
-    .filter((order) => order.coupon_code)
-    .map(couponCard);
+  const cards = newestOrders().flatMap(couponCards);
   return personalList(t.myCoupons, cards, empty("ticket", t.noCoupons, t.noCouponsHint, browse()));
 }
 
@@ -35,17 +33,14 @@ export function couponsView() {
  */
 function personalList(title, cards, nothing) {
   const content = () => {
-    if (!session.shopperId) {
-      return empty(
-        "user",
-        t.signInFirst,
-        session.expired ? t.loginExpired : t.signInFirstHint,
-        button("primary", common.signIn, openAccountDialog),
-      );
-    }
-    if (cards.length) return [notice("warning", ordersPoller.problem && t.stale), div("cards", cards)];
-    if (orders.loaded) return nothing;
-    return ordersPoller.problem ? empty("alert", t.unreachable, t.retrying) : loading();
+    if (!session.shopperId) return sessionPoller.value ? signedOut() : notKnown(sessionPoller.problem);
+    if (cards.length) return div("cards", cards);
+    return ordersPoller.value && !ordersPoller.problem ? nothing : notKnown(ordersPoller.problem);
   };
   return div("stack", h("h1", null, title), content());
+}
+
+function signedOut() {
+  const hint = session.expired ? t.loginExpired : t.signInFirstHint;
+  return empty("user", t.signInFirst, hint, button("primary", common.signIn, openAccountDialog));
 }

@@ -2,40 +2,49 @@
 import { asProblem, fetchAll } from "../shared/http.js";
 import { jitter, Poller } from "../shared/poll.js";
 import { redraw } from "../shared/view.js";
+import { find } from "./catalog.js";
+import { msSinceCheckout } from "./checkout.js";
 import { msUntil, observeServerTime } from "./clock.js";
+import { refreshEligibility } from "./eligibility.js";
 import { asShopper, session, sessionEvents } from "./session.js";
 
 /** @import { Problem } from "../shared/http.js" */
 /** @import { Order, Page, ShopActivity } from "../shared/types.js" */
 
+/** @typedef {"pay" | "cancel"} Action */
+
+/** How long after leaving for the checkout a notice is looked out for. */
+const noticeExpectedMS = 600_000;
+
 export const orders = {
-  loaded: false,
   /** @type {Map<string, Order>} */
   byId: new Map(),
   /** @type {Set<string>} orders with a payment or cancellation under way */
   busy: new Set(),
-  /** @type {Map<string, Problem>} why an order's last action failed */
+  /** @type {Map<string, {action: Action, problem: Problem}>} why an order's last action failed */
   problems: new Map(),
 };
 
-export const ordersPoller = new Poller(readOrders, () => {
-  const deadlines = unpaidOrders().map((order) => (order.pay_by ? msUntil(order.pay_by) : 0));
-  return jitter(Math.min(30_000, ...deadlines.map((ms) => (ms < 5000 ? 1500 : 4000))));
-});
+export const ordersPoller = new Poller(readOrders, nextReadMS, (stored) => stored?.forEach(keepOrder));
 
-async function readOrders() {
-  const reader = session.shopperId;
-  if (!reader) return;
-  const stored = await fetchAll("/api/v1/orders", (url) => /** @type {Promise<Page<Order>>} */ (asShopper(url)));
-  for (const order of stored) keepOrder(order);
-  orders.loaded = reader === session.shopperId;
+export async function readOrders() {
+  if (!session.shopperId) return null;
+  return fetchAll("/api/v1/orders", (url) => /** @type {Promise<Page<Order>>} */ (asShopper(url)));
+}
+
+function nextReadMS() {
+  const delays = [...orders.byId.values()].map((order) => {
+    const paying = !order.payment_id && !order.refund_due && msSinceCheckout(order.id) < noticeExpectedMS;
+    if (order.status !== "unpaid") return paying ? 4000 : Infinity;
+    return paying || !order.pay_by || msUntil(order.pay_by) < 5000 ? 1500 : 4000;
+  });
+  return jitter(Math.min(30_000, ...delays));
 }
 
 sessionEvents.addEventListener("change", () => {
-  orders.loaded = false;
   orders.byId.clear();
   orders.problems.clear();
-  ordersPoller.refresh();
+  ordersPoller.forget();
 });
 
 /** @param {Order} order */
@@ -48,8 +57,9 @@ const progressOf = (order) => (order.live ? ["queued", "unpaid", "confirmed"].in
 export function keepOrder(order) {
   observeServerTime(order.server_time);
   const known = orders.byId.get(order.id);
-  if (order.shopper_id === session.shopperId && (!known || progressOf(order) >= progressOf(known)))
-    orders.byId.set(order.id, order);
+  if (order.shopper_id !== session.shopperId || (known && progressOf(order) < progressOf(known))) return;
+  orders.byId.set(order.id, order);
+  if (order.live !== Boolean(known?.live)) refreshEligibility(find(order.activity_id).sale);
   redraw();
 }
 
@@ -58,21 +68,13 @@ export const newestOrders = () =>
 
 export const unpaidOrders = () => newestOrders().filter((order) => order.status === "unpaid");
 
-/**
- * The live order that keeps the shopper from claiming this item.
- * @param {ShopActivity} sale
- * @param {string} itemId
- */
-export function blockingOrder(sale, itemId) {
-  return [...orders.byId.values()].find(
-    (order) =>
-      order.live && order.activity_id === sale.id && (order.item_id === itemId || sale.limit_scope === "activity"),
-  );
-}
+/** @param {ShopActivity} sale */
+export const liveOrdersIn = (sale) =>
+  [...orders.byId.values()].filter((order) => order.live && order.activity_id === sale.id);
 
 /**
  * @param {string} id
- * @param {"pay" | "cancel"} action
+ * @param {Action} action
  */
 export async function actOnOrder(id, action) {
   orders.busy.add(id);
@@ -82,10 +84,10 @@ export async function actOnOrder(id, action) {
     await asShopper(`/api/v1/orders/${id}/${action}`, { method: "POST" });
     keepOrder(await asShopper(`/api/v1/orders/${id}`));
   } catch (error) {
-    orders.problems.set(id, asProblem(error));
-    ordersPoller.refresh();
+    orders.problems.set(id, { action, problem: asProblem(error) });
   } finally {
     orders.busy.delete(id);
+    ordersPoller.refresh();
     redraw();
   }
 }

@@ -1,16 +1,17 @@
 // The front page, and the page of one sale.
-import { formatNearTime, splitDuration, twoDigits } from "../shared/format.js";
+import { formatNearTime, formatSpan, splitDuration, twoDigits } from "../shared/format.js";
 import { div, h, p, span } from "../shared/view.js";
-import { badge, empty, linkButton, loading } from "../shared/widgets.js";
-import { catalog, catalogPoller, find, stateOf } from "./catalog.js";
+import { badge, empty, linkButton } from "../shared/widgets.js";
+import { catalog, nextRoundOf, stateOf } from "./catalog.js";
 import { msUntil } from "./clock.js";
+import { description } from "./description.js";
+import { hasEarlyAccess } from "./eligibility.js";
 import { itemCard } from "./item-card.js";
+import { notKnown } from "./not-known.js";
 import { photo } from "./picture.js";
 import { t } from "./text.js";
 
 /** @import { ShopActivity } from "../shared/types.js" */
-
-const itemsOnFrontPage = 8;
 
 /** @param {string} [saleId] */
 export function salesView(saleId) {
@@ -19,22 +20,15 @@ export function salesView(saleId) {
 
 /** @param {string} [saleId] */
 function salesOrExcuse(saleId) {
-  if (!catalog.sales) return catalogPoller.problem ? empty("alert", t.unreachable, t.retrying) : loading();
-  if (saleId) {
-    const { sale } = find(saleId);
-    return sale
-      ? saleSection(sale, Infinity)
-      : empty("tag", t.noSuchSale, t.noSuchSaleHint, linkButton("primary", t.browse, "#/"));
-  }
-  if (catalog.sales.length === 0) return empty("bag", t.noSales, t.noSalesHint);
-  return catalog.sales.map((sale) => saleSection(sale, itemsOnFrontPage));
+  if (!catalog.value) return notKnown(catalog.problem);
+  if (catalog.value.length > 0) return catalog.value.map(saleSection);
+  return saleId
+    ? empty("tag", t.noSuchSale, t.noSuchSaleHint, linkButton("primary", t.browse, "#/"))
+    : empty("bag", t.noSales, t.noSalesHint);
 }
 
-/**
- * @param {ShopActivity} sale
- * @param {number} mostItems
- */
-function saleSection(sale, mostItems) {
+/** @param {ShopActivity} sale */
+function saleSection(sale) {
   const state = stateOf(sale);
   const href = `#/sales/${sale.id}`;
   return h(
@@ -47,40 +41,60 @@ function saleSection(sale, mostItems) {
         "banner-text",
         badge(state),
         h("h2", null, h("a", { href }, sale.title)),
-        sale.description && p("description", sale.description),
-        p("terms", termsOf(sale)),
+        description("", sale.description),
+        p("terms", ...termsOf(sale).map((term) => !!term && span("", term))),
       ),
-      state !== "ended" && countdown(sale),
+      countdown(sale),
     ),
-    div(
-      "items",
-      sale.items.slice(0, mostItems).map((item) => itemCard(sale, item)),
-    ),
-    sale.items.length > mostItems && linkButton("", t.allItems(sale.items.length), href),
+    div("items", ...sale.items.map((item) => itemCard(sale, item))),
+    sale.item_count > sale.items.length && linkButton("", t.allItems(sale.item_count), href),
   );
 }
 
 /** @param {ShopActivity} sale */
 function termsOf(sale) {
-  const terms = [sale.limit_scope === "activity" ? t.oneOrderPerSale : t.oneOrderPerItem];
-  if (sale.items.some((item) => item.price > 0)) terms.push(t.payWithin(sale.pay_within_seconds));
-  return terms.map((term) => span("", term));
+  const { early_access: early, max_per_shopper: most } = sale;
+  const oneOrder = sale.limit_scope === "activity" ? t.oneOrderPerSale : t.oneOrderPerItem;
+  const paid = sale.items.some((item) => item.price > 0);
+  return [
+    sale.audience && t.onlyFor(sale.audience.label),
+    early && t.earlyAccess(early.audience.label, formatNearTime(early.starts_at)),
+    most ? t.perShopperInAll(most) : !sale.items.some((item) => item.max_per_shopper) && oneOrder,
+    paid && t.payWithin(formatSpan(sale.pay_within_seconds)),
+  ];
 }
 
-/** @param {ShopActivity} sale */
+/**
+ * What the shopper waits for next, by what the last read said.
+ * @param {ShopActivity} sale
+ * @returns {[string, string | undefined]} its name and its time
+ */
+function nextMoment(sale) {
+  const toCome = (/** @type {string} */ time) => Date.parse(time) > Date.parse(sale.server_time);
+  const { early_access: early } = sale;
+  if (stateOf(sale) === "ended") return [t.over, undefined];
+  if (early && toCome(early.starts_at) && hasEarlyAccess(sale)) return [t.earlyAccessIn, early.starts_at];
+  if (toCome(sale.starts_at)) return [early ? t.opensToAllIn : t.startsIn, sale.starts_at];
+  const round = nextRoundOf(sale);
+  return round ? [t.nextRound, round] : [t.endsIn, sale.ends_at];
+}
+
+/**
+ * It stays when the sale has ended, so that the sales below do not move.
+ * @param {ShopActivity} sale
+ */
 function countdown(sale) {
-  const waiting = sale.state === "upcoming" || (sale.state === "paused" && msUntil(sale.starts_at) > 0);
-  const moment = waiting ? sale.starts_at : sale.ends_at;
-  const left = splitDuration(msUntil(moment));
+  const [name, moment] = nextMoment(sale);
+  const left = splitDuration(moment ? msUntil(moment) : 0);
   const units = /** @type {const} */ (["days", "hours", "minutes", "seconds"]).slice(left.days ? 0 : 1);
   return h(
     "div",
     { class: "countdown", role: "timer" },
-    span("countdown-label", waiting ? t.startsIn : t.endsIn),
+    span("countdown-label", name),
     div(
       "dials",
       units.map((unit) => span("dial", h("b", null, twoDigits(left[unit])), t.units[unit])),
     ),
-    h("time", { dateTime: moment }, formatNearTime(moment)),
+    h("time", { dateTime: moment }, moment ? formatNearTime(moment) : "\u00a0"),
   );
 }

@@ -5,6 +5,8 @@ export const english = {
   myCoupons: "My coupons",
   demoShop: "This is a demo shop: no money changes hands.",
   openConsole: "Open the console",
+  betweenSentences: " ",
+  readMore: "Read more",
   browse: "See what’s on sale",
   noSales: "No sales right now",
   noSalesHint: "New sales appear here by themselves, so there is no need to reload.",
@@ -16,22 +18,80 @@ export const english = {
 
   startsIn: "Starts in",
   endsIn: "Ends in",
+  over: "Over",
+  nextRound: "Next round in",
+  earlyAccessIn: "Your early access in",
+  opensToAllIn: "Open to all in",
   units: { days: "days", hours: "hrs", minutes: "min", seconds: "sec" },
   oneOrderPerItem: "One order per shopper for each item",
   oneOrderPerSale: "One order per shopper",
-  /** @param {number} seconds */
-  payWithin: (seconds) => `Pay within ${seconds % 60 ? `${seconds} s` : `${seconds / 60} min`}`,
   /** @param {number} count */
   allItems: (count) => `See all ${count} items`,
   /** @param {string} count */
   left: (count) => `${count} left`,
+  /** @param {string} span */
+  payWithin: (span) => `Pay within ${span}`,
+  /** @param {number} units */
+  perShopper: (units) => `Up to ${units} per shopper`,
+  /** @param {number} units */
+  perShopperInAll: (units) => `Up to ${units} per shopper in all`,
+  /** @param {string} [group] */
+  onlyFor: (group) => `Only for ${group ?? "selected shoppers"}`,
+  /**
+   * @param {string | undefined} group
+   * @param {string} time
+   */
+  earlyAccess: (group, time) => `Early access for ${group ?? "selected shoppers"} from ${time}`,
+  firstToPay: "More can be reserved than there are: the first to pay get it.",
+
+  /** @param {string} amount */
+  amountOff: (amount) => `${amount} off`,
+  /** @param {number} percent */
+  percentOff: (percent) => `${percent}% off`,
+  freeShipping: "Free shipping",
+  /**
+   * @param {string} benefit
+   * @param {string} least
+   * @param {string} most
+   */
+  couponBenefit: (benefit, least, most) =>
+    `${benefit}${least && ` when you spend ${least} or more`}${most && `, at most ${most}`}.`,
+  /**
+   * @param {string} span
+   * @param {string} until
+   */
+  couponValidity: (span, until) =>
+    span
+      ? `Valid for ${span} once it is yours${until && `, and until ${until} at the latest`}.`
+      : until
+        ? `Valid until ${until}.`
+        : "No expiry date.",
+  couponPerUnit: "A code for each one.",
+  couponPerOrder: "One code per order, whatever the quantity.",
   coupon: "Coupon",
-  /** @param {string} value */
-  couponWorth: (value) => `Coupon worth ${value}`,
-  allHeldHint: "Unpaid ones may come back soon.",
+
   claim: "Claim now",
   notYet: "Starts soon",
   limitReached: "Limit reached",
+  claimMore: "Claim more",
+  claimEarly: "Claim early",
+  getReady: "Get ready",
+  notEligible: "Not eligible",
+  checkingShort: "Checking…",
+  allHeldHint: "Unpaid ones may come back soon.",
+  ineligible: { audience: "Your account isn’t in this group.", blocked: "The shop has blocked your account." },
+  earlyForYou: "You have early access.",
+  earlyNotForYou: "Your account has no early access.",
+  /** @param {number} units */
+  mayTake: (units) => `You may take ${units}.`,
+  /** @param {number} units */
+  mayTakeMore: (units) => `You may take ${units} more.`,
+  /** @param {string} count */
+  onlyLeft: (count) => `Only ${count} left now.`,
+  /** @param {string} left */
+  nextRoundIn: (left) => `Next round in ${left}`,
+  /** @param {string} time */
+  nextRoundAt: (time) => `Next round: ${time}`,
   viewOrder: "View my order",
   quantity: "Quantity",
   fewer: "One fewer",
@@ -43,24 +103,44 @@ export const english = {
   captchaHint: "A two-digit number, plus or minus one digit.",
   captchaAlt: "Captcha: a picture of a sum to work out. If you cannot see it, please ask the shop for help.",
   anotherCaptcha: "New picture",
+  claimAtOpening: "Claim when it opens",
+  ready: "You’re ready",
+  readyHint: "Keep this open, and your claim goes out the moment it opens.",
   sending: "Claiming…",
   checking: "Checking your claim…",
   checkingHint: "We didn’t get a clear answer, so we’re finding out whether you won. You can’t be charged twice.",
   queued: "Your order is in the queue",
   queuedHint: "It’s reserved for you. You can close this and find it under My orders.",
+  reserved: "It’s reserved for you. The details will show here shortly.",
   won: "You got it! Pay to keep it.",
   yours: "It’s yours!",
-  alreadyYours: "You have already claimed this.",
+  alreadyYours: "You already have this order.",
   notThisTime: "Not this time",
   tryAgain: "Try again",
   keepShopping: "Keep shopping",
+  /**
+   * @param {string} title
+   * @param {string} news
+   */
+  about: (title, news) => `${title}: ${news}`,
+  /** @param {number} units */
+  tooMany: (units) => `That is over your limit. You may take ${units} more.`,
+  refusalDetails: {
+    all_held: "Other shoppers have reserved them all. Any that aren’t paid for will come back.",
+    between_releases: "This round has run out. More come in the next one.",
+    audience:
+      "This is only for a group of shoppers that your account isn’t in. If you have just joined it, sign in again.",
+    blocked: "The shop has blocked your account from its sales. Please contact the shop.",
+  },
   refusals: {
     sold_out: "Sorry, this item has sold out.",
-    all_held: "Other shoppers have reserved them all. Any that aren’t paid for will come back.",
+    limit_reached: "You have reached the limit for one shopper.",
+    not_eligible: "Your account can’t take part in this.",
+    captcha_expired: "That picture was a minute old, so here is a new question.",
     insufficient_stock: "There aren’t that many left. Try a smaller quantity.",
     already_claimed: "You have already claimed this.",
     price_changed: "The price has just changed. Check the new price before you try again.",
-    not_started: "The sale hasn’t started yet.",
+    not_started: "The sale hasn’t started for you yet.",
     ended: "The sale has ended.",
     paused: "The shop has paused this sale. Please check back soon.",
     wrong_code: "This page was out of date and has been refreshed. Please try again.",
@@ -68,7 +148,7 @@ export const english = {
     rate_limited: "That was a little too fast. Wait a second, then try again.",
     not_won: "Your claim didn’t go through, and nothing was reserved. You can try again.",
     order_queued: "Your order is still being stored. Try again in a moment.",
-    conflict: "This order has changed in the meantime.",
+    conflict: "This has changed in the meantime.",
     invalid: "The sale’s terms have changed. Check the quantity and try again.",
     not_found: "This is no longer on offer.",
     unauthorized: "Please sign in again.",
@@ -81,9 +161,17 @@ export const english = {
   orderNumber: "Order number",
   claimedAt: "Claimed",
   timeToPay: "Time left to pay",
+  timeToPayAtMost: "Pay now, at the latest in",
   timeIsUp: "The time to pay is up.",
   /** @param {string} amount */
   pay: (amount) => `Pay ${amount}`,
+  awaitingPayment: "Waiting for your payment",
+  awaitingPaymentHint: "If you have paid, don’t pay again: this page updates by itself.",
+  notPaid: "I haven’t paid",
+  ifYouPaid: "If you did pay, your refund shows here once the payment reaches the shop.",
+  /** @param {string} amount */
+  refundDue: (amount) => `The shop owes you a refund of ${amount}, for a payment that this order couldn’t use.`,
+  paidBeforeCancel: "This order had already been paid, so it wasn’t cancelled. Ask the shop if you want a refund.",
   demoPayment: "Demo payment: no money is taken.",
   payElsewhere: "Pay at the shop’s checkout, quoting the order number.",
   cancelOrder: "Cancel order",
@@ -108,6 +196,7 @@ export const english = {
   copy: "Copy",
   copied: "Copied",
 
+  accountShort: "Account",
   account: "Your account",
   /** @param {string} name */
   signedInAs: (name) => `Signed in as ${name}`,

@@ -1,0 +1,116 @@
+// From the node's answer, or the lack of one, to what became of a claim.
+import { asProblem, Problem } from "../shared/http.js";
+import { jitter, sleep } from "../shared/poll.js";
+import { advance, conclude, refuse } from "./claims.js";
+import { serverNow } from "./clock.js";
+import { keepOrder, ordersPoller, readOrders } from "./orders.js";
+import { asShopper } from "./session.js";
+import { headlineOf } from "./text.js";
+import { chooseQuantity } from "./wishes.js";
+
+/** @import { LiveClaim, Order, Page } from "../shared/types.js" */
+/** @import { Claim } from "./claims.js" */
+
+/** The API's list of live claims is final 5 s after a node took the request. */
+const finalAfterMS = 6000;
+/** So young a win is taken to be live still, if the orders cannot be read. */
+const youngMS = 60_000;
+const clockSlackMS = 2000;
+
+/**
+ * Polls, ever more slowly, until a read settles the matter or is refused.
+ * @param {Claim} claim
+ * @param {() => boolean} current
+ * @param {() => Promise<void>} read
+ */
+async function persist(claim, current, read) {
+  for (let delay = 200; current(); delay = Math.min(delay * 1.5, 3000)) {
+    await sleep(jitter(delay));
+    try {
+      if (current()) await read();
+    } catch (error) {
+      const problem = asProblem(error);
+      if (current() && problem.refused && problem.status !== 429) refuse(claim, problem);
+    }
+  }
+}
+
+/**
+ * @param {Claim} claim
+ * @param {Problem} verdict what to say if the claim did not win
+ */
+export function checkOutcome(claim, verdict = new Problem(409, { code: "not_won" })) {
+  claim.inDoubt = true;
+  const current = advance(claim, "checking");
+  const finalAt = performance.now() + finalAfterMS;
+  persist(claim, current, async () => {
+    const final = performance.now() >= finalAt;
+    const id = await findOrder(claim, final);
+    if (!current()) return;
+    if (id) {
+      followOrder(claim, id);
+    } else if (final) {
+      claim.inDoubt = false;
+      refuse(claim, verdict);
+    }
+  });
+}
+
+/**
+ * @param {Claim} claim
+ * @param {string} itemId
+ * @param {string} id of an order
+ */
+const mayComeOf = (claim, itemId, id) => itemId === claim.itemId && !claim.earlierIds?.includes(id);
+
+/**
+ * Nodes forget a sale once it is archived.
+ * @param {unknown} error
+ * @returns {never[]}
+ */
+function noneIfGone(error) {
+  if (asProblem(error).status !== 404) throw error;
+  return [];
+}
+
+/**
+ * A node knows of a win while it is live. One that has ended since is only among the orders.
+ * @param {Claim} claim
+ * @param {boolean} final
+ */
+async function findOrder(claim, final) {
+  /** @type {Promise<Page<LiveClaim>>} */
+  const reading = asShopper(`/api/v1/activities/${claim.saleId}/claims?limit=1000`);
+  const live = await reading.then((page) => page.data, noneIfGone);
+  const won = live.findLast((order) => mayComeOf(claim, order.item_id, order.order_id));
+  if (won || !final || !claim.sentAt) return won?.order_id;
+  const { sentAt } = claim;
+  const stored = await readOrders().catch((error) => {
+    if (serverNow() - sentAt > youngMS) throw error;
+    return [];
+  });
+  return stored?.find(
+    (order) =>
+      order.activity_id === claim.saleId &&
+      mayComeOf(claim, order.item_id, order.id) &&
+      Date.parse(order.claimed_at) > sentAt - clockSlackMS,
+  )?.id;
+}
+
+/**
+ * @param {Claim} claim
+ * @param {string} orderId
+ */
+export function followOrder(claim, orderId) {
+  claim.orderId = orderId;
+  chooseQuantity(claim.saleId, claim.itemId, 1);
+  const current = advance(claim, "queued");
+  persist(claim, current, async () => {
+    /** @type {Order} */
+    const order = await asShopper(`/api/v1/orders/${orderId}`);
+    keepOrder(order);
+    if (order.status === "queued" || !current()) return;
+    conclude(claim, "stored", headlineOf(order));
+    ordersPoller.refresh();
+  });
+}
