@@ -2,7 +2,7 @@
 import { wordFor } from "../shared/language.js";
 import { h, p, span } from "../shared/view.js";
 import { isObject, partOf, valueAt } from "./editor/draft.js";
-import { rowShapes, saleShape } from "./editor/shape.js";
+import { itemShape, rowShapes, saleShape } from "./editor/shape.js";
 import { fieldLabel } from "./messages.js";
 import { table } from "./parts.js";
 import { t } from "./text.js";
@@ -61,8 +61,10 @@ function sayRows(name, rows, currency) {
  */
 function sayAt(path, value, currency) {
   const name = path.replace(/^.*]\.?/, "");
+  if (name === "coupon" && value) return describe(itemShape, { coupon: value }, currency);
   const field = allFields.find((one) => one.name === name);
   if (field) return say(field, value, currency);
+  if (value === true) return t.yes;
   if (name === "pools" || name === "releases") return sayRows(name, value, currency);
   const list = /** @type {ListName | undefined} */ (/(\w+)\[[^\]]*]$/.exec(path)?.[1]);
   return list && isObject(value) ? describe(rowShapes[list], value, currency) : String(value ?? "–");

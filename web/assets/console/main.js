@@ -7,6 +7,7 @@ import { admin, signOut } from "./admin.js";
 import { auditView } from "./audit-view.js";
 import { blocksView } from "./blocks-view.js";
 import { clusterView } from "./cluster-view.js";
+import { couponsView } from "./coupons-view.js";
 import { deadLettersView } from "./dead-letters-view.js";
 import { openEditor } from "./editor/editor.js";
 import { editorView } from "./editor/view.js";
@@ -17,6 +18,7 @@ import { liveView } from "./live-view.js";
 import { ordersView } from "./orders-view.js";
 import { refundsView } from "./refunds-view.js";
 import { refreshResources } from "./resource.js";
+import { salePage } from "./sale-page.js";
 import { salesView } from "./sales-view.js";
 import { signIn, signInView } from "./sign-in-view.js";
 import { t } from "./text.js";
@@ -33,11 +35,15 @@ const sections = /** @type {const} */ ([
   { path: "cluster", label: t.cluster, picture: "servers", view: clusterView },
 ]);
 
+/** The pages about one sale, as in #/coupons/ID. */
+const salePages = [{ path: "coupons", view: couponsView }];
+
 const editing = () => route()[0] === "new" || route()[0] === "edit";
 
 function page() {
   if (!admin.token) return signInView(enter);
   const section = sections.find(({ path }) => path === route()[0]) ?? sections[0];
+  const ofSale = salePages.find(({ path }) => path === route()[0]);
   const links = sections.map((link) => ({ ...link, count: "waiting" in link ? link.waiting.value?.data.length : 0 }));
   return div(
     "shell",
@@ -45,7 +51,7 @@ function page() {
       "header",
       { class: "side" },
       brand(t.consoleName),
-      navigation(links, editing() ? "sales" : section.path),
+      navigation(links, editing() || ofSale ? "sales" : section.path),
       healthLink(),
       div(
         "actions",
@@ -60,7 +66,7 @@ function page() {
       h(
         "div",
         { key: editing() ? "editor" : route().join("/"), class: "stack" },
-        editing() ? editorView() : section.view(),
+        editing() ? editorView() : ofSale ? salePage(ofSale.view) : section.view(),
       ),
       feedback(),
     ),

@@ -6,6 +6,7 @@ import { sales } from "./catalog.js";
 import { code, disabledBadge, heading, itemName, table } from "./parts.js";
 import { deleteButton, duplicateButton, endButton, pauseButton } from "./sale-controls.js";
 import { saleBadges, saleTimes } from "./sale-facts.js";
+import { saleLinks } from "./sale-page.js";
 import { t } from "./text.js";
 import { upstreamNotices } from "./upstream.js";
 
@@ -71,6 +72,7 @@ function saleCard(sale) {
         "stock-table",
         table(sale.pools, (pool) => `pool:${pool.id}`, poolColumns(sale)),
       ),
+    saleLinks(sale),
     upstreamNotices(sale),
   );
 }

@@ -169,6 +169,7 @@ export const english = {
   newItem: "New item",
   findItem: "Find an item",
   none: "None",
+  yes: "Yes",
   remove: "Remove",
   /** @param {string} row */
   removed: (row) => `Removed: ${row}`,
@@ -203,6 +204,8 @@ export const english = {
     none: "None",
     captcha: "Captcha",
   },
+  couponKinds: { amount: "An amount off", percent: "A percentage off", free_shipping: "Free shipping" },
+  couponsPer: { unit: "One for each unit", order: "One for the order" },
   switches: {
     true: "Enabled",
     false: "Disabled",
@@ -237,8 +240,15 @@ export const english = {
     "early_access.audience.claim": "Token claim for early access",
     "early_access.audience.any_of": "Values that get in early",
     "early_access.audience.label": "Name of that group",
-    "coupon.value": "Coupon value",
+    coupon: "Coupon",
+    "coupon.value": "Amount off",
+    "coupon.percent": "Percent off",
+    "coupon.max_value": "Largest discount",
+    "coupon.free_shipping": "Free shipping",
+    "coupon.min_spend": "Minimum spend",
+    "coupon.valid_for_seconds": "Valid for, in days",
     "coupon.expires_at": "Coupon expires",
+    "coupon.per": "Codes in an order",
   },
   fieldHints: {
     enabled: "Shoppers see what is disabled as paused",
@@ -258,7 +268,10 @@ export const english = {
     "early_access.audience.any_of": "One a line, such as gold",
     "early_access.audience.label": "For shoppers, such as Gold members",
     overbook: "Extra unpaid holds; the first to pay win",
-    "coupon.value": "Leave empty for no coupon",
+    "coupon.max_value": "Leave empty for no limit",
+    "coupon.min_spend": "Leave empty for any order",
+    "coupon.valid_for_seconds": "From the order’s confirmation",
+    "coupon.expires_at": "With days too, the earlier holds",
   },
 
   import: "Import",
@@ -286,6 +299,26 @@ export const english = {
     update: "Changed",
     unchanged: "Unchanged",
   },
+
+  coupons: "Coupons",
+  couponsHint: "Editing a sale changes only later orders. Coupons that were issued already are changed here.",
+  noCouponItems: "No item of this sale gives a coupon",
+  noSuchSale: "There is no such sale",
+  voidCoupons: "Void issued coupons",
+  /** @param {string} title */
+  voidQuestion: (title) => `Void the coupons of “${title}”?`,
+  voidHint:
+    "This cannot be undone. Every unspent coupon that the item has issued so far stops working. Orders and stock stay, and later orders get good coupons.",
+  /** @param {string} count */
+  voided: (count) => `Coupons voided: ${count}.`,
+  extendCoupons: "Extend issued coupons",
+  /** @param {string} title */
+  extendQuestion: (title) => `Extend the coupons of “${title}”`,
+  extendHint:
+    "Every unspent coupon that the item has issued so far lasts until this time, even if it has expired. None is shortened.",
+  newExpiry: "New expiry",
+  /** @param {string} count */
+  extended: (count) => `Coupons extended: ${count}.`,
 
   order: "Order",
   orders: "Orders",

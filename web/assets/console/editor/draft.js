@@ -52,9 +52,10 @@ function setAt(object, [name = "", ...rest], value) {
 export function partOf(shape, stored, currency = "") {
   /** @type {Part} */
   const part = { key: Math.random(), texts: {}, base: {}, stored: stored && { ...stored }, lists: {} };
-  for (const { name, kind, initial = "" } of shape.fields) {
+  for (const { name, kind, initial = "", preselected } of shape.fields) {
     const value = valueAt(stored, name);
-    part.texts[name] = part.base[name] = value === null ? initial : kind.show(value, currency);
+    const unset = preselected && !valueAt(stored, name.replace(/\.\w+$/, "")) ? preselected : initial;
+    part.texts[name] = part.base[name] = value === null ? unset : kind.show(value, currency);
   }
   for (const [name, rowShape] of shape.lists) {
     const rows = [valueAt(stored, name)].flat().filter(isObject);

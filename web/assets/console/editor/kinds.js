@@ -4,6 +4,7 @@ import { Problem } from "../../shared/http.js";
 import { formatMoney, majorUnits, minorUnits } from "../../shared/money.js";
 import { t } from "../text.js";
 
+/** @import { CouponTerms } from "../../shared/types.js" */
 /** @import { Json } from "../types.js" */
 
 /**
@@ -127,3 +128,14 @@ export const choice = (choices) => ({ ...text, choices });
  * @returns {Kind}
  */
 export const flag = (choices) => ({ ...choice(choices), read: (text) => text === "true" });
+
+/** @type {Kind} chooses which of a coupon's other fields apply */
+export const couponKind = {
+  input: {},
+  choices: { "": t.none, ...t.couponKinds },
+  show(value) {
+    const terms = /** @type {CouponTerms} */ (value);
+    return terms.free_shipping ? "free_shipping" : terms.percent ? "percent" : "amount";
+  },
+  read: (text) => /** @type {Json} */ (text === "free_shipping" ? { free_shipping: true } : {}),
+};

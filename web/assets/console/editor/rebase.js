@@ -26,6 +26,7 @@ export function rebase(mine, theirs, ownSave) {
       if (typed) their.texts[name] = my.texts[name];
       if (their.base[name] === my.base[name]) continue;
       const [from, to] = [valueAt(my.stored, name), valueAt(their.stored, name)];
+      if (from === to) continue;
       changes.push({ field: path + name, from, to, overruled: their.texts[name] !== their.base[name] });
     }
     for (const [name, rowShape] of shape.lists) {

@@ -1,6 +1,6 @@
 // The fields of a definition, named by their paths in the API.
 import { t } from "../text.js";
-import { choice, count, flag, lines, link, money, name, prose, text, time } from "./kinds.js";
+import { choice, count, couponKind, days, flag, lines, link, money, name, prose, text, time } from "./kinds.js";
 
 /** @import { Kind } from "./kinds.js" */
 
@@ -14,6 +14,7 @@ import { choice, count, flag, lines, link, money, name, prose, text, time } from
  * @property {Kind} kind
  * @property {boolean} [required]
  * @property {string} [initial] its text where nothing is stored
+ * @property {string} [preselected] its text instead, while the object that it belongs to is new
  * @property {(texts: Texts) => boolean} [when] elsewhere it is neither shown nor sent
  */
 
@@ -34,6 +35,21 @@ const common = [
   { name: "audience.claim", kind: name },
   { name: "audience.any_of", kind: lines },
   { name: "audience.label", kind: text },
+];
+
+/** @param {Texts} texts */
+const hasCoupon = (texts) => Boolean(texts.coupon);
+
+/** @type {Field[]} */
+export const couponFields = [
+  { name: "coupon", kind: couponKind },
+  { name: "coupon.value", kind: money, required: true, when: (texts) => texts.coupon === "amount" },
+  { name: "coupon.percent", kind: count, required: true, when: (texts) => texts.coupon === "percent" },
+  { name: "coupon.max_value", kind: money, when: (texts) => texts.coupon === "percent" },
+  { name: "coupon.min_spend", kind: money, when: hasCoupon },
+  { name: "coupon.valid_for_seconds", kind: days, when: hasCoupon },
+  { name: "coupon.expires_at", kind: time, when: hasCoupon },
+  { name: "coupon.per", kind: choice(t.couponsPer), initial: "order", preselected: "unit", when: hasCoupon },
 ];
 
 /** @type {Shape} */
@@ -68,8 +84,7 @@ export const itemShape = {
     { name: "sku", kind: text },
     { name: "max_quantity", kind: count, initial: "1" },
     { name: "overbook", kind: count, initial: "0" },
-    { name: "coupon.value", kind: money },
-    { name: "coupon.expires_at", kind: time },
+    ...couponFields,
   ],
   lists: [["releases", releaseShape]],
 };

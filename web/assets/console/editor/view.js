@@ -9,7 +9,7 @@ import { t } from "../text.js";
 import { Controls } from "./controls.js";
 import { keptRows } from "./draft.js";
 import { discardEdits, editor, isUnsaved, save } from "./editor.js";
-import { saleShape } from "./shape.js";
+import { couponFields, saleShape } from "./shape.js";
 
 /** @import { View } from "../../shared/view.js" */
 /** @import { Part } from "./draft.js" */
@@ -137,7 +137,10 @@ function itemCard(item, removeButton, pools) {
       ),
       div(
         "",
-        item.section(sections.coupon, ["coupon.value", "coupon.expires_at"]),
+        item.section(
+          sections.coupon,
+          couponFields.map(({ name }) => name),
+        ),
         item.section(sections.itemLooks, ["description", "image_url", "sku", "enabled"]),
         item.section(sections.itemRules, ["max_quantity", "max_per_shopper", "overbook"]),
         audienceSection(item),
