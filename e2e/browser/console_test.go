@@ -170,16 +170,19 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.click("nav a", "Orders")
 	p.fill("activity", shop.ID)
 	p.see(`[data-row="`+unpaid.ID.String()+`"]:first-child + [data-row="`+paid.ID.String()+`"]`, "a&b=c")
+	p.see(".card", "Orders: 2 · Total: CN¥998.00")
 	p.fill("q", "a&b=c")
 	p.click("button", "Search")
 	p.reload()
 	p.click(`[data-row="`+paid.ID.String()+`"]:only-child button`, "Refund")
 	p.see("dialog", "CN¥499.00, ordered by a&b=c")
 	p.click("[name=restock]", "")
+	p.fill("reason", "wrong size")
 	p.click("[type=submit]", "Refund")
 	assert.False(t, c.AwaitStatus(t, paid.ID, sale.StatusRefunded).Restocked)
-	p.see("td", "Units stay sold")
-	p.fill("q", "#"+unpaid.ID.String(), "by", "id")
+	assert.Contains(t, p.see("td", "Units stay sold"), "wrong size")
+	p.fill("q", "#"+unpaid.ID.String())
+	p.click("button", "Search")
 	p.click(`[data-row="`+unpaid.ID.String()+`"]:only-child button`, "Cancel order")
 	p.click("[type=submit]", "Cancel order")
 	p.see("td", "Cancelled")
@@ -188,7 +191,7 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	command(p, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
 		Behavior: "allow", DownloadPath: downloads, BrowserContextID: chromedp.FromContext(p.ctx).BrowserContextID,
 	})
-	p.fill("q", "", "by", "", "status", "refunded")
+	p.fill("q", "", "status", "refunded")
 	p.click("button", "CSV")
 	var exported []byte
 	harness.WaitFor(t, "the download", func(context.Context) (err error) {

@@ -43,7 +43,7 @@ function letterTable(rows) {
 
 /** @param {DeadLetter} letter */
 function contentOf({ order_ids: orderIds, body }) {
-  const links = orderIds?.map((id) => h("a", { href: `#/orders?by=id&q=${id}` }, code(id)));
+  const links = orderIds?.map((id) => h("a", { href: `#/orders?q=${id}` }, code(id)));
   return h("details", null, h("summary", { class: "hint" }, t.content), div("actions", links), p("hint", code(body)));
 }
 

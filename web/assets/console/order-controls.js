@@ -3,7 +3,7 @@ import { ask } from "../shared/dialog.js";
 import { formatExactTime } from "../shared/format.js";
 import { formatMoney } from "../shared/money.js";
 import { h, p } from "../shared/view.js";
-import { button } from "../shared/widgets.js";
+import { button, field } from "../shared/widgets.js";
 import { call } from "./admin.js";
 import { act } from "./feedback.js";
 import { refreshResources } from "./resource.js";
@@ -52,8 +52,13 @@ function askToRefund(order) {
   ask({
     title: t.refundQuestion(order.id),
     explanation: t.refundHint,
-    fields: [summary(order), h("label", { class: "actions" }, restock, t.restock), spent && p("hint", t.couponSpent)],
+    fields: [
+      summary(order),
+      h("label", { class: "actions" }, restock, t.restock),
+      spent && p("hint", t.couponSpent),
+      field(t.reason, h("input", { name: "reason", maxLength: 300 })),
+    ],
     yes: t.refund,
-    proceed: (value) => close(order, "refund", { restock: value("restock") !== "" }),
+    proceed: (value) => close(order, "refund", { restock: value("restock") !== "", reason: value("reason") }),
   });
 }

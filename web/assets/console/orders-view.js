@@ -1,16 +1,15 @@
 import { formatCount, formatExactTime } from "../shared/format.js";
-import { asProblem, withQuery } from "../shared/http.js";
+import { withQuery } from "../shared/http.js";
+import { wordFor } from "../shared/language.js";
 import { formatMoney } from "../shared/money.js";
 import { common } from "../shared/text.js";
-import { div, p } from "../shared/view.js";
+import { div, h, p } from "../shared/view.js";
 import { badge, empty } from "../shared/widgets.js";
 import { param } from "./address.js";
-import { call } from "./admin.js";
-import { saleOf } from "./catalog.js";
 import { exportButtons } from "./download.js";
 import { choiceFilter, filterForm, pager, paging, saleFilter, searchFilter } from "./filters.js";
 import { closeButton } from "./order-controls.js";
-import { code, heading, table } from "./parts.js";
+import { code, heading, sumOf, table } from "./parts.js";
 import { Resource } from "./resource.js";
 import { t } from "./text.js";
 
@@ -18,34 +17,16 @@ import { t } from "./text.js";
 
 const { queued: _, ...storedStatuses } = common.statuses;
 
-const filters = () => ({
-  activity: param("activity"),
-  status: param("status"),
-  [param("by") || "shopper"]: param("q"),
-});
-
-/** Read again only when asked for, as new orders would push the rows away from under the pointer. */
-const orders = new Resource(
-  () =>
-    param("by") === "id" && param("q")
-      ? `/orders/${param("q").replace(/\D/g, "") || 0}`
-      : withQuery("/orders", { ...filters(), ...paging(), order: "desc" }),
-  { everyMS: 3_600_000, section: "orders", read: readOrders },
-);
+const filters = () => ({ activity: param("activity"), status: param("status"), q: param("q") });
 
 /**
- * @param {string} path
- * @returns {Promise<Page<AdminOrder>>}
+ * Read again only when asked for, as new orders would push the rows away from under the pointer.
+ * @type {Resource<Page<AdminOrder>>}
  */
-async function readOrders(path) {
-  if (path.includes("?")) return call(path);
-  try {
-    return { data: [await call(path)], next: null };
-  } catch (error) {
-    if (asProblem(error).status !== 404) throw error;
-    return { data: [], next: null };
-  }
-}
+const orders = new Resource(() => withQuery("/orders", { ...filters(), ...paging(), order: "desc" }), {
+  everyMS: 3_600_000,
+  section: "orders",
+});
 
 export function ordersView() {
   return [
@@ -53,15 +34,23 @@ export function ordersView() {
     filterForm(
       saleFilter(),
       choiceFilter(t.status, "status", { "": t.all, ...storedStatuses }),
-      choiceFilter(t.search, "by", { "": t.shopper, id: t.order, payment_id: t.payment }),
-      searchFilter(t.exactId, "q"),
+      searchFilter(t.anyReference, "q"),
     ),
     orders.show(({ data, next }) => [
-      data.length ? div("card", orderTable(data)) : empty("receipt", t.noOrders, t.noOrdersHint),
+      data.length
+        ? div("card stack", totalOf(data, Boolean(next || paging().cursor)), orderTable(data))
+        : empty("receipt", t.noOrders, t.noOrdersHint),
       pager(next),
     ]),
   ];
 }
+
+/**
+ * @param {AdminOrder[]} rows
+ * @param {boolean} paged whether there are others
+ */
+const totalOf = (rows, paged) =>
+  h("b", null, (paged ? t.pageTotal : t.orderTotal)(formatCount(rows.length), sumOf(rows)));
 
 /** @param {AdminOrder[]} rows */
 function orderTable(rows) {
@@ -87,16 +76,18 @@ function orderTable(rows) {
 
 /** @param {AdminOrder} order */
 function itemOf(order) {
-  const sale = saleOf(order.activity_id);
-  const item = sale?.items.find(({ id }) => id === order.item_id);
   return [
-    `${item?.title ?? order.item_id} × ${formatCount(order.quantity)}`,
-    p("hint", sale?.title ?? order.activity_id),
-    order.coupon_code && p("hint", code(order.coupon_code)),
+    `${order.item_title || order.item_id} × ${formatCount(order.quantity)}`,
+    p("hint", order.activity_title || order.activity_id),
+    order.coupons.map((coupon) => p("hint", code(coupon.code), " ", wordFor(common.couponStatuses, coupon.status))),
   ];
 }
 
 /** @param {AdminOrder} order */
-function statusOf({ status, restocked }) {
-  return [badge(status), status === "refunded" && p("hint", restocked ? t.restocked : t.notRestocked)];
+function statusOf({ status, restocked, refund_reason: reason }) {
+  return [
+    badge(status),
+    status === "refunded" && p("hint", restocked ? t.restocked : t.notRestocked),
+    reason && p("hint", reason),
+  ];
 }

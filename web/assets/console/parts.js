@@ -1,4 +1,5 @@
 // Parts that the pages of the console share.
+import { formatMoney } from "../shared/money.js";
 import { div, h, p, span } from "../shared/view.js";
 import { t } from "./text.js";
 
@@ -75,3 +76,11 @@ export const figures = (entries) =>
     "figures",
     entries.map(([label, value]) => div("card figure", p("hint", label), span("", value))),
   );
+
+/** @param {{amount: number, currency: string}[]} rows each currency is summed apart */
+export function sumOf(rows) {
+  /** @type {Map<string, number>} */
+  const sums = new Map();
+  for (const { currency, amount } of rows) sums.set(currency, (sums.get(currency) ?? 0) + amount);
+  return [...sums].map(([currency, sum]) => formatMoney(sum, currency)).join(" + ");
+}

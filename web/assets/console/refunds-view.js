@@ -10,8 +10,7 @@ import { call, list } from "./admin.js";
 import { saleOf } from "./catalog.js";
 import { act } from "./feedback.js";
 import { choiceFilter, filterForm, pager, pageSize, paging, saleFilter } from "./filters.js";
-import { code, heading, table } from "./parts.js";
-import { addTo } from "./rates.js";
+import { code, heading, sumOf, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
 import { t } from "./text.js";
 
@@ -45,20 +44,15 @@ export function refundsView() {
     filterForm(saleFilter(), choiceFilter(t.status, "settled", { "": t.toPayBack, true: t.settledAt })),
     refunds.show((rows) => [
       rows.length
-        ? div("card stack", totalOf(rows), refundTable(rows.slice(first, end)))
+        ? div(
+            "card stack",
+            h("b", null, t.refundTotal(formatCount(rows.length), sumOf(rows))),
+            refundTable(rows.slice(first, end)),
+          )
         : empty("check", showsSettled() ? t.noSettledRefunds : t.noRefunds, t.noRefundsHint),
       pager(end < rows.length ? String(end) : null),
     ]),
   ];
-}
-
-/** @param {RefundDue[]} rows */
-function totalOf(rows) {
-  /** @type {Map<string, number>} */
-  const sums = new Map();
-  for (const { currency, amount } of rows) addTo(sums, currency, amount);
-  const amounts = [...sums].map(([currency, sum]) => formatMoney(sum, currency));
-  return h("b", null, t.refundTotal(formatCount(rows.length), amounts.join(" + ")));
 }
 
 /** @param {RefundDue[]} rows */

@@ -327,12 +327,16 @@ export const english = {
   amount: "Amount",
   search: "Search",
   ordersHint: "Latest first. Search again to see new ones.",
-  exactId: "Exact id",
   exactIdHint: "Ids must match exactly. Those of built-in accounts start with “local:”.",
-  noOrdersHint: "Ids must match exactly. Those of built-in accounts start with “local:”.",
+  anyReference: "Order, shopper, coupon code or payment",
+  noOrdersHint: "A search needs the whole number, name or code.",
   exportList: "Export this list",
   /** @param {string} file */
   exported: (file) => `Downloaded ${file}.`,
+  /** @type {(count: string, amounts: string) => string} */
+  orderTotal: (count, amounts) => `Orders: ${count} · Total: ${amounts}`,
+  /** @type {(count: string, amounts: string) => string} */
+  pageTotal: (count, amounts) => `Orders on this page: ${count} · Their total: ${amounts}`,
   noOrders: "No orders found",
   previous: "Previous",
   next: "Next",

@@ -5,6 +5,7 @@ export type { Page };
 
 export interface AdminOrder extends Order {
   restocked: boolean;
+  refund_reason?: string;
 }
 export interface Block {
   shopper_id: string;

@@ -28,6 +28,7 @@ const english = {
     refunded: "Refunded",
     rejected: "Rejected",
   },
+  couponStatuses: { active: "Ready to use", redeemed: "Used", expired: "Expired", void: "Void" },
 };
 
 /** @type {typeof english} */
@@ -58,6 +59,7 @@ const simplifiedChinese = {
     refunded: "已退款",
     rejected: "已驳回",
   },
+  couponStatuses: { active: "可使用", redeemed: "已使用", expired: "已过期", void: "已作废" },
 };
 
 export const common = chinese ? simplifiedChinese : english;

@@ -1,5 +1,6 @@
 import { formatExactTime, formatTime } from "../shared/format.js";
 import { wordFor } from "../shared/language.js";
+import { common } from "../shared/text.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button } from "../shared/widgets.js";
 import { couponBenefit, couponFace } from "./coupon-terms.js";
@@ -13,7 +14,7 @@ let copiedCode = "";
 
 /** @param {IssuedCoupon} coupon its status is the server's, so the device's clock has no say */
 const statusBadge = ({ status }) =>
-  span(`badge ${status === "active" ? "good" : ""}`, wordFor(t.couponStatuses, status));
+  span(`badge ${status === "active" ? "good" : ""}`, wordFor(common.couponStatuses, status));
 
 /** @param {IssuedCoupon} coupon */
 export const expiryOf = (coupon) => (coupon.expires_at ? t.validUntil(formatTime(coupon.expires_at)) : t.neverExpires);

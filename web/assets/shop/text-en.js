@@ -189,7 +189,6 @@ export const english = {
   noCoupons: "No coupons yet",
   noCouponsHint: "Coupons that you win are kept here, ready for checkout.",
   couponCode: "Coupon code",
-  couponStatuses: { active: "Ready to use", redeemed: "Used", expired: "Expired", void: "Void" },
   /** @param {string} time */
   validUntil: (time) => `Valid until ${time}`,
   neverExpires: "No expiry date",

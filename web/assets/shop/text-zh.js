@@ -151,7 +151,6 @@ export const simplifiedChinese = {
   noCoupons: "还没有优惠券",
   noCouponsHint: "抢到的优惠券会保存在这里，结账时即可使用。",
   couponCode: "券码",
-  couponStatuses: { active: "可使用", redeemed: "已使用", expired: "已过期", void: "已作废" },
   validUntil: (time) => `有效期至 ${time}`,
   neverExpires: "长期有效",
   copy: "复制",
