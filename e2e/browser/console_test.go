@@ -167,6 +167,12 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	c.Pay(t, twice)
 
 	p := openConsole(t, c)
+	p.click("nav a", "Sales")
+	p.click(`[data-sale="`+shop.ID+`"] a`, "Report")
+	assert.Contains(t, p.see(".figure", "Revenue"), "CN¥499.00")
+	assert.Regexp(t, `Claims won 2\s+Orders confirmed 1`, p.see(".legend", ""))
+	p.see(`.report [data-row="shoe"]`, "Confirmed 1 · Unpaid 1")
+	p.see(".demand", "Claims: 2")
 	p.click("nav a", "Orders")
 	p.fill("activity", shop.ID)
 	p.see(`[data-row="`+unpaid.ID.String()+`"]:first-child + [data-row="`+paid.ID.String()+`"]`, "a&b=c")

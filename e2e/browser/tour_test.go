@@ -121,6 +121,7 @@ func tourConsole(p *tab, c *harness.Cluster, language, saleID string) {
 		{"new", "new", "[name=id]:not([readonly])", nil},
 		{"import", "import", "[data-change]", func() { p.upload(sheet("spring-fair", "coupon_value", "10")) }},
 		{"orders", "orders", ".order-id", nil},
+		{"report", "report/" + saleID, ".report", nil},
 		{"blocks", "blocks", ".reply", nil},
 		{"refunds", "refunds", `[data-row^="pay-"]`, nil},
 		{"dead-letters", "dead-letters", "td.number + td.number", nil},

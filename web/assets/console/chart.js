@@ -11,6 +11,13 @@ import uPlot from "../vendor/uplot/uPlot.esm.js";
 const height = 160;
 const leastSeconds = 60;
 const clockTime = new Intl.DateTimeFormat(locale, { timeStyle: "medium", hourCycle: "h23" });
+const dayAndTime = new Intl.DateTimeFormat(locale, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "numeric",
+  hourCycle: "h23",
+});
 const compact = new Intl.NumberFormat(locale, { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @type {uPlot.Axis} */
@@ -32,7 +39,17 @@ function timeRange(seconds) {
 }
 
 /**
- * A live chart. Its legend gives the latest values as text, or those under the pointer.
+ * The date takes the place of the seconds, unless they are needed or the chart is of the last hour.
+ * @param {number[]} seconds
+ */
+function timeLabels(seconds) {
+  const [first = 0, next = first] = seconds;
+  const format = next - first >= 60 && Date.now() / 1000 - first > 3600 ? dayAndTime : clockTime;
+  return seconds.map((second) => format.format(second * 1000));
+}
+
+/**
+ * A chart over time. Its legend gives the latest values as text, or those under the pointer.
  * @extends {Component<Props>}
  */
 class Chart extends Component {
@@ -66,7 +83,7 @@ class Chart extends Component {
           ...axis,
           space: 90,
           size: 28,
-          values: (_, seconds) => seconds.map((second) => clockTime.format(second * 1000)),
+          values: (_, seconds) => timeLabels(seconds),
         },
         { ...axis, size: 46, values: (_, values) => values.map((value) => compact.format(value)) },
       ],

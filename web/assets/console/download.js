@@ -12,7 +12,7 @@ const exportTimeoutMS = 30 * 60_000;
  * @param {string} list such as "orders"
  * @param {Record<string, string>} filters those of the list on the screen
  */
-export function exportButtons(list, filters) {
+export function exportButtons(list, filters, label = t.exportList) {
   /** @param {string} format */
   const download = (format) =>
     act("export", async () => {
@@ -27,7 +27,7 @@ export function exportButtons(list, filters) {
       return t.exported(link.download);
     });
   return [
-    span("hint", t.exportList),
+    span("hint", label),
     ["xlsx", "csv", "jsonl"].map((format) =>
       button("small", format.toUpperCase(), () => download(format), { disabled: isBusy("export") }),
     ),

@@ -17,6 +17,7 @@ import { importView } from "./import-view.js";
 import { liveView } from "./live-view.js";
 import { ordersView } from "./orders-view.js";
 import { refundsView } from "./refunds-view.js";
+import { reportView } from "./report-view.js";
 import { refreshResources } from "./resource.js";
 import { salePage } from "./sale-page.js";
 import { salesView } from "./sales-view.js";
@@ -36,7 +37,10 @@ const sections = /** @type {const} */ ([
 ]);
 
 /** The pages about one sale, as in #/coupons/ID. */
-const salePages = [{ path: "coupons", view: couponsView }];
+const salePages = [
+  { path: "report", view: reportView },
+  { path: "coupons", view: couponsView },
+];
 
 const editing = () => route()[0] === "new" || route()[0] === "edit";
 

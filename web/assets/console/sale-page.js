@@ -30,6 +30,7 @@ export function saleLinks(sale) {
   const link = (label, href) => h("a", { href }, label);
   return div(
     "actions sale-links",
+    link(t.report, `#/report/${sale.id}`),
     link(t.orders, `#/orders?activity=${sale.id}`),
     sale.items.some((item) => item.coupon) && link(t.coupons, `#/coupons/${sale.id}`),
   );

@@ -53,6 +53,24 @@ export interface Demand {
   items: ItemDemand[];
   total: Turnout;
 }
+export interface ItemReport {
+  id: string;
+  title: string;
+  orders: Record<string, number>;
+  units_sold: number;
+  revenue: number;
+  refunded_amount: number;
+  coupons_issued: number;
+  coupons_redeemed: number;
+  discount_given: number;
+  redeemed_order_total: number;
+}
+export interface Report {
+  currency: string;
+  items: ItemReport[];
+  total: Omit<ItemReport, "id" | "title">;
+  timeline: { step_seconds: number; points: { at: string; claims: number; sales: number }[] };
+}
 export interface Webhook {
   configured: boolean;
   delivered: string;
