@@ -1,6 +1,9 @@
 package browser
 
 import (
+	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,4 +47,28 @@ func TestACouponFromTheFormThroughTheShopToItsVoiding(t *testing.T) {
 	p.goTo("#/coupons")
 	p.reload()
 	assert.Contains(t, p.see(".coupon + .coupon", "Void"), "Valid until Jul 1, 2097")
+}
+
+func TestOwnCodesAreUploadedInParts(t *testing.T) {
+	const codes = 20_010 // More than one part.
+	c := harness.Shared(t)
+	id := c.Put(t, harness.Activity(t, harness.Coupon("c", 10))).ID
+	p := openEditor(t, c, id)
+	p.expectStatus(http.StatusBadRequest)
+	p.fill("items[0].coupon.codes", "own")
+	p.save()
+	p.click(`[data-sale="`+id+`"] a`, "Coupons")
+	p.see(".notice", "There are no unused codes")
+
+	var file strings.Builder
+	file.WriteString("\ufeffNote;Discount code\r\n")
+	for n := range codes {
+		fmt.Fprintf(&file, "5\" shoes;%s-%d\r\n", id[len(id)-10:], n)
+	}
+	p.upload(file.String() + "too long;" + strings.Repeat("X", 500) + "\r\n")
+	assert.Regexp(t, fmt.Sprintf(`(?s)row %d\b.*Codes added: 19,999\.`, codes+2), p.see(".notice.error", "Choose the file again"))
+	p.upload(file.String())
+	p.see("progress[value='1'] + .success", "Codes added: 11. Known already: 19,999.")
+	p.see("b", "Unused codes: 20,010")
+	p.inspect("en", "console-codes")
 }

@@ -1,10 +1,11 @@
-// A sale's coupons: voiding and extending those that are issued.
+// A sale's coupons: uploading the shop's own codes, and voiding and extending those that are issued.
 import { ask } from "../shared/dialog.js";
 import { formatCount } from "../shared/format.js";
 import { div, h, p } from "../shared/view.js";
 import { button, empty, field } from "../shared/widgets.js";
 import { call } from "./admin.js";
 import { describe } from "./changes.js";
+import { codeUpload } from "./code-upload.js";
 import { readTime, time } from "./editor/kinds.js";
 import { itemShape } from "./editor/shape.js";
 import { act, isBusy } from "./feedback.js";
@@ -29,6 +30,7 @@ function couponCard(sale, item) {
     "section",
     { key: item.id, class: "card stack", "data-item": item.id },
     div("", p("", itemName(item)), p("muted", describe(itemShape, { coupon: item.coupon }, sale.currency))),
+    item.coupon?.codes === "own" && codeUpload(path, item),
     div("actions", extendButton(path, item), voidButton(path, item)),
   );
 }

@@ -90,8 +90,14 @@ const countColumns = /** @type {const} */ (["available", "held", "sold"]).map((c
  */
 function itemColumns(sale) {
   /** @param {AdminItem} item */
-  const notes = ({ pool, next_release_at: release }) =>
-    [pool && `${t.rows.pools} ${pool}`, release && t.nextRelease(formatTime(release))].filter(Boolean).join(" · ");
+  const notes = ({ pool, next_release_at: release, unused_codes: codes }) =>
+    [
+      pool && `${t.rows.pools} ${pool}`,
+      release && t.nextRelease(formatTime(release)),
+      codes !== undefined && t.unusedCodes(formatCount(codes)),
+    ]
+      .filter(Boolean)
+      .join(" · ");
   return [
     { title: t.item, kind: "wide", cell: (item) => [itemName(item), p("hint", notes(item))] },
     { title: t.status, cell: (item) => disabledBadge(item) || badge(item.state) },

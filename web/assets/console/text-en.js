@@ -249,6 +249,7 @@ export const english = {
     "coupon.valid_for_seconds": "Valid for, in days",
     "coupon.expires_at": "Coupon expires",
     "coupon.per": "Codes in an order",
+    "coupon.codes": "Source of codes",
   },
   fieldHints: {
     enabled: "Shoppers see what is disabled as paused",
@@ -272,6 +273,7 @@ export const english = {
     "coupon.min_spend": "Leave empty for any order",
     "coupon.valid_for_seconds": "From the order’s confirmation",
     "coupon.expires_at": "With days too, the earlier holds",
+    "coupon.codes": "Upload your own under Coupons, once the sale is saved",
   },
 
   import: "Import",
@@ -304,6 +306,20 @@ export const english = {
   couponsHint: "Editing a sale changes only later orders. Coupons that were issued already are changed here.",
   noCouponItems: "No item of this sale gives a coupon",
   noSuchSale: "There is no such sale",
+  mintedCodes: "Made here",
+  ownCodes: "My own",
+  /** @param {string} count */
+  unusedCodes: (count) => `Unused codes: ${count}`,
+  noCodes: "There are no unused codes, so shoppers see this item as sold out.",
+  chooseCodes: "Choose a file of codes, or drop it here",
+  codesHint: "A code a line, or a CSV or XLSX table with a “code” column",
+  codeColumn: "Heading of the codes",
+  codeColumnHint: "Only if it is not “code”. Fill it in first",
+  codesUnreadable: "The file cannot be read, or is larger than 256 MiB.",
+  uploading: "Uploading the codes",
+  /** @type {(added: string, duplicates: string) => string} */
+  codesAdded: (added, duplicates) => `Codes added: ${added}. Known already: ${duplicates}.`,
+  uploadAgain: "Choose the file again to go on: no code is added twice.",
   voidCoupons: "Void issued coupons",
   /** @param {string} title */
   voidQuestion: (title) => `Void the coupons of “${title}”?`,

@@ -23,6 +23,7 @@ export interface AdminItem extends Item, Counts {
   paused: boolean;
   pool?: string;
   next_release_at?: string;
+  unused_codes?: number;
 }
 export interface AdminPool extends Counts {
   id: string;

@@ -50,6 +50,7 @@ export const couponFields = [
   { name: "coupon.valid_for_seconds", kind: days, when: hasCoupon },
   { name: "coupon.expires_at", kind: time, when: hasCoupon },
   { name: "coupon.per", kind: choice(t.couponsPer), initial: "order", preselected: "unit", when: hasCoupon },
+  { name: "coupon.codes", kind: choice({ "": t.mintedCodes, own: t.ownCodes }), when: hasCoupon },
 ];
 
 /** @type {Shape} */
