@@ -58,6 +58,7 @@ func check(told history, stored ledger, terms sale.Definition) findings {
 	f.checkOneLiveOrder(told, stored, terms)
 	f.checkRules(stored, terms)
 	f.checkPayments(told, stored)
+	f.checkOwnCodes(stored, terms)
 	f.checkStock(stored, terms)
 	for _, item := range terms.Items {
 		if left := stored.unsold(terms, item); left > 0 {
@@ -160,6 +161,24 @@ func (f *findings) checkOneLiveOrder(told history, stored ledger, terms sale.Def
 			}
 		}
 		slots[slot] = append(slots[slot], o)
+	}
+}
+
+// checkOwnCodes looks at each order's first code, and counts the others by its units.
+func (f *findings) checkOwnCodes(stored ledger, terms sale.Definition) {
+	if over := stored.taken(coded) - ownCodes; over > 0 {
+		f.add(oversold, over, "%d units of %s have no code", over, coded)
+	}
+	unused := ownCodesOf(terms.ID)
+	for _, o := range stored.orders {
+		if o.item != coded || o.status != sale.StatusConfirmed {
+			continue
+		}
+		if n := slices.Index(unused, o.code.String); n >= 0 {
+			unused = slices.Delete(unused, n, n+1)
+		} else {
+			f.add(lost, 1, "order %s has the code %q, which is another order's or not the shop's", o.id, o.code.String)
+		}
 	}
 }
 

@@ -23,6 +23,7 @@ type order struct {
 	quantity      int64
 	status        sale.Status
 	paymentID     sql.NullString
+	code          sql.NullString
 	claimedAt     time.Time
 	closedAt      sql.NullTime
 }
@@ -33,10 +34,10 @@ func readLedger(ctx context.Context, db *sql.DB, activityID string) (ledger, err
 	stored := ledger{orders: map[sale.OrderID]order{}, payments: map[string]sale.Outcome{}}
 	orders := eachRow(ctx, db, func(rows *sql.Rows) error {
 		var o order
-		err := rows.Scan(&o.id, &o.shopper, &o.item, &o.quantity, &o.status, &o.paymentID, &o.claimedAt, &o.closedAt)
+		err := rows.Scan(&o.id, &o.shopper, &o.item, &o.quantity, &o.status, &o.paymentID, &o.code, &o.claimedAt, &o.closedAt)
 		stored.orders[o.id] = o
 		return err
-	}, `SELECT id, shopper_id, item_id, quantity, status, payment_id, claimed_at, closed_at FROM orders WHERE activity_id = ?`, activityID)
+	}, `SELECT id, shopper_id, item_id, quantity, status, payment_id, coupon_code, claimed_at, closed_at FROM orders WHERE activity_id = ?`, activityID)
 	payments := eachRow(ctx, db, func(rows *sql.Rows) error {
 		var id string
 		var outcome sale.Outcome
@@ -90,6 +91,9 @@ func (l ledger) leftIn(pool sale.Pool, items []sale.Item) int64 {
 // unsold is how many units of the item should be on sale now.
 func (l ledger) unsold(terms sale.Definition, item sale.Item) int64 {
 	left := released(item, time.Now()) - l.taken(item.ID)
+	if item.ID == coded {
+		left = min(left, ownCodes-l.taken(item.ID))
+	}
 	for _, pool := range terms.Pools {
 		if pool.ID == item.Pool {
 			left = min(left, l.leftIn(pool, terms.Items))

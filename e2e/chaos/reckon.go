@@ -84,6 +84,9 @@ func (s *reckoning) giveAway(ctx context.Context) (err error) {
 		s.cancelUnpaid(ctx)
 		for i, item := range before {
 			item.Price, item.Overbook, item.MaxQuantity = 0, 0, sale.MaxStock
+			if item.ID == coded {
+				item.MaxQuantity = ownCodes
+			}
 			if allowance(s.terms, item) > 0 && item.Pool == "" && item.Stock > many {
 				item.Stock = sale.OwnStock(s.stored.taken(item.ID) + few)
 			}

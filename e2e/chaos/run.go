@@ -45,6 +45,8 @@ func (r *rig) run(t *testing.T, plan trial) result {
 	terms := newTerms(s.activityID, plan.seed)
 	w := &workload{shop: newShop(t, r.Cluster, r.Open(t, terms)), admin: r.admin, seed: plan.seed, terms: terms, nodes: nodes, crowded: plan.crowded}
 	s.workload = w
+	_, err := r.admin.UploadCodes(t.Context(), s.activityID, coded, ownCodesOf(s.activityID), func(int) {})
+	require.NoError(t, err)
 	t.Log("activity", s.activityID, "from", time.Now().Format(time.TimeOnly+".000"))
 
 	stopWorkload := w.start(t.Context())
@@ -62,7 +64,6 @@ func (r *rig) run(t *testing.T, plan trial) result {
 		}
 	}
 
-	var err error
 	outcome.found, err = (&reckoning{workload: w, db: r.db, patience: plan.patience}).reckon(t.Context())
 	require.NoError(t, err)
 	within(t.Context(), plan.patience, func() bool {

@@ -18,6 +18,10 @@ const (
 	// ample is the item that never runs out, whose wins show that selling goes on.
 	ample    = "coupon"
 	currency = "EUR"
+
+	// coded is the item that runs out of the shop's own codes, of which it has ownCodes.
+	coded    = "coded"
+	ownCodes = 12
 )
 
 // The places of the items that the admin edits.
@@ -32,7 +36,8 @@ var members = sale.Audience{Claim: "tier", AnyOf: []string{"gold"}}
 
 // newTerms returns a sale with a free item, a priced one, one that keeps selling
 // out and coming back, one that is overbooked, one for members with an allowance,
-// one in rounds, and two in a pool. The seed picks the rules of the whole activity.
+// one in rounds, two in a pool, and one with own codes.
+// The seed picks the rules of the whole activity.
 func newTerms(activityID string, seed uint64) sale.Definition {
 	now, header := time.Now().Truncate(time.Millisecond), sale.DefaultHeader()
 	header.Title, header.Currency, header.PayWithinSeconds = "Chaos", currency, 1
@@ -51,6 +56,7 @@ func newTerms(activityID string, seed uint64) sale.Definition {
 		roundsItem:     {ID: "rounds", Title: "Rounds", Price: 400, Stock: 12, MaxQuantity: 2, Releases: releases},
 		{ID: "capped", Title: "Capped", Price: 200, Stock: 4, Pool: "hall", MaxQuantity: 2},
 		{ID: "pooled", Title: "Pooled", Price: 600, Stock: sale.NoOwnStock, Pool: "hall", MaxQuantity: 2},
+		{ID: coded, Title: "Coded", Price: 800, Stock: 100, MaxQuantity: 2, Coupon: &sale.CouponTerms{Value: 500, Codes: sale.CodesOwn, Per: sale.PerUnit}},
 	}}
 	switch seed % 3 {
 	case 0:
@@ -60,6 +66,13 @@ func newTerms(activityID string, seed uint64) sale.Definition {
 		terms.EarlyAccess, terms.StartsAt = &sale.EarlyAccess{StartsAt: header.StartsAt, Audience: &members}, now.Add(3*roundLength)
 	}
 	return terms
+}
+
+func ownCodesOf(activityID string) (codes []string) {
+	for n := range ownCodes {
+		codes = append(codes, fmt.Sprint(activityID, "/", n))
+	}
+	return codes
 }
 
 // lastRound is when the clock has made its last change to the stock on sale, for as long as a run lasts.
