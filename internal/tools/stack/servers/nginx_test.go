@@ -119,6 +119,7 @@ func TestNginxRoutesAndLimitsBodies(t *testing.T) {
 		{"/api/v1/activities", "node", httpapi.ShopperBodyLimit},
 		{claimPath, "node", httpapi.ShopperBodyLimit},
 		{"/api/v1/orders/1/cancel", "order-service", httpapi.ShopperBodyLimit},
+		{"/api/v1/draws/a/entries", "order-service", httpapi.ShopperBodyLimit},
 		{"/api/v1/payments", "order-service", httpapi.AdminBodyLimit},
 		{"/admin/v1/orders/export", "order-service", httpapi.AdminBodyLimit},
 		{"/admin/v1/coupons/redeem", "order-service", httpapi.AdminBodyLimit},
@@ -285,4 +286,18 @@ func TestNginxLimitsAnAddressOnlyWhenAsked(t *testing.T) {
 			require.Equal(t, http.StatusOK, limited.send(t, http.MethodPost, path, 0).status, path)
 		}
 	}
+}
+
+func TestNginxLimitsTheSignUpsOfAnAddress(t *testing.T) {
+	f := startNginx(t, servers.Nginx{})
+	// The service takes both spellings, so they share the limit.
+	spellings, passed := []string{"/api/v1/accounts", "/api/v1/accounts//?again"}, 0
+	last := f.send(t, http.MethodPost, spellings[0], 0)
+	for ; passed < 150 && last.status == http.StatusOK; passed++ {
+		last = f.send(t, http.MethodPost, spellings[passed%2], 0)
+	}
+	assertProblem(t, sale.CodeRateLimited, last)
+	assert.Greater(t, passed, 100)
+	assert.Equal(t, http.StatusOK, f.send(t, http.MethodOptions, spellings[0], 0).status)
+	assert.Equal(t, http.StatusOK, f.send(t, http.MethodPost, "/api/v1/login", 0).status)
 }
