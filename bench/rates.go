@@ -62,6 +62,7 @@ func (s *suite) measureRates(ctx context.Context) {
 	s.measure(ctx, "marks", s.markSpread)
 	s.measure(ctx, "orders", r.orders)
 	s.measure(ctx, "codes", r.ownCodes)
+	s.measure(ctx, "entries", r.entries)
 	s.measure(ctx, "import", s.importItems)
 	s.measure(ctx, "listed", r.listed)
 }

@@ -13,9 +13,9 @@ import (
 )
 
 var (
-	rateMeasures   = []string{"wins", "rules", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "codes", "import", "listed"}
+	rateMeasures   = []string{"wins", "rules", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "codes", "entries", "import", "listed"}
 	ledgerMeasures = []string{"drop", "tenfold", "reads", "export", "books", "rebuild", "void", "webhook", "expiry", "upgrade"}
-	measureNames   = slices.Concat(rateMeasures, []string{"readers"}, ledgerMeasures)
+	measureNames   = slices.Concat(rateMeasures, []string{"readers", "draws"}, ledgerMeasures)
 )
 
 const stepLimit = 10 * time.Minute
@@ -60,6 +60,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	s.stage(ctx, rateMeasures, s.measureRates)
 	for range c.LedgerRounds {
 		s.stage(ctx, []string{"readers"}, func(ctx context.Context) { s.measure(ctx, "readers", s.readers) })
+		s.stage(ctx, []string{"draws"}, func(ctx context.Context) { s.measure(ctx, "draws", s.draws) })
 		s.stage(ctx, ledgerMeasures, s.measureLedger)
 	}
 

@@ -41,7 +41,7 @@ func (c *cluster) awaitGate(ctx context.Context, activityID, what string, wanted
 	})
 }
 
-// awaitStored waits for an empty outbox. Its entries are cleared
+// awaitStored waits for an empty outbox. Its messages are cleared
 // after their SQL commit, and it is far cheaper to poll than a count of rows.
 func (c *cluster) awaitStored(ctx context.Context, activityID string) error {
 	return c.awaitGate(ctx, activityID, "all wins to be stored", func(now gate.Status) bool { return now.Backlog == 0 })

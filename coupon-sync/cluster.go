@@ -24,10 +24,12 @@ func (s *Service) cluster(c *fiber.Ctx) error {
 	defer cancel()
 	view := sale.Cluster{Demo: s.Demo}
 	var joined, beating []sale.Member
+	var delays []sale.Trouble
 	var zooKeeperErr, redisErr, sqlErr error
 	var asking sync.WaitGroup
 	asking.Go(func() { joined, zooKeeperErr = s.ZooKeeper.Members(ctx) })
 	asking.Go(func() { sqlErr = s.Ledger.Ping(ctx) })
+	asking.Go(func() { delays = s.drawTroubles(ctx) })
 	asking.Go(func() { beating, redisErr = s.readRedis(ctx, &view) })
 	asking.Wait()
 
@@ -43,7 +45,7 @@ func (s *Service) cluster(c *fiber.Ctx) error {
 	if leader, known := s.election.Leader(); known {
 		view.Leader = &leader
 	}
-	view.Troubles = append(health.OfMembers(view.Members), view.Troubles...)
+	view.Troubles = append(health.OfMembers(view.Members), append(view.Troubles, delays...)...)
 	view.Servers = map[string]bool{}
 	for _, server := range []string{health.Redis, health.RabbitMQ, health.ZooKeeper, health.MySQL} {
 		view.Servers[server] = !slices.ContainsFunc(view.Troubles, func(t sale.Trouble) bool { return t.About == server })

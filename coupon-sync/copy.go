@@ -33,7 +33,7 @@ func (s *Service) copyActivity(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	warnings := append([]sale.Warning{}, sale.Review(nil, definition, nil, time.Now())...)
+	warnings := append([]sale.Warning{}, s.catalog.Reviewer(c.UserContext())(nil, definition, nil, time.Now())...)
 	if err := mode.check(warnings); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 type metrics struct {
 	backlog, backlogAge, leader prometheus.Gauge
 	closedGates, lastRebuild    prometheus.Gauge
+	drawOverdue                 prometheus.Gauge
 	rebuilds                    prometheus.Counter
 	pollsOK, pollsFailed        prometheus.Counter
 	entries                     *prometheus.GaugeVec
@@ -31,6 +32,7 @@ func newMetrics(registry prometheus.Registerer) metrics {
 		leader:      gauge("flashsale_leader", "1 while this coupon-sync does the leader's work."),
 		closedGates: gauge("flashsale_closed_gates", "Gates that cannot sell until they are rebuilt."),
 		lastRebuild: gauge("flashsale_last_rebuild_timestamp_seconds", "When this process last rebuilt a gate, or 0."),
+		drawOverdue: gauge("flashsale_draw_overdue_seconds", "How long the most delayed draw has been due to be sealed or drawn."),
 		rebuilds: register.NewCounter(prometheus.CounterOpts{
 			Name: "flashsale_rebuilds_total", Help: "Gates that were loaded again from the ledger.",
 		}),

@@ -16,6 +16,7 @@ import (
 
 	"flashsale/coupon-sync/catalog"
 	"flashsale/coupon-sync/upstream"
+	"flashsale/internal/core/draw/beacon"
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/queue"
@@ -50,9 +51,11 @@ type Config struct {
 	// DisableMissing stops a polled activity that is no longer listed.
 	DisableMissing bool
 	ArchiveAfter   time.Duration
-	Health         *health.Monitor
-	Metrics        prometheus.Registerer
-	Log            *slog.Logger
+	// Beacon is nil if draws use none.
+	Beacon  *beacon.Relay
+	Health  *health.Monitor
+	Metrics prometheus.Registerer
+	Log     *slog.Logger
 }
 
 // Service is coupon-sync.
@@ -77,7 +80,7 @@ func New(config Config) *Service {
 	}
 	s.catalog = catalog.New(catalog.Config{
 		Ledger: config.Ledger, Gates: config.Gates, Publisher: config.Publisher, ZooKeeper: config.ZooKeeper,
-		Announcer: config.ZooKeeper.NewAnnouncer(), Log: config.Log,
+		Announcer: config.ZooKeeper.NewAnnouncer(), Beacon: config.Beacon, Log: config.Log,
 		Rebuilt: s.metrics.rebuilt,
 	})
 	s.route()
@@ -150,6 +153,7 @@ func (s *Service) Run(ctx context.Context) {
 	jobs := []loop.Job{
 		s.Publisher.Run, s.catalog.Announcer.Run, s.election.Run, keeper.Run,
 		loop.Loop{Name: "measure the backlog", Log: s.Log, Every: time.Second, Timeout: 5 * time.Second}.Job(s.measure),
+		loop.Loop{Name: "measure the draws' delay", Log: s.Log, Every: time.Second, Timeout: 5 * time.Second}.Job(s.measureDraws),
 		loop.Loop{Name: "store the demand", Log: s.Log, Every: time.Second, Timeout: requestTimeout}.Job(s.collectDemand),
 		loop.Loop{Name: "delete dropped codes", Log: s.Log, Every: time.Minute, Timeout: importTimeout}.Job(s.Ledger.SweepCodes),
 	}

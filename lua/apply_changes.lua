@@ -6,12 +6,12 @@
 --   shopper, order id, units for each return.
 -- Returns the report. Nothing is applied unless its state is 'open'.
 
-local gate, stock = read_gate(), new_stock()
+local gate = read_gate()
 if gate.state ~= 'open' then
   return cjson.encode(report(gate))
 end
 
-local changed = {}
+local stock, changed = open_stock(gate), {}
 local first_return = 2 + 4 * tonumber(ARGV[1])
 for at = 2, first_return - 1, 4 do
   local item, version = read_item(stock, ARGV[at]), tonumber(ARGV[at + 2])

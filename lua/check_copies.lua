@@ -1,4 +1,4 @@
--- Says which of a node's copies still have their entries in the outbox.
+-- Says which of a node's copies still have their messages in the outbox.
 --
 -- ARGV: correlation id...
 -- Returns {gate state, epoch, a '1' or a '0' for each id}.

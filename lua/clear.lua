@@ -1,4 +1,4 @@
--- Removes entries that the ledger now has from the outbox.
+-- Removes messages that the ledger now has from the outbox.
 --
 -- ARGV: correlation id, number of claims for each.
 

@@ -14,6 +14,7 @@ elseif gate.state == 'open' and gate.epoch >= tonumber(ARGV[3]) and ARGV[4] ~= '
   return 0
 end
 
+drop_line()
 redis.call('UNLINK', gate_key.holders)
 redis.call('HSET', gate_key.holders, '', '') -- Tells a gate with no holders from one that lost them.
 redis.call('HSET', gate_key.gate, 'layout', LAYOUT, 'state', 'closed', 'token', ARGV[1],

@@ -11,10 +11,13 @@ import "embed"
 //go:embed *.lua
 var files embed.FS
 
-// Source returns the named script behind the three files that all scripts share.
-// It panics for an unknown name, which is a mistake in the program.
-func Source(name string) string {
-	return read("prelude") + read("stock") + read("holder") + read(name)
+// Source joins the named files, of which the last is a script, behind those that
+// all scripts share. It panics for an unknown name, which is a mistake in the program.
+func Source(names ...string) (source string) {
+	for _, name := range append([]string{"prelude", "stock", "holder", "line", "report"}, names...) {
+		source += read(name)
+	}
+	return source
 }
 
 func read(name string) string {

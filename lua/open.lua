@@ -1,6 +1,7 @@
 -- Gives a closed gate its terms and counts, and opens it.
 --
--- ARGV: token, epoch, spec (see write_spec in stock.lua) with counts = {ITEM = COUNTS}.
+-- ARGV: token, epoch, spec (see write_spec in stock.lua) with counts = {ITEM = COUNTS},
+--   '1' if the line was loaded in its drawn order.
 -- Returns 1 if the gate is open at that epoch.
 
 local gate, spec = read_gate(), cjson.decode(ARGV[3])
@@ -14,6 +15,11 @@ redis.call('HSET', gate_key.gate, 'layout', LAYOUT, 'state', 'open', 'run_id', g
   'epoch', ARGV[2], 'backlog', int(backlog))
 for id, counts in pairs(spec.counts) do
   redis.call('HSET', gate_key.gate, 'c:' .. id, counts)
+end
+if ARGV[4] == '1' then
+  local line = new_line()
+  change_part(line, ALL).draw = 'served'
+  write_line(line)
 end
 write_spec(spec)
 return 1

@@ -8,6 +8,7 @@ local LAYOUT = 2
 local gate_key = {
   gate = KEYS[1], holders = KEYS[2], outbox = KEYS[3], sent = KEYS[4], ids = KEYS[5],
   replies = KEYS[6], rate = {KEYS[7], KEYS[8]}, captchas = KEYS[9],
+  line = KEYS[10], entries = KEYS[11], gone = KEYS[12],
 }
 local catalog_key = {
   meta = KEYS[1], index = KEYS[2], listings = KEYS[3], stamps = KEYS[4],
@@ -58,7 +59,7 @@ end
 local function read_gate()
   local gate = read_fields(gate_key.gate, {
     'layout', 'state', 'token', 'lease', 'run_id', 'epoch', 'version', 'revision', 'refused', 'backlog',
-    'activity', 'early', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms', 'allowance',
+    'activity', 'early', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms', 'allowance', 'line',
   })
   refuse_newer(gate.layout)
   for _, name in ipairs({'lease', 'epoch', 'version', 'revision', 'backlog', 'early', 'starts', 'ends', 'allowance'}) do

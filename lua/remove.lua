@@ -6,4 +6,5 @@
 if read_gate().epoch > tonumber(ARGV[1]) then
   return 0
 end
+drop_line()
 return redis.call('UNLINK', unpack(KEYS))

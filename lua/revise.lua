@@ -5,7 +5,7 @@
 -- ARGV: epoch, revision, spec (see write_spec in stock.lua); then, if a stop has
 --   overtaken the edit, the spec of the revision before, which has the stop without the edit.
 -- Returns 'applied', 'later' if it cannot be applied yet, or a refusal:
---   'stock TAKEN BOUND', 'dropped ITEM', 'fixed WHAT' or 'deleted'.
+--   'stock TAKEN BOUND', 'dropped ITEM', 'fixed WHAT', 'deleted', 'draw' or 'earlier'.
 
 local gate, revision, spec = read_gate(), tonumber(ARGV[2]), cjson.decode(ARGV[3])
 if gate.state ~= 'open' or gate.epoch ~= tonumber(ARGV[1]) or revision < gate.revision then
@@ -18,8 +18,8 @@ if refused_revision and revision <= tonumber(refused_revision) then
   return refusal
 end
 
-local current, ids = read_stock()
-local proposed = read_stock(spec.stock)
+local current, ids = read_all(open_stock(gate))
+local proposed, line = read_all(new_stock(spec.stock)), current.line
 
 -- A free win is sold only once it is stored. Until then, an overbooked payment could take its unit.
 local function must_wait(item, revised)
@@ -40,19 +40,26 @@ local function changed_terms()
   end
 end
 
+local function changed_draw()
+  if not line or read_part(line, ALL).entries == 0 then return nil end
+  if (line.opens > 0) ~= (string.find(spec.fields.line, '^[1-9]') ~= nil) then return 'draw' end
+  if line.opens > 0 and tonumber(spec.fields.starts) < gate.starts then return 'earlier' end
+end
+
 -- Decides as sale.CheckEdit does.
 local function objection()
-  local has_orders, stock_before = false, {}
+  local in_use, stock_before = false, {}
   for _, id in ipairs(ids) do
     local item = current.items[id]
-    if item.wins > 0 and spec.deleted then return 'deleted' end
-    if item.wins > 0 and not proposed.items[id] then return 'dropped ' .. id end
-    has_orders = has_orders or item.wins > 0
+    local used = item.wins > 0 or line and read_part(line, id).entries > 0
+    if used and spec.deleted then return 'deleted' end
+    if used and not proposed.items[id] then return 'dropped ' .. id end
+    in_use = in_use or used
     for _, bound in ipairs(item.bounds) do
       stock_before[bound.name] = bound.stock
     end
   end
-  local fixed = has_orders and changed_terms()
+  local fixed = in_use and changed_terms()
   if fixed then return 'fixed ' .. fixed end
   for _, item in pairs(proposed.items) do
     for _, bound in ipairs(item.bounds) do
@@ -79,7 +86,7 @@ for _, id in ipairs(ids) do
     return hold_back('later')
   end
 end
-refusal = objection()
+refusal = changed_draw() or objection()
 if refusal then
   redis.call('HSET', gate_key.gate, 'refused', ARGV[2] .. ' ' .. refusal)
   return hold_back(refusal)

@@ -177,19 +177,19 @@ local function read_item(stock, id)
   end
   for _, bound in ipairs(bounds) do
     for _, member in ipairs(bound.items) do
-      member.was = member.was or stock_state(member)
+      member.was = member.was or (stock.state_of or stock_state)(member)
     end
   end
   return item
 end
 
 -- Reads every item, and returns their ids too.
-local function read_stock(proposed)
-  local stock, ids, fields = new_stock(proposed), {}, {}
-  for field in pairs(proposed or {}) do
+local function read_all(stock)
+  local ids, fields = {}, {}
+  for field in pairs(stock.proposed or {}) do
     fields[#fields + 1] = field
   end
-  for _, field in ipairs(proposed and fields or redis.call('HKEYS', gate_key.gate)) do
+  for _, field in ipairs(stock.proposed and fields or redis.call('HKEYS', gate_key.gate)) do
     if string.sub(field, 1, 2) == 'i:' and read_item(stock, string.sub(field, 3)) then
       ids[#ids + 1] = string.sub(field, 3)
     end
@@ -217,22 +217,4 @@ local function write_spec(spec)
   end
   redis.call('HSET', gate_key.gate, 'layout', LAYOUT)
   redis.call('HINCRBY', gate_key.gate, 'version', 1)
-end
-
--- The reply of the gate scripts, with the items of a stock if one is given. It leaves
--- releases to the reader's clock, so that it stays true as long as its version does.
-local function report(gate, stock)
-  local reply = {
-    state = gate.state, epoch = gate.epoch, version = gate.version, revision = gate.revision,
-    backlog = gate.backlog, items = {},
-  }
-  for id, item in pairs(stock and stock.items or {}) do
-    if item then
-      reply.items[id] = {
-        available = (in_stock(item)), state = whole_state(item), news = item.was ~= stock_state(item),
-        taken = item.taken, sold = item.sold, wins = item.wins,
-      }
-    end
-  end
-  return reply
 end

@@ -22,11 +22,7 @@ type captchaReply struct {
 }
 
 func (n *Node) issueCaptcha(c *fiber.Ctx) error {
-	shopperID, err := httpapi.Shopper(c, n.Tokens)
-	if err != nil {
-		return err
-	}
-	activity, refused := n.visibleActivity(c, n.clock.now())
+	shopperID, activity, refused := n.shopperOf(c)
 	if refused != nil {
 		return refused.Send(c)
 	}
@@ -45,6 +41,7 @@ func (n *Node) issueCaptcha(c *fiber.Ctx) error {
 		return refuseBusy.Send(c)
 	}
 	var reply captchaReply
+	var err error
 	if reply.ID, reply.Image, err = captcha.Issue(activity.Secret, shopperID, n.clock.now()); err != nil {
 		return err
 	}

@@ -34,24 +34,24 @@ func (n *Node) claim(c *fiber.Ctx) error {
 	n.stats.count(outcomeWon, time.Since(arrived))
 	var buffer [64]byte
 	body := strconv.AppendInt(append(buffer[:0], `{"order_id":"`...), int64(order), 10)
+	return accept(c, append(body, `","status":"queued"}`...))
+}
+
+func accept(c *fiber.Ctx, body []byte) error {
 	response := c.Response()
 	response.SetStatusCode(fiber.StatusAccepted)
 	response.Header.SetContentType(fiber.MIMEApplicationJSON)
 	httpapi.NoStore(c)
-	response.SetBody(append(body, `","status":"queued"}`...))
+	response.SetBody(body)
 	return nil
 }
 
 // race returns the won order, or the refusal.
 func (n *Node) race(c *fiber.Ctx, arrived time.Time) (sale.OrderID, *httpapi.Rendered) {
 	now := n.clock.redisTime(arrived)
-	activity, refused := n.visibleActivity(c, now)
+	activity, item, refused := n.listedItem(c, now)
 	if refused != nil {
 		return 0, refused
-	}
-	item := activity.Item(c.Params("item"))
-	if item == nil {
-		return 0, refuseUnknown
 	}
 	order, refused := n.raceFor(c, activity, item, arrived, now)
 	outcome := outcomeWon
@@ -93,10 +93,8 @@ func (n *Node) raceFor(c *fiber.Ctx, activity *snapshot.Activity, item *snapshot
 	} else if activity.Spec.Allowance(item.Item).Applies() {
 		return 0, refuseKey
 	}
-	if len(c.Request().Body()) > 0 {
-		if refused := readClaim(c, activity, item, &claim, now); refused != nil {
-			return 0, refused
-		}
+	if refused := readClaim(c, activity, item, &claim, now); refused != nil {
+		return 0, refused
 	}
 	return n.askGate(activity.Spec.ID, claim, arrived)
 }
@@ -107,7 +105,7 @@ func refusalOfPhase(activity *snapshot.Activity, item *snapshot.Item, now time.T
 		return refuseEnded
 	case item.Paused:
 		return refusePaused
-	case phase == sale.StateUpcoming:
+	case phase == sale.StateUpcoming || phase == sale.StateEntering:
 		return refuseNotStarted
 	default:
 		return nil
@@ -134,12 +132,17 @@ func (n *Node) refusalOfStock(activity *snapshot.Activity, item *snapshot.Item, 
 		return refuseSoldOut
 	case sale.StateAllHeld:
 		return refuseAllHeld
+	case sale.StateDrawing:
+		return refuseDrawing
 	default:
 		return nil
 	}
 }
 
 func readClaim(c *fiber.Ctx, activity *snapshot.Activity, item *snapshot.Item, claim *gate.Claim, now time.Time) *httpapi.Rendered {
+	if len(c.Request().Body()) == 0 {
+		return nil
+	}
 	var request claimRequest
 	if err := httpapi.ReadJSON(c, httpapi.ShopperBodyLimit, &request); err != nil {
 		return refusalOfError(err)

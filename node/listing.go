@@ -32,6 +32,28 @@ func (n *Node) visibleActivity(c *fiber.Ctx, now time.Time) (*snapshot.Activity,
 	}
 }
 
+func (n *Node) listedItem(c *fiber.Ctx, now time.Time) (*snapshot.Activity, *snapshot.Item, *httpapi.Rendered) {
+	activity, refused := n.visibleActivity(c, now)
+	if refused != nil {
+		return nil, nil, refused
+	}
+	item := activity.Item(c.Params("item"))
+	if item == nil {
+		return nil, nil, refuseUnknown
+	}
+	return activity, item, nil
+}
+
+// shopperOf returns the caller, and the activity that they ask about.
+func (n *Node) shopperOf(c *fiber.Ctx) (shopperID string, _ *snapshot.Activity, _ *httpapi.Rendered) {
+	shopperID, err := httpapi.Shopper(c, n.Tokens)
+	if err != nil {
+		return "", nil, refusalOfError(err)
+	}
+	activity, refused := n.visibleActivity(c, n.clock.now())
+	return shopperID, activity, refused
+}
+
 // freshen does not make anyone wait for a Redis that is known to be away.
 func (n *Node) freshen(arrived time.Time, activities ...*snapshot.Activity) {
 	if n.batcher.Reachable() {

@@ -20,11 +20,7 @@ const lookupTimeout = 3 * time.Second
 
 // listClaims asks Redis, so it knows of a win whose answer never arrived.
 func (n *Node) listClaims(c *fiber.Ctx) error {
-	shopperID, err := httpapi.Shopper(c, n.Tokens)
-	if err != nil {
-		return err
-	}
-	activity, refused := n.visibleActivity(c, n.clock.now())
+	shopperID, activity, refused := n.shopperOf(c)
 	if refused != nil {
 		return refused.Send(c)
 	}

@@ -25,6 +25,7 @@ import (
 	"flashsale/node/copies"
 	"flashsale/node/relay"
 	"flashsale/node/snapshot"
+	"flashsale/node/usher"
 	"flashsale/web"
 	"flashsale/zk"
 )
@@ -51,22 +52,24 @@ type Config struct {
 // Node is the service.
 type Node struct {
 	Config
-	app       *fiber.App
-	snapshot  *snapshot.Snapshot
-	batcher   *batcher.Batcher
-	lookups   *lookups
-	copies    *copies.Copies
-	ids       *zk.IDSource
-	announcer *zk.Announcer
-	clock     clock
-	stats     *stats
-	demand    *demand.Counter
-	shoppers  *shopperLimits
+	app        *fiber.App
+	snapshot   *snapshot.Snapshot
+	batcher    *batcher.Batcher
+	lookups    *lookups
+	entryReads *entryReads
+	copies     *copies.Copies
+	ids        *zk.IDSource
+	announcer  *zk.Announcer
+	clock      clock
+	stats      *stats
+	demand     *demand.Counter
+	shoppers   *shopperLimits
 	// drawing holds a token for each captcha that is being drawn.
 	drawing chan struct{}
 
 	beatNow, syncNow, flushNow loop.Signal
 	barrierSeen, barrierPassed atomic.Pointer[string]
+	draining                   atomic.Bool
 }
 
 // New returns a node that serves once it runs.
@@ -91,7 +94,7 @@ func New(config Config) (*Node, error) {
 		Gates: config.Gates, Publisher: config.Publisher, AfterBroker: config.AfterBroker, MaxWins: config.Limits.MaxBacklog,
 		Resent: counters.resent, Log: config.Log,
 	})
-	n.lookups = newLookups(config.Gates, n.copies)
+	n.lookups, n.entryReads = newLookups(config.Gates, n.copies), newEntryReads(config.Gates, n.copies)
 	n.batcher = batcher.New(batcher.Config{
 		Node: config.Member.ID, Gates: config.Gates, NextIDs: n.ids.Next, Copies: n.copies, Limits: config.Limits,
 		RedisTime: n.clock.redisTime, Decided: n.decided, Unwaited: counters.unwaited, Log: config.Log,
@@ -106,9 +109,12 @@ func New(config Config) (*Node, error) {
 func (n *Node) route() error {
 	n.app = httpapi.NewApp(httpapi.Options{Log: n.Log, BodyLimit: httpapi.ShopperBodyLimit})
 	n.app.Post("/api/v1/activities/:activity/items/:item/claims/:code", n.claim)
+	n.app.Post("/api/v1/activities/:activity/items/:item/entries", n.enter)
 	n.app.Get("/api/v1/activities", n.listActivities)
 	n.app.Get("/api/v1/activities/:activity", n.getActivity)
 	n.app.Get("/api/v1/activities/:activity/claims", httpapi.Within(lookupTimeout), n.listClaims)
+	n.app.Get("/api/v1/activities/:activity/entries", httpapi.Within(lookupTimeout), n.listEntries)
+	n.app.Post("/api/v1/activities/:activity/entries/:entry/withdraw", httpapi.Within(lookupTimeout), n.withdraw)
 	n.app.Get("/api/v1/activities/:activity/eligibility", httpapi.Within(lookupTimeout), n.getEligibility)
 	n.app.Post("/api/v1/activities/:activity/captchas", n.issueCaptcha)
 	openapi.Mount(n.app)
@@ -136,6 +142,14 @@ func (n *Node) decided(activityID string, report gate.Report) {
 	}
 }
 
+// serve leaves the line to other nodes while this one has no ids, or is about to stop.
+func (n *Node) serve(activityID string, turns []gate.Claim) (moved bool, err error) {
+	if !n.ids.Ready() || n.draining.Load() {
+		return false, nil
+	}
+	return n.batcher.Serve(activityID, turns)
+}
+
 // Ready says why a claim could not succeed now. A broker that is away is no
 // reason: wins wait in the outbox.
 func (n *Node) Ready(context.Context) error {
@@ -158,13 +172,15 @@ func (n *Node) Run(ctx context.Context) {
 		Gates: n.Gates, Publisher: n.Publisher, Now: n.clock.now, MaxUnconfirmed: n.Limits.MaxBacklog, Log: n.Log,
 		Resent: func(messages int) { n.stats.relayed.Add(float64(messages)) },
 	}
+	lines := &usher.Usher{Gates: n.Gates, Snapshot: n.snapshot, Serve: n.serve, Learned: n.decided, Now: n.clock.now, Log: n.Log}
 	loop.All(ctx, n.Publisher.Run, n.copies.Run, n.ids.Run, n.announcer.Run, n.watch, n.keepBeating, n.keepInSync, n.answerBarriers, resender.Run,
-		n.demand.Run, n.keepSendingDemand)
+		n.demand.Run, n.keepSendingDemand, lines.Run)
 }
 
 // Drain waits, after the last request, until the ledger has the node's wins. If
 // that fails, they are left to the outbox and the broker. It also hands over the demand.
 func (n *Node) Drain(ctx context.Context) error {
+	n.draining.Store(true)
 	// The publisher may also hold what the relay took from other nodes.
 	return errors.Join(n.sendDemand(ctx), n.batcher.AwaitInFlight(ctx), n.Publisher.Flush(ctx), n.copies.AwaitStored(ctx))
 }

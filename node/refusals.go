@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/sale"
@@ -24,14 +25,19 @@ var (
 	refuseSoldOut         = refusalInState(sale.StateSoldOut, "the item is sold out")
 	refuseAllHeld         = refusalInState(sale.StateAllHeld, "every unit is held by an unpaid order; some may come back")
 	refuseBetweenReleases = refusalInState(sale.StateBetweenReleases, "the units released so far are gone; more come at the item's next_release_at")
+	refuseDrawing         = refusalInState(sale.StateDrawing, "the entries are being drawn; claims get what they leave")
+	refuseEntriesNotOpen  = refusal(sale.CodeNotStarted, "entries are not taken yet")
+	refuseEntriesClosed   = refusal(sale.CodeEntriesClosed, "the item takes no entries now")
+	refuseEntryQuantity   = refusal(sale.CodeInvalid, fmt.Sprintf("quantity: must be at most %d for an entry", sale.MaxEntryQuantity))
+	refuseNoEntry         = refusal(sale.CodeNotFound, "you have no such entry")
 	refuseEarlyAccessOnly = refusal(sale.CodeNotStarted, "only shoppers with early access may claim before the start")
 	refuseStarting        = refusal(sale.CodeUnavailable, "the node is starting")
 	refuseBusy            = refusal(sale.CodeUnavailable, "too many requests are waiting; nothing was taken")
 	refuseBacklog         = refusal(sale.CodeUnavailable, "too many orders are waiting to be stored; nothing was taken")
 	refuseRebuilding      = refusal(sale.CodeUnavailable, "the sale is being restored; try again in a moment")
 	refuseRedisDown       = refusal(sale.CodeUnavailable, "the stock cannot be reached; try again in a moment")
-	refuseUnsure          = refusal(sale.CodeUnavailable, "your claims cannot be told for sure right now; try again in a moment")
-	refuseOutcomeUnknown  = refusal(sale.CodeUnavailable, "the outcome is unknown; claim again, or look at your claims")
+	refuseUnsure          = refusal(sale.CodeUnavailable, "what you have here cannot be told for sure right now; try again in a moment")
+	refuseOutcomeUnknown  = refusal(sale.CodeUnavailable, "the outcome is unknown; try again, or look at your claims or entries")
 )
 
 var refusalOfVerdict = map[gate.Verdict]*httpapi.Rendered{
@@ -48,6 +54,12 @@ var refusalOfVerdict = map[gate.Verdict]*httpapi.Rendered{
 	gate.UnknownItem:       refuseUnknown,
 	gate.BacklogFull:       refuseBacklog,
 	gate.RateLimited:       refuseRate,
+	gate.Drawing:           refuseDrawing,
+	gate.EntriesClosed:     refuseEntriesClosed,
+	gate.InStock:           refusal(sale.CodeInStock, "the item is in stock; claim it instead"),
+	gate.LineFull:          refusal(sale.CodeEntriesClosed, fmt.Sprintf("the activity has %d entries, and can take no more", sale.MaxEntries)),
+	gate.EnteredTooOften:   refusal(sale.CodeEntriesClosed, fmt.Sprintf("you have made %d entries in this activity, and can make no more", sale.MaxShopperEntries)),
+	gate.Served:            refusal(sale.CodeConflict, "the entry has had its turn; if it has won, cancel its order instead"),
 }
 
 var refusalOfExclusion = map[sale.Exclusion]*httpapi.Rendered{
@@ -60,6 +72,10 @@ func refusalOfAnswer(answer gate.Answer) *httpapi.Rendered {
 	switch answer.Verdict {
 	case gate.AlreadyClaimed:
 		return refuseAlreadyClaimed(answer.OrderID)
+	case gate.AlreadyEntered:
+		problem := httpapi.NewProblem(sale.CodeAlreadyEntered, "you already have an entry that waits")
+		problem.EntryID = sale.EntryID(answer.OrderID)
+		return problem.Render()
 	case gate.LimitReached:
 		problem := httpapi.NewProblem(sale.CodeLimitReached, "that would be more units than one shopper may have")
 		problem.Remaining = &answer.Remaining

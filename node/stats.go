@@ -27,12 +27,17 @@ type stats struct {
 	latencies [len(latencyBoundsMS) + 1]atomic.Uint64
 	totalTime atomic.Int64
 	relayed   prometheus.Counter
+	// entered is the count of entries for the outcome that most have.
+	entries *prometheus.CounterVec
+	entered prometheus.Counter
 }
 
 func newStats() *stats {
 	s := &stats{outcomes: map[sale.Code]*atomic.Uint64{}, relayed: prometheus.NewCounter(prometheus.CounterOpts{
 		Name: "flashsale_relayed_messages_total", Help: "Overdue messages that this node's relay took from the outbox.",
 	})}
+	s.entries = prometheus.NewCounterVec(prometheus.CounterOpts{Name: "flashsale_entries_total", Help: "Answers to entries."}, []string{"outcome"})
+	s.entered = s.entries.WithLabelValues("entered")
 	for _, outcome := range outcomes {
 		s.outcomes[outcome] = &atomic.Uint64{}
 	}
@@ -85,7 +90,7 @@ func (s *stats) Collect(metrics chan<- prometheus.Metric) {
 }
 
 func (n *Node) registerMetrics() {
-	n.Metrics.MustRegister(n.stats, n.stats.relayed,
+	n.Metrics.MustRegister(n.stats, n.stats.relayed, n.stats.entries,
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "flashsale_unconfirmed_claims", Help: "Wins that the broker has not confirmed to this node.",
 		}, func() float64 { return float64(n.Publisher.Unconfirmed()) }),

@@ -2,8 +2,6 @@ package orderservice
 
 import (
 	"context"
-	"iter"
-	"time"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -11,11 +9,6 @@ import (
 	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
 	"flashsale/order-service/export"
-)
-
-const (
-	exportPageSize    = 2000
-	exportPageTimeout = 30 * time.Second
 )
 
 func readOrderFilter(c *fiber.Ctx) (ledger.OrderFilter, error) {
@@ -70,7 +63,6 @@ func sendOrders(c *fiber.Ctx, read orderPages) error {
 	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, orders, func(o sale.Order) string { return o.ID.String() }))
 }
 
-// exportOrders reads page by page, so a slow download holds no connection.
 func (s *Service) exportOrders(c *fiber.Ctx) error {
 	filter, err := readOrderFilter(c)
 	if err != nil {
@@ -80,25 +72,9 @@ func (s *Service) exportOrders(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	file, err := export.Start(httpapi.Query(c, "format"), s.Log, func(ctx context.Context) iter.Seq2[sale.Order, error] {
-		return func(yield func(sale.Order, error) bool) {
-			for after, more := sale.OrderID(0), true; more; {
-				reading, cancel := context.WithTimeout(ctx, exportPageTimeout)
-				orders, err := read(reading, filter, after, exportPageSize)
-				cancel()
-				if err != nil {
-					yield(sale.Order{}, err)
-					return
-				}
-				for _, order := range orders {
-					if after = order.ID; !yield(order, nil) {
-						return
-					}
-				}
-				more = len(orders) == exportPageSize
-			}
-		}
-	})
+	file, err := export.Start(httpapi.Query(c, "format"), s.Log, export.Paged(func(ctx context.Context, after sale.Order, limit int) ([]sale.Order, error) {
+		return read(ctx, filter, after.ID, limit)
+	}))
 	if err != nil {
 		return err
 	}

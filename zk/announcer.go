@@ -18,7 +18,7 @@ import (
 
 // An announcement is an ephemeral child of announcementsPath. Child watches ignore data, so
 // all its state is in its name: PUBLISHER,SERIAL,KIND and, for a mark,
-// ACTIVITY,ITEM,EPOCH,VERSION,AVAILABLE,STATE.
+// ACTIVITY,ITEM,EPOCH,VERSION,AVAILABLE,STATE,TAKEN,WAITING.
 const (
 	kindMark    = "mark"
 	kindCatalog = "catalog"
@@ -212,7 +212,8 @@ func (a *Announcer) sweep(s *session, before time.Time) error {
 }
 
 func formatMark(mark sale.Mark) string {
-	return fmt.Sprintf("%s,%s,%s,%d,%d,%d,%s,%d", kindMark, mark.ActivityID, mark.ItemID, mark.Stamp.Epoch, mark.Stamp.Version, mark.Available, mark.State, mark.Taken)
+	return fmt.Sprintf("%s,%s,%s,%d,%d,%d,%s,%d,%d", kindMark, mark.ActivityID, mark.ItemID, mark.Stamp.Epoch, mark.Stamp.Version,
+		mark.Available, mark.State, mark.Taken, mark.Waiting)
 }
 
 // parseAnnouncement returns the kind "" for a name that it does not understand.
@@ -230,12 +231,13 @@ func parseAnnouncement(name string) (kind string, mark sale.Mark) {
 	if errors.Join(badEpoch, badVersion, badAvailable) != nil {
 		return "", mark
 	}
-	var taken int64
-	if len(fields) > 9 { // Older nodes leave it out.
+	var taken, waiting int64
+	if len(fields) > 10 { // Older nodes leave these out.
 		taken, _ = strconv.ParseInt(fields[9], 10, 64)
+		waiting, _ = strconv.ParseInt(fields[10], 10, 64)
 	}
 	return kindMark, sale.Mark{
 		ActivityID: fields[3], ItemID: fields[4], Stamp: sale.Stamp{Epoch: epoch, Version: version},
-		Available: available, Taken: taken, State: sale.State(fields[8]),
+		Available: available, Taken: taken, Waiting: waiting, State: sale.State(fields[8]),
 	}
 }

@@ -174,6 +174,7 @@ var tables = []table{
 		{ReadsRatio, "Reads against the ceiling", "×", atLeast(0.3)},
 		{LonePayment, "p50 of a lone payment notice", "ms", none},
 	}},
+	{"draws", drawFigures},
 	{"drop", []figure{
 		{DropTime, "100,000 coupons won and stored", "s", none},
 		{DropLag, "From the last win until all are stored", "s", atMost(2).always()},

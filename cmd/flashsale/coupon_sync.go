@@ -7,6 +7,7 @@ import (
 
 	couponsync "flashsale/coupon-sync"
 	"flashsale/coupon-sync/upstream"
+	"flashsale/internal/core/draw/beacon"
 	"flashsale/internal/core/sale"
 )
 
@@ -39,6 +40,11 @@ func (c *couponSyncCommand) Run(ctx context.Context) error {
 		if c.UpstreamURL != "" {
 			if config.Upstream, err = upstream.New(c.UpstreamURL, c.UpstreamToken); err != nil {
 				return nil, err
+			}
+		}
+		if c.BeaconURL != "" {
+			if config.Beacon, err = beacon.NewRelay(c.BeaconURL); err != nil {
+				return nil, fmt.Errorf("--beacon-url: %w", err)
 			}
 		}
 		return couponsync.New(config), nil

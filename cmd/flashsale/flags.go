@@ -62,6 +62,7 @@ type couponSyncFlags struct {
 	UpstreamInterval time.Duration `default:"5s" help:"Time between polls."`
 	UpstreamMissing  string        `default:"keep" enum:"keep,disable" help:"What to do with a polled activity that two polls in a row have not listed: ${enum}."`
 	ArchiveAfter     time.Duration `default:"24h" help:"How long an activity stays listed once it is over."`
+	BeaconURL        string        `name:"beacon-url" placeholder:"URL" help:"Address of a drand chain. Draws defined from then on wait for its public randomness."`
 }
 
 type orderServiceFlags struct {

@@ -64,7 +64,9 @@ func (f nodeFlags) settings() map[string]string {
 }
 
 func (f couponSyncFlags) settings() map[string]string {
-	return map[string]string{"--upstream-url": health.Fingerprint(f.UpstreamURL), "--archive-after": f.ArchiveAfter.String()}
+	return map[string]string{
+		"--upstream-url": health.Fingerprint(f.UpstreamURL), "--archive-after": f.ArchiveAfter.String(), "--beacon-url": health.Fingerprint(f.BeaconURL),
+	}
 }
 
 func (f orderServiceFlags) settings() map[string]string {

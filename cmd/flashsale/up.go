@@ -101,6 +101,7 @@ func (c *upCommand) run(ctx context.Context) error {
 		if invitation, err = c.openDemo(ctx, info); err != nil {
 			return fmt.Errorf("open the demo sale: %w", err)
 		}
+		go func() { _ = demo.KeepDraw(ctx, info.URL, info.AdminToken, demoSigner(info)) }() // openDemo has made the same clients.
 		signIn = "#token=" + url.QueryEscape(info.AdminToken)
 	}
 	if err := cluster.Publish(); err != nil {
@@ -167,9 +168,13 @@ func (c *upCommand) openDemo(ctx context.Context, info stack.Info) (invitation s
 	if err != nil {
 		return "", err
 	}
-	signer := token.Config{Secret: info.JWTSecret, Issuer: info.JWTIssuer, Audience: info.JWTAudience}
 	shopper := "guest-" + strings.ToLower(rand.Text()[:8])
-	return fmt.Sprintf("\nA demo sale is open. Visit the shop, or claim a coupon as a new shopper:\n\n"+
+	return fmt.Sprintf("\nA demo sale and a draw are open. Visit the shop, or claim a coupon as a new shopper:\n\n"+
 		"  curl -X POST %s%s -H 'Authorization: Bearer %s'\n\n",
-		info.URL, claimURL, signer.Sign(shopper, time.Now().Add(24*time.Hour))), nil
+		info.URL, claimURL, demoSigner(info)(shopper)), nil
+}
+
+func demoSigner(info stack.Info) func(shopperID string) string {
+	signer := token.Config{Secret: info.JWTSecret, Issuer: info.JWTIssuer, Audience: info.JWTAudience}
+	return func(shopperID string) string { return signer.Sign(shopperID, time.Now().Add(24*time.Hour)) }
 }

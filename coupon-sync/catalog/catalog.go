@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"flashsale/internal/core/draw/beacon"
 	"flashsale/internal/core/gate"
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/queue"
@@ -31,6 +32,8 @@ type Config struct {
 	Publisher *queue.Publisher
 	ZooKeeper *zk.Client
 	Announcer *zk.Announcer
+	// Beacon is nil if draws use none.
+	Beacon *beacon.Relay
 	// Rebuilt hears how many gates were loaded again.
 	Rebuilt func(gates int)
 	Log     *slog.Logger

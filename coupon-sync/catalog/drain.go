@@ -18,9 +18,9 @@ const (
 	// noZooKeeperWait lets every living node reach a restarted Redis.
 	noZooKeeperWait = 3 * time.Second
 	markerPatience  = 2 * time.Second
-	// maxResends ends the wait for entries that can never be stored or parked.
-	maxResends       = 3
-	entriesPerResend = 200
+	// maxResends ends the wait for messages that can never be stored or parked.
+	maxResends        = 3
+	messagesPerResend = 200
 )
 
 // drain returns once the ledger has every win of these closed gates that still
@@ -127,17 +127,17 @@ func (c *Catalog) resendOutboxes(ctx context.Context, ids []string) (resent bool
 			return false, status.Err
 		}
 		for more := status.OldestID != ""; more; {
-			entries, err := c.Gates.TakeOverdue(ctx, ids[n], time.UnixMilli(status.NowMS-1), entriesPerResend)
+			outbox, err := c.Gates.TakeOverdue(ctx, ids[n], time.UnixMilli(status.NowMS-1), messagesPerResend)
 			if err != nil {
 				return false, err
 			}
-			for _, entry := range entries {
-				c.Publisher.Publish(entry.Message())
+			for _, outgoing := range outbox {
+				c.Publisher.Publish(outgoing.Message())
 			}
 			if err := c.Publisher.Flush(ctx); err != nil {
 				return false, err
 			}
-			resent, more = true, len(entries) == entriesPerResend
+			resent, more = true, len(outbox) == messagesPerResend
 		}
 	}
 	return resent, nil

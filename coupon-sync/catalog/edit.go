@@ -38,6 +38,7 @@ func Define(id string, source sale.Source, define func(current *sale.Definition)
 			return next, err
 		}
 		next.Controls = current.Spec.Controls
+		next.HadLine = current.Spec.KeepsLine() && !next.HasLine()
 		next.PausedItems = slices.DeleteFunc(slices.Clone(next.PausedItems), func(id string) bool {
 			_, kept := next.Item(id)
 			return !kept
@@ -119,13 +120,13 @@ func End(id string) Edit {
 	})
 }
 
-// Deletion removes an activity that has never had an order. The gate checks for
-// queued ones, but an archived activity has no gate, so the ledger is asked too.
+// Deletion removes an activity that has never had an order or an entry. The gate checks
+// for queued ones, but an archived activity has no gate, so the ledger is asked too.
 func (c *Catalog) Deletion(ctx context.Context, id string) (Edit, error) {
 	tallies, err := c.Ledger.Tallies(ctx, id)
 	return control(id, func(spec *sale.Spec) error {
 		for _, tally := range tallies[id] {
-			if tally.Orders > 0 {
+			if tally.Used() {
 				return sale.ErrDeletedWithOrders
 			}
 		}

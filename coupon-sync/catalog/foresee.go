@@ -20,7 +20,7 @@ type Forecast struct {
 
 // Foresee tries edits of definitions on the activities that Find returned, and changes nothing.
 func (c *Catalog) Foresee(ctx context.Context, stored map[string]*ledger.Activity, edits ...Edit) ([]Forecast, error) {
-	forecasts := make([]Forecast, 0, len(edits))
+	forecasts, review := make([]Forecast, 0, len(edits)), c.Reviewer(ctx)
 	for chunk := range slices.Chunk(edits, chunkSize) {
 		var ids []string
 		for _, edit := range chunk {
@@ -33,13 +33,13 @@ func (c *Catalog) Foresee(ctx context.Context, stored map[string]*ledger.Activit
 			return nil, err
 		}
 		for _, edit := range chunk {
-			forecasts = append(forecasts, edit.foresee(stored[edit.ID], tallies[edit.ID]))
+			forecasts = append(forecasts, edit.foresee(stored[edit.ID], tallies[edit.ID], review))
 		}
 	}
 	return forecasts, nil
 }
 
-func (e Edit) foresee(current *ledger.Activity, tallies map[string]sale.Tally) Forecast {
+func (e Edit) foresee(current *ledger.Activity, tallies map[string]sale.Tally, review Reviewer) Forecast {
 	next, _, err := e.next(current)
 	activity := ledger.Activity{ID: e.ID, Source: e.Source}
 	if current != nil {
@@ -51,7 +51,7 @@ func (e Edit) foresee(current *ledger.Activity, tallies map[string]sale.Tally) F
 	if err != nil {
 		return Forecast{Err: err}
 	}
-	warnings := sale.Review(activity.Spec, next.Definition, tallies, time.Now())
+	warnings := review(activity.Spec, next.Definition, tallies, time.Now())
 	activity.Spec = &next
 	return Forecast{Activity: &activity, Warnings: warnings}
 }
@@ -72,6 +72,7 @@ func (c *Catalog) liveTallies(ctx context.Context, ids []string) (map[string]map
 		for itemID, live := range status.Items {
 			if tally, stored := tallies[ids[n]][itemID]; stored {
 				tally.Held, tally.Orders = max(live.Taken-tally.Sold, 0), max(live.Wins, tally.Orders)
+				tally.Entries = max(live.Entries, tally.Entries)
 				tallies[ids[n]][itemID] = tally
 			}
 		}

@@ -65,6 +65,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		job("finish blocks", keeperInterval, nil, k.SyncBlocks),
 		job("check the index", 30*time.Second, nil, k.checkIndex),
 		job("archive", time.Second, nil, k.archive),
+		k.draw,
 	)
 }
 

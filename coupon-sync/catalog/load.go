@@ -110,18 +110,33 @@ func (c *Catalog) fillAndOpen(ctx context.Context, loader *gate.Loader, epochs m
 		if a.Gone() { // Its pending edit was a deletion.
 			continue
 		}
-		err := epoch.Holders(ctx, a.ID, gate.MaxHolders, func(holders []sale.LiveClaim) error {
-			return loader.LoadHolders(ctx, a.Spec, holders)
-		})
-		if err != nil {
+		if err := fill(ctx, loader, epoch, a); err != nil {
 			failure = err
 			continue
 		}
 		openings = append(openings, gate.Opening{
 			Revision: gate.Revision{Spec: a.Spec, Number: a.Revision, Epoch: a.Epoch},
 			Tallies:  epoch.Tallies[a.ID],
+			Drawn:    a.Seed != "",
 		})
 	}
 	opened, err := loader.Open(ctx, openings)
 	return slices.DeleteFunc(epoch.Activities, func(a *ledger.Activity) bool { return !slices.Contains(opened, a.ID) }), errors.Join(failure, err)
+}
+
+// fill writes an activity's holders and entries into its closed gate.
+func fill(ctx context.Context, loader *gate.Loader, epoch *ledger.Epoch, a *ledger.Activity) error {
+	err := epoch.Holders(ctx, a.ID, gate.MaxHolders, func(holders []sale.LiveClaim) error {
+		return loader.LoadHolders(ctx, a.Spec, holders)
+	})
+	if err != nil || !sale.HasEntries(epoch.Tallies[a.ID]) {
+		return err
+	}
+	err = epoch.Entries(ctx, a.ID, gate.MaxEntries, func(entries []sale.AdminEntry, serial int64) error {
+		return loader.LoadEntries(ctx, a.ID, entries, serial)
+	})
+	if err != nil {
+		return err
+	}
+	return epoch.Line(ctx, a, gate.MaxEntries, func(waiters []sale.Waiter) error { return loader.Place(ctx, a.ID, waiters) })
 }

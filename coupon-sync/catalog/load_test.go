@@ -100,7 +100,7 @@ func TestARebuildWaitsForANodeThatAloneKnowsOfAWin(t *testing.T) {
 	f.redis.Before(look, func() {
 		beat()
 		f.redis.Before(look, func() {
-			f.other.Publisher.Publish(win.Entry.Message())
+			f.other.Publisher.Publish(win.Outgoing.Message())
 			require.NoError(t, f.other.Publisher.Flush(t.Context()))
 			beat()
 		})
@@ -125,8 +125,8 @@ func TestALoaderThatWasOvertakenLeavesTheNewGateAlone(t *testing.T) {
 
 func TestARebuildRefusesAnEditThatTheLostGateNeverSaw(t *testing.T) {
 	f := newRebuildFixture(t)
-	f.other.Publisher.Publish(f.win("alice").Entry.Message())
-	f.other.Publisher.Publish(f.win("bob").Entry.Message())
+	f.other.Publisher.Publish(f.win("alice").Outgoing.Message())
+	f.other.Publisher.Publish(f.win("bob").Outgoing.Message())
 	f.record(withStock(1))
 	f.redis.Before(reviseCall, f.wipeRedis)
 	f.finishEdits(f.slow)

@@ -119,6 +119,10 @@ func (c *Catalog) revise(ctx context.Context, pending []*ledger.Activity) (decid
 }
 
 func (c *Catalog) list(ctx context.Context, activities []*ledger.Activity) error {
+	// Nodes take entries once they know of a draw, so it is committed to its secret first.
+	if err := c.Ledger.ScheduleDraws(ctx, activities, c.Beacon); err != nil {
+		return err
+	}
 	listings := make([]gate.Listing, len(activities))
 	for n, a := range activities {
 		listings[n] = gate.Listing{Spec: *a.Spec, Code: a.Code, Secret: a.Secret, Epoch: a.Epoch, Revision: a.Revision}

@@ -27,9 +27,16 @@ func (c *Catalog) Views(ctx context.Context, activities ...*ledger.Activity) ([]
 		if err != nil {
 			return nil, err
 		}
+		entries, err := c.Ledger.EntryCounts(ctx, idsOf(slices.DeleteFunc(slices.Clone(chunk), lineless))...)
+		if err != nil {
+			return nil, err
+		}
 		reading, cancel := context.WithTimeout(ctx, gateReadTimeout)
 		for n, status := range c.Gates.InspectItems(reading, ids...) {
 			v := view(chunk[n], tallies[ids[n]], status.Items)
+			if !lineless(chunk[n]) {
+				showLine(&v, chunk[n], entries[v.ID], status.Items)
+			}
 			if !pushed(chunk[n]) {
 				v.Upstream = new(reports[v.ID])
 			}
@@ -42,17 +49,38 @@ func (c *Catalog) Views(ctx context.Context, activities ...*ledger.Activity) ([]
 
 func pushed(a *ledger.Activity) bool { return a.Source == sale.SourcePush }
 
-// OrderedItems returns the items that have ever had an order, stored or queued.
+func lineless(a *ledger.Activity) bool { return !a.Spec.KeepsLine() }
+
+// showLine adds the ledger's entries to a view, and the gate's word on who waits and what that keeps from claims.
+func showLine(v *sale.AdminActivity, a *ledger.Activity, entries map[string]sale.EntryCounts, live map[string]gate.ItemReport) {
+	now := time.Now()
+	for n := range v.Items {
+		item := &v.Items[n]
+		item.Waiting, item.Entries = new(entries[item.ID][sale.EntryWaiting].Count), sale.EntryCounts{}
+		for status, count := range entries[item.ID] {
+			item.Entries[a.Spec.EntryStatus(status, now)] = count
+		}
+		report, known := live[item.ID]
+		if known {
+			item.Waiting = &report.Waiting
+		}
+		if report.State == sale.StateDrawing || !known && a.Spec.Draw != nil && a.Seed == "" {
+			item.State = a.Spec.ItemState(item.Item, sale.StateDrawing, now)
+		}
+	}
+}
+
+// OrderedItems returns the items that have ever had an order or an entry, stored or queued.
 func (c *Catalog) OrderedItems(ctx context.Context, id string) (map[string]bool, error) {
 	ordered := map[string]bool{}
 	reading, cancel := context.WithTimeout(ctx, gateReadTimeout)
 	defer cancel()
 	for itemID, report := range c.Gates.InspectItems(reading, id)[0].Items {
-		ordered[itemID] = report.Wins > 0
+		ordered[itemID] = report.Wins > 0 || report.Entries > 0
 	}
 	tallies, err := c.Ledger.Tallies(ctx, id)
 	for itemID, tally := range tallies[id] {
-		ordered[itemID] = ordered[itemID] || tally.Orders > 0
+		ordered[itemID] = ordered[itemID] || tally.Used()
 	}
 	return ordered, err
 }
@@ -69,7 +97,7 @@ func view(a *ledger.Activity, tallies map[string]sale.Tally, live map[string]gat
 			tally.Held, tally.Orders = max(report.Taken-tally.Sold, 0), max(report.Wins, tally.Orders)
 		}
 		counted[id] = tally
-		v.HasOrders = v.HasOrders || tally.Orders > 0 || tally.Held > 0
+		v.HasOrders = v.HasOrders || tally.Used() || tally.Held > 0
 	}
 	v.Items, v.Pools = spec.AdminStock(counted, now)
 	v.Enabled = new(!spec.Disabled()) // Admins read the default too.

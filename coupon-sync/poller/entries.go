@@ -78,7 +78,7 @@ func (p *poll) plan(ctx context.Context, entry upstream.Entry, kept sale.Control
 		p.skip(id, entry.Fault)
 		return nil, nil
 	case current == nil:
-		warnings := append(sale.Review(nil, entry.Definition, nil, p.result.At), sale.IgnoredFields(entry.Document, &sale.Spec{Definition: entry.Definition, Controls: kept})...)
+		warnings := append(p.review(nil, entry.Definition, nil, p.result.At), sale.IgnoredFields(entry.Document, &sale.Spec{Definition: entry.Definition, Controls: kept})...)
 		return &change{catalog.Create(entry.Definition, sale.SourcePoll, kept), entry.Definition.ETag(), warnings}, nil
 	case current.Spec.Deleted: // The next poll creates it again.
 		return nil, nil
@@ -101,7 +101,7 @@ func (p *poll) plan(ctx context.Context, entry upstream.Entry, kept sale.Control
 		return nil, nil
 	}
 	tallies, err := p.Catalog.Ledger.Tallies(ctx, id)
-	c.warnings = append(sale.Review(current.Spec, next, tallies[id], p.result.At), warnings...)
+	c.warnings = append(p.review(current.Spec, next, tallies[id], p.result.At), warnings...)
 	return c, err
 }
 

@@ -36,6 +36,7 @@ type poll struct {
 	*Poller
 	result  sale.Poll
 	entries []upstream.Entry
+	review  catalog.Reviewer
 	listed  map[string]bool
 	// missing names the polled activities that are not listed.
 	missing []string
@@ -57,7 +58,7 @@ func (p *Poller) Poll(ctx context.Context) (sale.Poll, error) {
 		this.result.Error = err.Error()
 		return this.result, err
 	}
-	this.result.Seen = len(this.entries)
+	this.result.Seen, this.review = len(this.entries), p.Catalog.Reviewer(ctx)
 	for _, step := range []func(context.Context) error{this.readCatalog, this.applyStops, this.applyEntries, this.report} {
 		if err := step(ctx); err != nil {
 			this.result.Error = "the catalog could not be read or written"

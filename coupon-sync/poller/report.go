@@ -36,7 +36,7 @@ func (p *poll) report(ctx context.Context) error {
 		for n := range report.Warnings {
 			report.Warnings[n].ActivityID = id
 		}
-		if p.polled(id) != nil && !(report.Sound() && before.Sound()) && !reflect.DeepEqual(report, before) {
+		if p.polled(id) != nil && (!report.Sound() || !before.Sound()) && !reflect.DeepEqual(report, before) {
 			news[id] = report
 		}
 		switch {

@@ -35,6 +35,12 @@ groups:
         annotations:
           summary: "An activity's rebuild does not end, and its claims get 503."
 
+      - alert: FlashsaleDrawOverdue
+        expr: max(flashsale_draw_overdue_seconds) > 60
+        labels: {severity: critical}
+        annotations:
+          summary: "A draw is {{ $value | humanizeDuration }} late, and its sale waits."
+
       - alert: FlashsaleServerTrouble
         expr: max by (server, said) (flashsale_server_trouble_seconds) > 30
         labels: {severity: critical}

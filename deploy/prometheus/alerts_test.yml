@@ -144,6 +144,15 @@ tests:
       - {expr: *firing, eval_time: 7m, exp_samples: [{labels: '{alertname="FlashsaleUpstreamFailing"}', value: 1}]}
       - {expr: *firing, eval_time: 23m, exp_samples: []}
 
+  - name: a draw that the beacon holds up
+    interval: 1m
+    input_series:
+      - {series: flashsale_draw_overdue_seconds, values: 0 8 0 30 90 150 0}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m, exp_samples: []}
+      - {expr: *firing, eval_time: 4m, exp_samples: [{labels: '{alertname="FlashsaleDrawOverdue"}', value: 1}]}
+      - {expr: *firing, eval_time: 6m, exp_samples: []}
+
   - name: upstream entries in trouble
     interval: 1m
     input_series:

@@ -66,7 +66,9 @@ func keepPromises(t *testing.T, section string, rigs int, trials []trial) {
 		for _, f := range outcome.found[:min(len(outcome.found), 10)] {
 			t.Errorf("%s: %s", f.breach, f.detail)
 		}
-		assert.True(t, outcome.audit.OK && outcome.audit.InFlight == 0, "the audit says %+v", outcome.audit)
+		for _, audit := range outcome.audits {
+			assert.True(t, audit.OK && audit.InFlight == 0, "the audit says %+v", audit)
+		}
 		if *resumeWithin > 0 {
 			assert.LessOrEqual(t, outcome.resumed, *resumeWithin, "selling resumed late")
 		}

@@ -22,11 +22,13 @@ const (
 	ineligible breach = "ineligible"
 	// stranded is a unit that nobody can buy, or a shopper barred by an order that is not live.
 	stranded breach = "stranded"
+	// passedOver is an entry that waits, though a later entry or a claim got units that fitted it.
+	passedOver breach = "passed over"
 	// dropped is a payment that was answered 200, and neither bought its order nor is due back.
 	dropped breach = "payments dropped"
 )
 
-var breaches = []breach{lost, doubled, oversold, ineligible, stranded, dropped}
+var breaches = []breach{lost, doubled, oversold, ineligible, stranded, passedOver, dropped}
 
 // finding is count breaches with one cause.
 type finding struct {

@@ -20,12 +20,12 @@ func TestASampleOfOtherPairs(t *testing.T) {
 
 func TestAtFullRate(t *testing.T) {
 	trials := chosen(t, []trial{
-		trialOf("kill-node", afterBroker),
-		trialOf("kill-order-service", afterBroker),
-		trialOf("kill-host", afterBroker),
-		trialOf("flush-redis+kill-node", afterBroker),
-		trialOf("restore-old-redis-dump+stop-node", afterBroker),
-		trialOf("wipe-redis+wipe-rabbitmq", afterBroker),
+		trialOf("kill-node"),
+		trialOf("kill-order-service"),
+		trialOf("kill-host"),
+		trialOf("flush-redis+kill-node"),
+		trialOf("restore-old-redis-dump+stop-node"),
+		trialOf("wipe-redis+wipe-rabbitmq"),
 	})
 	for n := range trials {
 		trials[n].crowded = true

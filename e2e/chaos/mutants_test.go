@@ -51,7 +51,7 @@ func (m mutant) startBuild(t *testing.T) (await func() (binary string)) {
 // hunt runs the mutant's fault until the checker catches it. A fault does not hit
 // the missing safeguard in every run, so a mutant gets as many as the product does.
 func (m mutant) hunt(t *testing.T, cluster *rig) (results []result) {
-	plan, caught := trialOf(m.fault, afterBroker), false
+	plan, caught := trialOf(m.fault), false
 	for n := uint64(0); n < 5 && !caught; n++ {
 		// With an odd seed, the other fault catches wins before Redis loses them.
 		if plan.seed, plan.patience = 1+2*n, 6*time.Second; m.paused {

@@ -3,13 +3,16 @@ package chaos
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"hash/fnv"
 	mathrand "math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/tools/stack/stacktest"
@@ -25,8 +28,8 @@ type result struct {
 	found          findings
 	// resumed is the time from the fault's end until every entrance had granted a claim.
 	resumed time.Duration
-	// audit is the product's own verdict.
-	audit  sale.Audit
+	// audits are the product's own verdicts, on the sale and the draw.
+	audits []sale.Audit
 	failed bool
 }
 
@@ -44,9 +47,10 @@ func (r *rig) run(t *testing.T, plan trial) result {
 	})
 	terms := newTerms(s.activityID, plan.seed)
 	w := &workload{shop: newShop(t, r.Cluster, r.Open(t, terms)), admin: r.admin, seed: plan.seed, terms: terms, nodes: nodes, crowded: plan.crowded}
-	s.workload = w
 	_, err := r.admin.UploadCodes(t.Context(), s.activityID, coded, ownCodesOf(s.activityID), func(int) {})
 	require.NoError(t, err)
+	drawTerms := newDrawTerms(s.activityID+"-draw", mathrand.New(mathrand.NewPCG(name.Sum64(), plan.seed)))
+	s.workload, w.lottery = w, &lottery{shop: newShop(t, r.Cluster, r.Open(t, drawTerms)), terms: drawTerms}
 	t.Log("activity", s.activityID, "from", time.Now().Format(time.TimeOnly+".000"))
 
 	stopWorkload := w.start(t.Context())
@@ -64,19 +68,33 @@ func (r *rig) run(t *testing.T, plan trial) result {
 		}
 	}
 
-	outcome.found, err = (&reckoning{workload: w, db: r.db, patience: plan.patience}).reckon(t.Context())
-	require.NoError(t, err)
-	within(t.Context(), plan.patience, func() bool {
-		outcome.audit, err = r.admin.Audit(t.Context(), s.activityID)
-		return err == nil && outcome.audit.InFlight == 0
-	})
-	require.NoError(t, err)
-	t.Log("reckoned in", time.Since(stopping).Round(time.Millisecond))
-	stacktest.WaitFor(t, "the sale to end", func(ctx context.Context) error {
-		_, err := r.admin.End(ctx, s.activityID)
+	var ofLine findings
+	var drawing errgroup.Group
+	drawing.Go(func() (err error) {
+		ofLine, err = w.lottery.reckon(t.Context(), r.admin, r.db, plan.patience)
 		return err
 	})
+	ofSale, err := (&reckoning{workload: w, db: r.db, patience: plan.patience}).reckon(t.Context())
+	require.NoError(t, errors.Join(err, drawing.Wait()))
+	outcome.found = slices.Concat(ofSale, ofLine)
+	outcome.audits = []sale.Audit{r.auditAndEnd(t, s.activityID, plan.patience), r.auditAndEnd(t, drawTerms.ID, plan.patience)}
+	t.Log("reckoned in", time.Since(stopping).Round(time.Millisecond))
 	return outcome
+}
+
+func (r *rig) auditAndEnd(t *testing.T, activityID string, patience time.Duration) (audit sale.Audit) {
+	t.Helper()
+	var err error
+	within(t.Context(), patience, func() bool {
+		audit, err = r.admin.Audit(t.Context(), activityID)
+		return err == nil && audit.InFlight == 0
+	})
+	require.NoError(t, err)
+	stacktest.WaitFor(t, "the sale to end", func(ctx context.Context) error {
+		_, err := r.admin.End(ctx, activityID)
+		return err
+	})
+	return audit
 }
 
 // play starts the faults one after the other. The last to end outlasts the others by the outage.

@@ -25,7 +25,7 @@ var mutants = []mutant{
 		fault: "kill-node", want: stranded,
 	},
 	{
-		name: "no-replay-memory", file: "lua/claim.lua",
+		name: "no-replay-memory", file: "lua/batch.lua",
 		old: "if remembered then", new: "if false then",
 		fault: "lose-replies-redis", want: doubled,
 	},
@@ -68,6 +68,16 @@ var mutants = []mutant{
 		name: "storing-late-wins", file: "internal/core/ledger/store.go",
 		old: "m.Waits &&", new: "false &&",
 		fault: "flush-redis+stop-node", want: lost, paused: true,
+	},
+	{
+		name: "no-withholding-for-the-line", file: "lua/line.lua",
+		old: "and is_wanted(line, item)", new: "and false",
+		fault: "kill-node", want: passedOver,
+	},
+	{
+		name: "loading-the-draw-backwards", file: "internal/core/ledger/line.go",
+		old: "slices.Reverse(order)", new: "",
+		fault: "flush-redis", want: passedOver,
 	},
 }
 

@@ -51,8 +51,6 @@ func (t trial) command(subtest *testing.T) string {
 	return fmt.Sprintf("go test -tags chaos -v ./e2e/chaos -run %s -faults '%s' -seed %d", test, regexp.QuoteMeta(t.name()), t.seed)
 }
 
-func (t trial) has(trait func(fault) bool) bool { return slices.ContainsFunc(t.faults, trait) }
-
 func (t trial) layout() layout {
 	l := layout{answerAfter: t.answerAfter}
 	for _, f := range t.faults {
@@ -64,8 +62,8 @@ func (t trial) layout() layout {
 }
 
 // trialOf returns the trial with that name.
-func trialOf(name, answerAfter string) trial {
-	plan, faults := trial{answerAfter: answerAfter}, allFaults()
+func trialOf(name string) trial {
+	plan, faults := trial{answerAfter: afterBroker}, allFaults()
 	for part := range strings.SplitSeq(name, "+") {
 		plan.faults = append(plan.faults, faults[slices.IndexFunc(faults, func(f fault) bool { return f.name == part })])
 	}

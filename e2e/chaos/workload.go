@@ -32,6 +32,7 @@ const (
 // of them means to do; how their requests interleave is up to the machine.
 type workload struct {
 	shop    *shop
+	lottery *lottery
 	admin   *client.Client
 	seed    uint64
 	nodes   []string
@@ -74,6 +75,9 @@ func (w *workload) start(ctx context.Context) (stop func()) {
 			select {
 			case room <- struct{}{}:
 				everybody.Go(func() {
+					if n%5 < 2 {
+						everybody.Go(func() { w.lottery.visit(ctx, going, rand.New(rand.NewPCG(^w.seed, n)), w.entrance(n)) })
+					}
 					w.visit(ctx, going, n, items)
 					<-room
 				})
@@ -85,6 +89,14 @@ func (w *workload) start(ctx context.Context) (stop func()) {
 		halt()
 		everybody.Wait()
 	})
+}
+
+// entrance picks where the n-th visit goes. nginx gives up on a frozen node, and would hide what it says on waking.
+func (w *workload) entrance(n uint64) string {
+	if n%4 == 0 {
+		return w.nodes[0]
+	}
+	return w.shop.cluster.URL
 }
 
 // visitor picks who makes the n-th visit.
@@ -107,10 +119,7 @@ func (w *workload) visit(ctx, going context.Context, n uint64, items []sale.Item
 	item := items[random.IntN(len(items))]
 	shopper := visitor(random, n, item)
 	key := []string{"", "a", "b", "c/d"}[random.IntN(4)]
-	entrance, quantity, began := w.shop.cluster.URL, 1+random.Int64N(item.MaxQuantity), time.Now()
-	if n%4 == 0 {
-		entrance = w.nodes[0] // nginx gives up on a frozen node, and would hide what it says on waking.
-	}
+	entrance, quantity, began := w.entrance(n), 1+random.Int64N(item.MaxQuantity), time.Now()
 	wish := claim{shopper: shopper, item: item.ID, quantity: quantity, key: key}
 	c := w.shop.claim(ctx, entrance, wish)
 	if c.answer == unknown && n%2 == 0 {

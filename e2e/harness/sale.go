@@ -68,7 +68,7 @@ func (c *Cluster) Open(t testing.TB, definition sale.Definition) sale.ShopActivi
 	t.Helper()
 	c.Put(t, definition)
 	return c.AwaitNodes(t, definition.ID, func(listed sale.ShopActivity) bool {
-		return len(listed.Items) == len(definition.Items) && (listed.State == sale.StateUpcoming || listed.Items[0].ClaimURL != "")
+		return len(listed.Items) == len(definition.Items) && (listed.State == sale.StateUpcoming || listed.State == sale.StateEntering || listed.Items[0].ClaimURL != "")
 	})
 }
 

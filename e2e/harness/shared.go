@@ -82,7 +82,7 @@ func Shared(t testing.TB) *Cluster {
 
 // stopLanes is for when all tests have ended.
 func stopLanes() error {
-	all := append(lanes.idle, &lanes.common)
+	all := append([]*lane{&lanes.common}, lanes.idle...)
 	errs := make([]error, len(all))
 	var stopping sync.WaitGroup
 	for n, l := range all {

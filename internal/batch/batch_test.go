@@ -94,8 +94,8 @@ func TestBatchesAndLanesAreBounded(t *testing.T) {
 func TestOneCallersDeadlineDoesNotEndAnothersRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDoubler()
-		within := func(seconds time.Duration, request int) *Call[int, int] {
-			ctx, cancel := context.WithTimeout(t.Context(), seconds*time.Second)
+		within := func(seconds, request int) *Call[int, int] {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Duration(seconds)*time.Second)
 			t.Cleanup(cancel)
 			return d.send(ctx, "a", request)
 		}

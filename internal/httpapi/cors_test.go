@@ -25,7 +25,7 @@ func sendFrom(t *testing.T, allowed, method, path string, headers map[string]str
 func TestOriginsMatchAsBrowsersSendThem(t *testing.T) {
 	for allowed, test := range map[string]struct{ pass, fail []string }{
 		"https://shop.example":          {[]string{"https://shop.example"}, []string{"http://shop.example", "https://shop.example:8443", "https://m.shop.example", "null", ""}},
-		" HTTPS://Shop.Example:443/":    {[]string{"https://shop.example"}, nil},
+		" HTTPS://Shop.Example:443/":    {[]string{"https://shop.example"}, nil}, //nolint:gocritic // As typed after a comma.
 		"http://localhost:8080":         {[]string{"http://localhost:8080"}, []string{"http://localhost", "http://localhost:80"}},
 		"http://[::1]:80":               {[]string{"http://[::1]"}, nil},
 		"https://Bücher.example":        {[]string{"https://xn--bcher-kva.example"}, nil},

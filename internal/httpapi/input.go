@@ -74,7 +74,7 @@ func (in *input) readQuery(c *fiber.Ctx) error {
 		switch {
 		case name != "strict" && !slices.Contains(in.route.Query, name):
 			in.unknown = append(in.unknown, given)
-		case len(value) == 0 && name != "cursor" && !(in.isSwitch(name) && isBare(c, name)):
+		case len(value) == 0 && name != "cursor" && (!in.isSwitch(name) || !isBare(c, name)):
 			in.empty = append(in.empty, given)
 		default:
 			if err := in.take(name, string(value)); err != nil {

@@ -22,6 +22,7 @@ type Problem struct {
 	State     sale.State     `json:"state,omitempty"`
 	Reason    sale.Exclusion `json:"reason,omitempty"`
 	OrderID   string         `json:"order_id,omitempty"`
+	EntryID   sale.EntryID   `json:"entry_id,omitempty"`
 	Remaining *int64         `json:"remaining,omitempty"`
 	Errors    []sale.BadCell `json:"errors,omitempty"`
 	Warnings  []sale.Warning `json:"warnings,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -133,30 +134,49 @@ func (b *Batcher) Claim(activityID string, claim gate.Claim, arrived time.Time) 
 func (b *Batcher) join(activityID string, claim gate.Claim, now time.Time) (*batch, int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	l := b.laneOf(activityID)
+	if l.broken {
+		return nil, 0, ErrBreakerOpen
+	}
+	if len(l.waiting) > 0 && now.Sub(l.waiting[0].opened) > maxWait {
+		return nil, 0, ErrOverloaded
+	}
+	for _, open := range slices.Backward(l.waiting) {
+		if open.claims[0].Kind == claim.Kind && len(open.claims) < gate.MaxBatch {
+			open.claims = append(open.claims, claim)
+			return open, len(open.claims) - 1, nil
+		}
+	}
+	if len(l.waiting) >= maxWaitingBatches {
+		return nil, 0, ErrOverloaded
+	}
+	return l.add(append(make([]gate.Claim, 0, max(l.lastSize, 1)), claim), now), 0, nil
+}
+
+// laneOf needs mu.
+func (b *Batcher) laneOf(activityID string) *lane {
 	l := b.lanes[activityID]
 	if l == nil {
 		l = newLane(b, activityID)
 		b.lanes[activityID] = l
 		go l.run()
 	}
+	return l
+}
+
+// Serve sends turns as a batch of their own, and reports whether the line has moved. It has
+// one caller, who is never shed: the claims that crowd the lane must not keep the line waiting.
+func (b *Batcher) Serve(activityID string, turns []gate.Claim) (moved bool, err error) {
+	b.mu.Lock()
+	l := b.laneOf(activityID)
 	if l.broken {
-		return nil, 0, ErrBreakerOpen
+		b.mu.Unlock()
+		return false, ErrBreakerOpen
 	}
-	last := len(l.waiting) - 1
-	if last >= 0 && now.Sub(l.waiting[0].opened) > maxWait {
-		return nil, 0, ErrOverloaded
-	}
-	if last < 0 || len(l.waiting[last].claims) == gate.MaxBatch {
-		if len(l.waiting) == maxWaitingBatches {
-			return nil, 0, ErrOverloaded
-		}
-		l.waiting = append(l.waiting, &batch{opened: now, claims: make([]gate.Claim, 0, l.lastSize), done: make(chan struct{})})
-		last++
-		l.wake.Send()
-	}
-	joined := l.waiting[last]
-	joined.claims = append(joined.claims, claim)
-	return joined, len(joined.claims) - 1, nil
+	sent := l.add(turns, time.Now())
+	b.mu.Unlock()
+	<-sent.done
+	return sent.err == nil && sent.decision.Answers[0].Verdict == gate.Served, sent.err
 }
 
 // AwaitInFlight waits for the script calls in flight, and so until their wins are among the copies.

@@ -40,6 +40,14 @@ func newLane(b *Batcher, activityID string) *lane {
 	return &lane{Batcher: b, activityID: activityID, wake: loop.NewSignal()}
 }
 
+// add needs Batcher.mu.
+func (l *lane) add(claims []gate.Claim, now time.Time) *batch {
+	b := &batch{opened: now, claims: claims, done: make(chan struct{})}
+	l.waiting = append(l.waiting, b)
+	l.wake.Send()
+	return b
+}
+
 func (l *lane) run() {
 	idle := time.NewTimer(idleTimeout)
 	defer idle.Stop()
@@ -98,15 +106,15 @@ func (l *lane) send(b *batch) {
 func (b *batch) answerBy() time.Time { return b.opened.Add(claimDeadline + replyGrace) }
 
 func (l *lane) secureWins(b *batch, waits bool, asked time.Time) {
-	entry := b.decision.Entry
-	if entry.Body == "" {
+	outgoing := b.decision.Outgoing
+	if outgoing.Body == "" {
 		return
 	}
-	kept := l.Copies.Publish(l.activityID, b.decision.Epoch, entry)
+	kept := l.Copies.Publish(l.activityID, b.decision.Epoch, outgoing)
 	if waits {
 		b.won = l.Copies.Confirm(kept, asked, b.answerBy())
 	} else if l.Copies.AfterBroker {
-		l.Unwaited(message.CountWins(entry.Body))
+		l.Unwaited(message.CountWins(outgoing.Body))
 	}
 }
 

@@ -70,25 +70,25 @@ func (c *Copies) Cover(activityID string, epoch int64, orders []sale.OrderID, de
 
 func (c *Copies) cover(ctx context.Context, activityID string, epoch int64, orders []sale.OrderID) error {
 	waits, asked := c.Waits(), time.Now()
-	entries, err := c.Gates.EntriesHolding(ctx, activityID, epoch, orders)
-	if waits && len(entries) > 0 {
+	outbox, err := c.Gates.MessagesHolding(ctx, activityID, epoch, orders)
+	if waits && len(outbox) > 0 {
 		// Without this pause, double clicks would have every node publish most messages.
 		if err := loop.Sleep(ctx, usualStoreTime); err != nil {
 			return err
 		}
 		asked = time.Now()
-		entries, err = c.Gates.EntriesHolding(ctx, activityID, epoch, orders)
+		outbox, err = c.Gates.MessagesHolding(ctx, activityID, epoch, orders)
 	}
-	if len(entries) == 0 {
+	if len(outbox) == 0 {
 		return err
 	}
-	covering, err := c.adopt(activityID, epoch, entries)
+	covering, err := c.adopt(activityID, epoch, outbox)
 	if err != nil {
 		return err
 	}
 	if waits {
-		for n, entry := range entries {
-			covering[n] = c.Publish(activityID, epoch, entry)
+		for n, outgoing := range outbox {
+			covering[n] = c.Publish(activityID, epoch, outgoing)
 		}
 		for _, kept := range covering {
 			if err := c.awaitConfirm(ctx, kept); err != nil {
@@ -101,14 +101,14 @@ func (c *Copies) cover(ctx context.Context, activityID string, epoch int64, orde
 
 // adopt has as much room again as claims have, so that shoppers can still read
 // their claims while the node refuses new ones.
-func (c *Copies) adopt(activityID string, epoch int64, entries []gate.Entry) (adopted []*Copy, err error) {
+func (c *Copies) adopt(activityID string, epoch int64, outbox []gate.Outgoing) (adopted []*Copy, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, entry := range entries {
-		if c.byID[entry.CorrelationID] == nil && c.Wins() >= 2*c.MaxWins {
+	for _, outgoing := range outbox {
+		if c.byID[outgoing.CorrelationID] == nil && c.Wins() >= 2*c.MaxWins {
 			return nil, errors.New("the node has no room for another copy")
 		}
-		adopted = append(adopted, c.keep(activityID, epoch, entry))
+		adopted = append(adopted, c.keep(activityID, epoch, outgoing))
 	}
 	return adopted, nil
 }

@@ -71,12 +71,12 @@ func (c *Copies) Full() bool {
 	return full
 }
 
-// Publish keeps an entry that is in the outbox at that epoch, and hands it to
+// Publish keeps a message that is in the outbox at that epoch, and hands it to
 // the publisher unless this node has done so before.
-func (c *Copies) Publish(activityID string, epoch int64, entry gate.Entry) *Copy {
+func (c *Copies) Publish(activityID string, epoch int64, outgoing gate.Outgoing) *Copy {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	kept := c.keep(activityID, epoch, entry)
+	kept := c.keep(activityID, epoch, outgoing)
 	if kept.confirmed == nil {
 		kept.confirmed = c.Publisher.Publish(kept.message)
 	}
@@ -84,11 +84,11 @@ func (c *Copies) Publish(activityID string, epoch int64, entry gate.Entry) *Copy
 }
 
 // keep needs mu.
-func (c *Copies) keep(activityID string, epoch int64, entry gate.Entry) *Copy {
-	kept := c.byID[entry.CorrelationID]
+func (c *Copies) keep(activityID string, epoch int64, outgoing gate.Outgoing) *Copy {
+	kept := c.byID[outgoing.CorrelationID]
 	if kept == nil {
-		kept = &Copy{activityID: activityID, epoch: epoch, message: entry.Message()}
-		c.byID[entry.CorrelationID] = kept
+		kept = &Copy{activityID: activityID, epoch: epoch, message: outgoing.Message()}
+		c.byID[outgoing.CorrelationID] = kept
 		c.watched[activityID] = append(c.watched[activityID], kept)
 		c.wins.Add(int64(kept.message.Claims))
 	}

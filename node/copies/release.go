@@ -48,7 +48,7 @@ func (c *Copies) checkOutboxes(ctx context.Context) (err error) {
 	for more := true; more; {
 		more = false
 		pages, checks := c.oldestWatched()
-		for n, checked := range c.Gates.CheckEntries(ctx, checks) {
+		for n, checked := range c.Gates.CheckOutboxes(ctx, checks) {
 			if err = cmp.Or(err, checked.Err); checked.Err == nil {
 				more = c.sortOut(pages[n], checked) && len(pages[n]) == copiesPerCheck || more
 			}
@@ -57,11 +57,11 @@ func (c *Copies) checkOutboxes(ctx context.Context) (err error) {
 	return err
 }
 
-func (c *Copies) oldestWatched() (pages [][]*Copy, checks []gate.EntryCheck) {
+func (c *Copies) oldestWatched() (pages [][]*Copy, checks []gate.OutboxCheck) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for activityID, watched := range c.watched {
-		page, check := slices.Clone(watched[:min(len(watched), copiesPerCheck)]), gate.EntryCheck{ActivityID: activityID}
+		page, check := slices.Clone(watched[:min(len(watched), copiesPerCheck)]), gate.OutboxCheck{ActivityID: activityID}
 		for _, kept := range page {
 			check.CorrelationIDs = append(check.CorrelationIDs, kept.message.CorrelationID)
 		}
@@ -70,10 +70,10 @@ func (c *Copies) oldestWatched() (pages [][]*Copy, checks []gate.EntryCheck) {
 	return pages, checks
 }
 
-// sortOut reports whether any copy of the page is watched no longer. An entry
+// sortOut reports whether any copy of the page is watched no longer. A message
 // that is absent looks the same whether it was stored or lost with Redis's data.
 // Only a gate that is still open at the copy's epoch has lost nothing.
-func (c *Copies) sortOut(page []*Copy, checked gate.CheckedEntries) (changed bool) {
+func (c *Copies) sortOut(page []*Copy, checked gate.CheckedOutbox) (changed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var doubtful []*Copy

@@ -1,4 +1,4 @@
-// Package relay resends the entries of the outboxes that never reached
+// Package relay resends the messages of the outboxes that never reached
 // the ledger, whichever node wrote them: those of a node that died before it
 // published, and those that the broker lost after confirming them.
 package relay
@@ -16,8 +16,8 @@ import (
 
 const (
 	// overdueAfter is far longer than a message takes to be stored.
-	overdueAfter   = 3 * time.Second
-	entriesPerTake = 200
+	overdueAfter    = 3 * time.Second
+	messagesPerTake = 200
 )
 
 // Relay is one node's share of the resending.
@@ -61,8 +61,8 @@ func (r Relay) round(ctx context.Context) error {
 	return err
 }
 
-// lostBefore returns the time before which an entry must have been sent to
-// count as lost. In a queue that is merely backed up, an overdue entry is still
+// lostBefore returns the time before which a message must have been sent to
+// count as lost. In a queue that is merely backed up, an overdue message is still
 // waiting its turn, unless later ones have been stored.
 func (r Relay) lostBefore(ctx context.Context, overdue time.Time) (time.Time, error) {
 	waiting, err := r.Publisher.Ready(ctx)
@@ -78,12 +78,12 @@ func (r Relay) lostBefore(ctx context.Context, overdue time.Time) (time.Time, er
 
 func (r Relay) resend(ctx context.Context, activityID string, cutoff time.Time) error {
 	for r.Publisher.Unconfirmed() < r.MaxUnconfirmed {
-		entries, err := r.Gates.TakeOverdue(ctx, activityID, cutoff, entriesPerTake)
-		for _, entry := range entries {
-			r.Publisher.Publish(entry.Message())
+		outbox, err := r.Gates.TakeOverdue(ctx, activityID, cutoff, messagesPerTake)
+		for _, outgoing := range outbox {
+			r.Publisher.Publish(outgoing.Message())
 		}
-		r.Resent(len(entries))
-		if len(entries) < entriesPerTake {
+		r.Resent(len(outbox))
+		if len(outbox) < messagesPerTake {
 			return err
 		}
 	}

@@ -40,9 +40,13 @@ func newActivity(listing gate.Listing, before *Activity) *Activity {
 			item.mark = before.items[terms.ID].mark
 		} else {
 			item.mark = &atomic.Pointer[sale.Mark]{}
-			// Until Redis says otherwise nothing is refused here. The stamp keeps out
+			// Until Redis says otherwise only a draw refuses here. The stamp keeps out
 			// the marks of an earlier activity with the same id.
-			item.mark.Store(&sale.Mark{Stamp: sale.Stamp{Epoch: listing.Epoch}, Available: listing.Spec.MostUnits(terms), State: sale.StateOpen})
+			first := &sale.Mark{Stamp: sale.Stamp{Epoch: listing.Epoch}, Available: listing.Spec.MostUnits(terms), State: sale.StateOpen}
+			if listing.Spec.Draw != nil {
+				first.State = sale.StateDrawing
+			}
+			item.mark.Store(first)
 		}
 		a.items[terms.ID] = item
 	}

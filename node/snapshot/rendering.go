@@ -80,6 +80,12 @@ func (a *Activity) render(now time.Time) *rendering {
 			item.ClaimCode = round.code
 			item.ClaimURL = "/api/v1/activities/" + spec.ID + "/items/" + terms.ID + "/claims/" + item.ClaimCode
 		}
+		if spec.KeepsLine() {
+			item.Waiting = &mark.Waiting
+		}
+		if (spec.Draw != nil || !now.Before(spec.StartsAt)) && spec.TakesEntries(terms, item.State, item.Remaining) {
+			item.EntryURL = "/api/v1/activities/" + spec.ID + "/items/" + terms.ID + "/entries"
+		}
 		view.Items, r.marks = append(view.Items, item), append(r.marks, mark)
 	}
 	r.encode(view)

@@ -1,4 +1,4 @@
-// Package audit checks the five promises against what is stored. It counts the
+// Package audit checks the promises against what is stored. It counts the
 // orders anew, and trusts neither the ledger's counters nor the gates'.
 package audit
 
@@ -34,6 +34,8 @@ func (f *findings) skip(activity *ledger.Activity, inFlight int64, status gate.S
 	reason := "it has claims or changes in flight"
 	if status.State != gate.StateOpen {
 		reason = "its gate is " + string(status.State)
+	} else if status.Due {
+		reason = "its line is yet to be served"
 	}
 	f.InFlight += inFlight
 	f.NotChecked = append(f.NotChecked, sale.Unchecked{ActivityID: activity.ID, Title: activity.Spec.Title, Reason: reason})
@@ -104,7 +106,15 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 	for _, activity := range view.Activities {
 		status := before[activity.ID]
 		activities[activity.ID], f.deadReported[activity.ID] = activity, view.Dead[activity.ID] > 0
+		var line ledger.LineSums
+		if activity.Spec.KeepsLine() {
+			if line, err = view.Line(ctx, activity); err != nil {
+				return 0, err
+			}
+			f.checkEntries(activity.ID, line)
+		}
 		if activity.Gone() {
+			f.checkTurns(activity.ID, line)
 			continue
 		} else if status.Err != nil {
 			return 0, status.Err
@@ -114,6 +124,8 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 			continue
 		}
 		resting, differences[activity.ID] = append(resting, activity.ID), &findings{}
+		differences[activity.ID].checkTurns(activity.ID, line)
+		differences[activity.ID].compareLine(activity.ID, line, status)
 		if err := a.compare(ctx, differences[activity.ID], activity, view, status); err != nil {
 			return 0, err
 		}
@@ -136,7 +148,7 @@ func (a Auditor) examine(ctx context.Context, f *findings, ids []string) (found 
 
 func inFlight(activity *ledger.Activity, view *ledger.Examination, status gate.Status) int64 {
 	count := status.Backlog + view.Unapplied[activity.ID] + view.Parked[activity.ID]
-	if activity.Unsynced || status.State != gate.StateOpen || status.Epoch != activity.Epoch || status.Revision != activity.Revision {
+	if activity.Unsynced || status.Due || status.State != gate.StateOpen || status.Epoch != activity.Epoch || status.Revision != activity.Revision {
 		count++
 	}
 	return count

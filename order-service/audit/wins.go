@@ -59,7 +59,7 @@ func (a Auditor) checkParked(ctx context.Context, f *findings, activityID string
 				return err
 			}
 			if wins > 0 {
-				f.report(sale.WinKept, m.ActivityID, "", "dead letter %d holds wins that are not orders (%d): %s", parked.ID, wins, parked.Cause)
+				f.report(sale.WinKept, m.ActivityID, "", "dead letter %d holds wins or entries that are not stored (%d): %s", parked.ID, wins, parked.Cause)
 			}
 		}
 	}

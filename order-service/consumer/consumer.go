@@ -132,7 +132,7 @@ func (c *Consumer) store(ctx context.Context, messages []message.Message) (ledge
 }
 
 // tellRedis clears the outboxes, also for duplicates. If it fails, a
-// relay resends the entries and a rebuild resends its marker.
+// relay resends the messages and a rebuild resends its marker.
 func (c *Consumer) tellRedis(ctx context.Context, kept []message.Message, deliveries []queue.Delivery) {
 	ctx, cancel := context.WithTimeout(ctx, clearTimeout)
 	defer cancel()

@@ -27,7 +27,7 @@ func TestAMarkerPassesOnlyAfterItsWholeBatchIsStored(t *testing.T) {
 	f := newFixture(t)
 	c, _ := f.consumer()
 	marker, setAside := queue.Delivery{Marker: f.activityID}, queue.Delivery{Marker: "dead" + f.activityID, Dead: true}
-	release := f.hold("SELECT id FROM activities")
+	release := f.hold()
 	result := begin(t.Context(), handling(c, won(f.activityID, 1, "alice"), marker, setAside))
 	f.awaitWaiters(1)
 	assert.False(t, f.passed(marker.Marker))
@@ -43,7 +43,7 @@ func TestABatchThatIsTakenAwayMidStoreIsNeitherParkedNorAcknowledged(t *testing.
 	t.Parallel()
 	f := newFixture(t)
 	c, _ := f.consumer()
-	defer f.hold("SELECT id FROM activities")()
+	defer f.hold()()
 	ctx, loseConnection := context.WithCancel(t.Context())
 	result := begin(ctx, handling(c, won(f.activityID, 1, "alice", "bob"), queue.Delivery{Marker: f.activityID}))
 	f.awaitWaiters(1)
@@ -58,7 +58,7 @@ func TestAConnectionThatBreaksMidStoreSpendsNoRetry(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	c, wire := f.consumer()
-	release := f.hold("SELECT id FROM activities")
+	release := f.hold()
 	result := begin(t.Context(), handling(c, won(f.activityID, 1, "alice")))
 	f.awaitWaiters(1)
 	wire.Drop(t, link.Replies)() // Mending closes the connections.
@@ -106,7 +106,7 @@ func TestTwoServicesThatMakeTheSameTryCountItOnce(t *testing.T) {
 	f.refuse("alice")
 	require.NoError(t, handling(one, won(f.activityID, 1, "alice"))(t.Context()))
 
-	release := f.hold("SELECT id FROM activities")
+	release := f.hold()
 	first, second := begin(t.Context(), one.retryDue), begin(t.Context(), other.retryDue)
 	f.awaitWaiters(2)
 	release()

@@ -91,13 +91,13 @@ func (f *fixture) refuse(pattern string) {
 		IF NEW.shopper_id LIKE ? THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'a trigger refuses it'; END IF`, pattern)
 }
 
-// hold locks the rows of a query. Then awaitWaiters waits until that many statements wait for a lock.
-func (f *fixture) hold(query string) (release func()) {
+// hold locks the activities. Then awaitWaiters waits until that many statements wait for a lock.
+func (f *fixture) hold() (release func()) {
 	tx, err := f.db.BeginTx(f.Context(), nil)
 	require.NoError(f, err)
 	_, err = tx.ExecContext(f.Context(), "SET wait_timeout = 600")
 	require.NoError(f, err)
-	_, err = tx.ExecContext(f.Context(), query+" FOR UPDATE")
+	_, err = tx.ExecContext(f.Context(), "SELECT id FROM activities FOR UPDATE")
 	require.NoError(f, err)
 	return func() { require.NoError(f, tx.Rollback()) }
 }

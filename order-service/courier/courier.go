@@ -94,6 +94,11 @@ func (c Courier) apply(ctx context.Context, activityID string, changes []ledger.
 		for _, mark := range report.News(activityID) {
 			c.Announce(mark)
 		}
+		if report.Due { // The nodes look at the lines of busy activities.
+			if err := c.Gates.MarkBusy(ctx, activityID); err != nil {
+				return err
+			}
+		}
 		tallies, returns = nil, returns[n:]
 	}
 	return c.Ledger.ForgetGateChanges(ctx, ids)

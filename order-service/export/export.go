@@ -1,4 +1,4 @@
-// Package export streams orders to an admin as JSONL, CSV or XLSX.
+// Package export streams orders or entries to an admin as JSONL, CSV or XLSX.
 package export
 
 import (
@@ -10,6 +10,7 @@ import (
 	"io"
 	"iter"
 	"log/slog"
+	"strings"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -21,6 +22,8 @@ const (
 	// startTimeout bounds the wait for the first bytes, while a failure can still be answered.
 	startTimeout = 20 * time.Second
 	bufferBytes  = 64 << 10
+	pageSize     = 2000
+	pageTimeout  = 30 * time.Second
 )
 
 // File is an export under way. Closing Body stops it.
@@ -29,12 +32,44 @@ type File struct {
 	Body              io.ReadCloser
 }
 
-// Start begins an export in the format jsonl (the default), csv or xlsx. It returns once
-// the first bytes are there, or with the failure before them. A later failure is an
+// Source gives the rows of an export.
+type Source[Row any] func(context.Context) iter.Seq2[Row, error]
+
+// Paged returns the source of a list that read gives page by page, each after
+// the last row of the one before. So a slow download holds no connection.
+func Paged[Row any](read func(ctx context.Context, after Row, limit int) ([]Row, error)) Source[Row] {
+	return func(ctx context.Context) iter.Seq2[Row, error] {
+		return func(yield func(Row, error) bool) {
+			var last Row
+			for more := true; more; {
+				reading, cancel := context.WithTimeout(ctx, pageTimeout)
+				rows, err := read(reading, last, pageSize)
+				cancel()
+				if err != nil {
+					yield(last, err)
+					return
+				}
+				for _, last = range rows {
+					if !yield(last, nil) {
+						return
+					}
+				}
+				more = len(rows) == pageSize
+			}
+		}
+	}
+}
+
+// Start begins an export of orders in the format jsonl (the default), csv or xlsx. It returns
+// once the first bytes are there, or with the failure before them. A later failure is an
 // error of Body, so that nobody takes part of the orders for all of them.
-func Start(format string, log *slog.Logger, orders func(context.Context) iter.Seq2[sale.Order, error]) (File, error) {
+func Start(format string, log *slog.Logger, orders Source[sale.Order]) (File, error) {
+	return start(layout[sale.Order]{"Orders", header, writeRow}, format, log, orders)
+}
+
+func start[Row any](rows layout[Row], format string, log *slog.Logger, source Source[Row]) (File, error) {
 	format = cmp.Or(format, "jsonl")
-	chosen, known := formats[format]
+	chosen, known := rows.formats()[format]
 	if !known {
 		return File{}, sale.Invalid("format", "must be jsonl, csv or xlsx")
 	}
@@ -42,7 +77,7 @@ func Start(format string, log *slog.Logger, orders func(context.Context) iter.Se
 	reader, writer := io.Pipe()
 	go func() {
 		defer cancel()
-		err := produce(ctx, writer, chosen.write, orders)
+		err := produce(ctx, writer, chosen.write, source)
 		if err != nil && !errors.Is(err, io.ErrClosedPipe) && !errors.Is(err, context.Canceled) {
 			log.Error("export aborted", "error", err)
 		}
@@ -52,20 +87,20 @@ func Start(format string, log *slog.Logger, orders func(context.Context) iter.Se
 	if err := body.awaitStart(writer); err != nil {
 		return File{}, errors.Join(err, body.Close())
 	}
-	return File{Name: "orders." + format, ContentType: chosen.contentType, Body: body}, nil
+	return File{Name: strings.ToLower(rows.title) + "." + format, ContentType: chosen.contentType, Body: body}, nil
 }
 
 // produce runs outside the handler, where no middleware would catch a panic.
-func produce(ctx context.Context, out io.Writer, write writeFunc, orders func(context.Context) iter.Seq2[sale.Order, error]) (err error) {
+func produce[Row any](ctx context.Context, out io.Writer, write writeFunc[Row], source Source[Row]) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("export panicked: %v", cause)
 		}
 	}()
 	buffered := bufio.NewWriterSize(out, bufferBytes)
-	if err := write(buffered, orders(ctx)); err != nil {
+	if err := write(buffered, source(ctx)); err != nil {
 		// The wrapping also keeps a source's io.EOF from passing for the file's end.
-		return fmt.Errorf("export orders: %w", err)
+		return fmt.Errorf("export: %w", err)
 	}
 	return buffered.Flush()
 }
@@ -78,7 +113,7 @@ type transfer struct {
 }
 
 func (t *transfer) awaitStart(writer *io.PipeWriter) error {
-	timer := time.AfterFunc(startTimeout, func() { writer.CloseWithError(errors.New("export orders: the ledger sent none in time")) })
+	timer := time.AfterFunc(startTimeout, func() { writer.CloseWithError(errors.New("export: the ledger sent nothing in time")) })
 	defer timer.Stop()
 	if _, err := t.Peek(1); err != io.EOF { //nolint:errorlint // Only the bare EOF is an empty file.
 		return err

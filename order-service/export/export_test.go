@@ -177,7 +177,7 @@ func TestALateFailureAbortsTheTransfer(t *testing.T) {
 }
 
 func TestAnEndlessExportStreamsUntilTheClientLeaves(t *testing.T) {
-	for format := range formats {
+	for format := range (layout[sale.Order]{}).formats() {
 		started := make(chan context.Context, 1)
 		reply := request(t, format, func(ctx context.Context) iter.Seq2[sale.Order, error] {
 			started <- ctx
@@ -192,7 +192,7 @@ func TestAnEndlessExportStreamsUntilTheClientLeaves(t *testing.T) {
 }
 
 func BenchmarkOrder(b *testing.B) {
-	for name, format := range formats {
+	for name, format := range (layout[sale.Order]{}).formats() {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			require.NoError(b, produce(b.Context(), io.Discard, format.write, ordersThen(b.N, succeed)))

@@ -5,49 +5,59 @@ import (
 	"io"
 	"iter"
 
-	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/table"
 )
 
-type writeFunc func(io.Writer, iter.Seq2[sale.Order, error]) error
-
-var formats = map[string]struct {
-	contentType string
-	write       writeFunc
-}{
-	"jsonl": {"application/x-ndjson", writeJSONL},
-	"csv":   {"text/csv; charset=utf-8", asTable(table.NewCSVWriter)},
-	"xlsx": {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-		asTable(func(out io.Writer, header []string) (table.Writer, error) {
-			return table.NewXLSXWriter(out, "Orders", header)
-		})},
+// layout is how rows of one kind go into a table.
+type layout[Row any] struct {
+	title    string
+	header   []string
+	writeRow func(table.Writer, *Row) error
 }
 
-func writeJSONL(out io.Writer, orders iter.Seq2[sale.Order, error]) error {
+type writeFunc[Row any] func(io.Writer, iter.Seq2[Row, error]) error
+
+type fileFormat[Row any] struct {
+	contentType string
+	write       writeFunc[Row]
+}
+
+func (l layout[Row]) formats() map[string]fileFormat[Row] {
+	return map[string]fileFormat[Row]{
+		"jsonl": {"application/x-ndjson", writeJSONL[Row]},
+		"csv":   {"text/csv; charset=utf-8", l.asTable(table.NewCSVWriter)},
+		"xlsx": {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+			l.asTable(func(out io.Writer, header []string) (table.Writer, error) {
+				return table.NewXLSXWriter(out, l.title, header)
+			})},
+	}
+}
+
+func writeJSONL[Row any](out io.Writer, rows iter.Seq2[Row, error]) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
-	for order, err := range orders {
+	for row, err := range rows {
 		if err != nil {
 			return err
 		}
-		if err := encoder.Encode(&order); err != nil {
+		if err := encoder.Encode(&row); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func asTable(start func(io.Writer, []string) (table.Writer, error)) writeFunc {
-	return func(out io.Writer, orders iter.Seq2[sale.Order, error]) error {
-		w, err := start(out, header)
+func (l layout[Row]) asTable(start func(io.Writer, []string) (table.Writer, error)) writeFunc[Row] {
+	return func(out io.Writer, rows iter.Seq2[Row, error]) error {
+		w, err := start(out, l.header)
 		if err != nil {
 			return err
 		}
-		for order, err := range orders {
+		for row, err := range rows {
 			if err != nil {
 				return err
 			}
-			if err := writeRow(w, &order); err != nil {
+			if err := l.writeRow(w, &row); err != nil {
 				return err
 			}
 		}

@@ -15,7 +15,23 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-var claimScript = script("claim")
+// Kind says what the requests of a batch ask for. All take the way of a claim.
+type Kind uint8
+
+// The kinds. A turn is that of a shopper whom NextInLine has named.
+const (
+	KindClaim Kind = iota
+	KindEntry
+	KindWithdrawal
+	KindTurn
+)
+
+var batchScripts = [...]*redis.Script{
+	KindClaim:      script("batch", "wish", "claim"),
+	KindEntry:      script("entry", "batch", "wish", "enter"),
+	KindWithdrawal: script("entry", "batch", "withdraw"),
+	KindTurn:       script("entry", "turns", "batch", "serve"),
+}
 
 // MaxBatch keeps a batch's writes well within what Lua can unpack.
 const MaxBatch = 512
@@ -26,8 +42,9 @@ const replicaWait = 700 * time.Millisecond
 // ErrTooLate says that a batch reached Redis after its deadline and took nothing.
 var ErrTooLate = errors.New("the batch was past its deadline")
 
-// Claim is one shopper's try for an item.
+// Claim is one shopper's try for an item, or another kind of request of theirs.
 type Claim struct {
+	Kind      Kind
 	ItemID    string
 	ShopperID string
 	Quantity  int64
@@ -40,9 +57,12 @@ type Claim struct {
 	// CaptchaNonce names the captcha that was answered, if any.
 	CaptchaNonce string
 	CaptchaRight bool
+	// EntryID is set for a withdrawal, and Blocked may be for a turn.
+	EntryID sale.EntryID
+	Blocked bool
 }
 
-// Batch is the claims that one script call decides.
+// Batch is the claims, all of one kind, that one script call decides.
 type Batch struct {
 	ActivityID string
 	// Node and Sequence identify the batch, so that a replay gets the first
@@ -88,13 +108,25 @@ const (
 	Paused            Verdict = 'z'
 	UnknownItem       Verdict = 'u'
 	BacklogFull       Verdict = 'f'
+	Drawing           Verdict = 'd'
+
+	// Entries and withdrawals are also Won.
+	AlreadyEntered  Verdict = 'y'
+	EntriesClosed   Verdict = 'x'
+	InStock         Verdict = 'o'
+	LineFull        Verdict = 'm'
+	EnteredTooOften Verdict = 'k'
+	// Served says that an entry to withdraw has had its turn, or that turns were taken.
+	Served    Verdict = 'g'
+	Unchanged Verdict = '-'
 )
 
 // Answer is a verdict with its particulars.
 type Answer struct {
 	Verdict Verdict
-	// OrderID is set for Won and AlreadyClaimed, Remaining for LimitReached, and Wait for RateLimited.
-	OrderID   sale.OrderID
+	// OrderID is set for Won, AlreadyClaimed and AlreadyEntered. For an entry it is the entry's id.
+	OrderID sale.OrderID
+	// Remaining is set for LimitReached, and Wait for RateLimited.
 	Remaining int64
 	Wait      time.Duration
 }
@@ -103,9 +135,9 @@ type Answer struct {
 type Decision struct {
 	Report
 	Answers []Answer
-	// Entry holds the wins, to be published. It is zero if there are none, or
+	// Outgoing holds the wins, to be published. It is zero if there are none, or
 	// if a replay finds them stored already.
-	Entry Entry
+	Outgoing Outgoing
 	// Unreplicated says that fewer replicas than asked for have the batch.
 	Unreplicated bool
 }
@@ -132,17 +164,15 @@ func (g *Gates) Claim(ctx context.Context, batch Batch) (Decision, error) {
 	}
 
 	decision := Decision{Report: head.Report, Answers: make([]Answer, 0, len(batch.Claims)), Unreplicated: !replicated}
-	var lastWon sale.OrderID
 	for word := range strings.SplitSeq(head.Answers, " ") {
 		answer := parseAnswer(word)
-		if answer.Verdict == Won {
-			lastWon = batch.OrderIDs[len(decision.Answers)]
-			answer.OrderID = lastWon
+		if word == string(Won) {
+			answer.OrderID = batch.OrderIDs[len(decision.Answers)]
 		}
 		decision.Answers = append(decision.Answers, answer)
 	}
-	if reply[1] != "" {
-		decision.Entry = Entry{CorrelationID: message.CorrelationID(lastWon), Body: reply[1]}
+	if reply[2] != "" {
+		decision.Outgoing = Outgoing{CorrelationID: reply[1], Body: reply[2]}
 	}
 	return decision, nil
 }
@@ -150,8 +180,10 @@ func (g *Gates) Claim(ctx context.Context, batch Batch) (Decision, error) {
 func parseAnswer(word string) Answer {
 	answer := Answer{Verdict: Verdict(word[0])}
 	switch answer.Verdict {
-	case AlreadyClaimed:
-		answer.OrderID, _ = sale.ParseOrderID(word[1:])
+	case AlreadyClaimed, AlreadyEntered, Won:
+		if len(word) > 1 {
+			answer.OrderID, _ = sale.ParseOrderID(word[1:])
+		}
 	case LimitReached:
 		answer.Remaining, _ = strconv.ParseInt(word[1:], 10, 64)
 	case RateLimited:
@@ -162,24 +194,24 @@ func parseAnswer(word string) Answer {
 }
 
 func (g *Gates) runClaim(ctx context.Context, batch Batch) (command *redis.Cmd, replicated bool) {
-	keys, args := gateKeys(batch.ActivityID), batch.args()
+	script, keys, args := batchScripts[batch.Claims[0].Kind], gateKeys(batch.ActivityID), batch.args()
 	if batch.Limits.WaitReplicas == 0 {
-		return claimScript.Run(ctx, g.redis, keys, args...), true
+		return script.Run(ctx, g.redis, keys, args...), true
 	}
-	if command, replicated = g.claimAndWait(ctx, keys, args, batch.Limits.WaitReplicas); command.Err() == nil {
+	if command, replicated = g.claimAndWait(ctx, script, keys, args, batch.Limits.WaitReplicas); command.Err() == nil {
 		return command, replicated
 	}
 	// A plain run loads a lost script and follows a redirect. The replay after
 	// it changes nothing, and waits for the replicas.
-	if command = claimScript.Run(ctx, g.redis, keys, args...); command.Err() != nil {
+	if command = script.Run(ctx, g.redis, keys, args...); command.Err() != nil {
 		return command, false
 	}
-	_, replicated = g.claimAndWait(ctx, keys, args, batch.Limits.WaitReplicas)
+	_, replicated = g.claimAndWait(ctx, script, keys, args, batch.Limits.WaitReplicas)
 	return command, replicated
 }
 
 // claimAndWait sends WAIT on the script's own connection, the only one it covers.
-func (g *Gates) claimAndWait(ctx context.Context, keys []string, args []any, replicas int) (*redis.Cmd, bool) {
+func (g *Gates) claimAndWait(ctx context.Context, script *redis.Script, keys []string, args []any, replicas int) (*redis.Cmd, bool) {
 	pipe := g.redis.Pipeline()
 	if cluster, ok := g.redis.(*redis.ClusterClient); ok {
 		primary, err := cluster.MasterForKey(ctx, keys[0])
@@ -188,7 +220,7 @@ func (g *Gates) claimAndWait(ctx context.Context, keys []string, args []any, rep
 		}
 		pipe = primary.Pipeline()
 	}
-	command := claimScript.EvalSha(ctx, pipe, keys, args...)
+	command := script.EvalSha(ctx, pipe, keys, args...)
 	wait := pipe.Do(ctx, "WAIT", replicas, replicaWait.Milliseconds())
 	_, _ = pipe.Exec(ctx) // Each command carries its own error.
 	reached, err := wait.Int()
@@ -201,6 +233,14 @@ func (b Batch) args() []any {
 		b.Limits.MaxBacklog, b.Limits.ClaimRate, flag(b.Waits))
 	text := make([]byte, 0, 48*len(b.Claims))
 	for n, claim := range b.Claims {
+		switch claim.Kind {
+		case KindWithdrawal:
+			args = append(args, message.EscapeShopper(claim.ShopperID), int64(b.OrderIDs[n]), int64(claim.EntryID))
+			continue
+		case KindTurn:
+			args = append(args, message.EscapeShopper(claim.ShopperID), int64(b.OrderIDs[n]), flag(claim.Blocked))
+			continue
+		}
 		holding := len(text)
 		text = append(strconv.AppendInt(text, int64(b.OrderIDs[n]), 10), ' ')
 		text = append(append(strconv.AppendInt(text, claim.Quantity, 10), ' '), sale.JoinKey(claim.ItemID, claim.Key)...)

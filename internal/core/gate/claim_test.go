@@ -21,9 +21,9 @@ func TestABatchRecordsExactlyItsWins(t *testing.T) {
 	require.Equal(t, sale.OrderID(firstOrder), decision.Answers[1].OrderID)
 	require.Len(t, decision.News(f.spec.ID), 1)
 
-	m, err := message.Decode(decision.Entry.Body)
+	m, err := message.Decode(decision.Outgoing.Body)
 	require.NoError(t, err)
-	require.Equal(t, decision.Entry.CorrelationID, m.CorrelationID())
+	require.Equal(t, decision.Outgoing.CorrelationID, m.CorrelationID())
 	require.Equal(t, []message.Win{
 		{LiveClaim: sale.LiveClaim{ShopperID: "a\n%b", ItemID: "shoe", OrderID: firstOrder, Quantity: 1}, Price: 9007199254740991 / 3},
 		{LiveClaim: sale.LiveClaim{ShopperID: "c", ItemID: "shoe", OrderID: firstOrder + 2, Quantity: 1}, Price: 9007199254740991 / 3},
@@ -31,7 +31,7 @@ func TestABatchRecordsExactlyItsWins(t *testing.T) {
 
 	entries, err := f.TakeOverdue(t.Context(), f.spec.ID, time.Now().Add(time.Minute), 10)
 	require.NoError(t, err)
-	require.Equal(t, []gate.Entry{decision.Entry}, entries)
+	require.Equal(t, []gate.Outgoing{decision.Outgoing}, entries)
 	require.Equal(t, int64(2), f.status().Backlog)
 	for range 2 {
 		require.NoError(t, f.Clear(t.Context(), []message.Message{m}))
@@ -46,7 +46,7 @@ func TestAMessageSaysWhetherItsBatchWaits(t *testing.T) {
 		batch := f.batch(strconv.FormatBool(waits))
 		batch.Waits = waits
 		decision, _ := f.decide(batch)
-		m, err := message.Decode(decision.Entry.Body)
+		m, err := message.Decode(decision.Outgoing.Body)
 		require.NoError(t, err)
 		require.Equal(t, waits, m.Waits)
 	}
@@ -75,7 +75,7 @@ func TestAReplayGetsTheFirstAnswers(t *testing.T) {
 	require.NoError(t, err)
 	again, _ := f.decide(batch)
 	require.Equal(t, first.Answers, again.Answers)
-	require.Equal(t, first.Entry, again.Entry)
+	require.Equal(t, first.Outgoing, again.Outgoing)
 	require.Zero(t, f.status().Items["shoe"].Taken)
 }
 

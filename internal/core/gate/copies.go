@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	checkCopiesScript = script("check_copies")
-	findEntriesScript = script("find_entries")
+	checkCopiesScript  = script("check_copies")
+	findMessagesScript = script("find_messages")
 )
 
 // AnswerWindow is how long a rebuild lets pass between closing a gate and
@@ -20,16 +20,16 @@ var (
 // open gate, it has done before the collecting began.
 const AnswerWindow = 250 * time.Millisecond
 
-// EntryCheck asks whether some entries are in an activity's outbox.
-type EntryCheck struct {
+// OutboxCheck asks whether some messages are in an activity's outbox.
+type OutboxCheck struct {
 	ActivityID     string
 	CorrelationIDs []string
 }
 
-// CheckedEntries answers an EntryCheck.
-type CheckedEntries struct {
+// CheckedOutbox answers an OutboxCheck.
+type CheckedOutbox struct {
 	// OpenEpoch is 0 unless the gate is open. An epoch is open on only one run
-	// of Redis, and never again after a loss, so an entry that was in the outbox
+	// of Redis, and never again after a loss, so a message that was in the outbox
 	// at this epoch can have left it only for the ledger.
 	OpenEpoch int64
 	Present   []bool
@@ -37,8 +37,8 @@ type CheckedEntries struct {
 	Err error
 }
 
-// CheckEntries answers the checks in one round trip.
-func (g *Gates) CheckEntries(ctx context.Context, checks []EntryCheck) []CheckedEntries {
+// CheckOutboxes answers the checks in one round trip.
+func (g *Gates) CheckOutboxes(ctx context.Context, checks []OutboxCheck) []CheckedOutbox {
 	calls := make([]call, len(checks))
 	for n, check := range checks {
 		calls[n].activityID = check.ActivityID
@@ -46,7 +46,7 @@ func (g *Gates) CheckEntries(ctx context.Context, checks []EntryCheck) []Checked
 			calls[n].args = append(calls[n].args, id)
 		}
 	}
-	answers := make([]CheckedEntries, len(checks))
+	answers := make([]CheckedOutbox, len(checks))
 	for n, command := range g.runAll(ctx, checkCopiesScript, calls) {
 		reply, err := command.StringSlice()
 		if err != nil {
@@ -61,26 +61,26 @@ func (g *Gates) CheckEntries(ctx context.Context, checks []EntryCheck) []Checked
 	return answers
 }
 
-// EntriesHolding returns the entries of the outbox that hold any of these
+// MessagesHolding returns the messages of the outbox that hold any of these
 // orders, which the gate named at that epoch. The ledger has the other orders.
 // It returns ErrNotOpen unless the gate is still open at that epoch.
-func (g *Gates) EntriesHolding(ctx context.Context, activityID string, epoch int64, orders []sale.OrderID) ([]Entry, error) {
+func (g *Gates) MessagesHolding(ctx context.Context, activityID string, epoch int64, orders []sale.OrderID) ([]Outgoing, error) {
 	names := make([]any, len(orders))
 	for n, order := range orders {
 		names[n] = message.CorrelationID(order)
 	}
-	reply, err := findEntriesScript.Run(ctx, g.redis, gateKeys(activityID), names...).StringSlice()
+	reply, err := findMessagesScript.Run(ctx, g.redis, gateKeys(activityID), names...).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("search the outbox of %s: %w", activityID, err)
 	}
 	if open := openEpoch(reply); open == 0 || open != epoch {
 		return nil, ErrNotOpen
 	}
-	var entries []Entry
+	var outbox []Outgoing
 	for at := 2; at < len(reply); at += 2 {
-		entries = append(entries, Entry{CorrelationID: reply[at], Body: reply[at+1]})
+		outbox = append(outbox, Outgoing{CorrelationID: reply[at], Body: reply[at+1]})
 	}
-	return entries, nil
+	return outbox, nil
 }
 
 // openEpoch reads a reply that starts with a gate's state and epoch.

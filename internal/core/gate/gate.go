@@ -11,6 +11,10 @@
 //	fs:{ID}:replies   hash   each node's last batch, for replays
 //	fs:{ID}:rate0, 1  hash   the rate limit, this second and the last
 //	fs:{ID}:captchas  zset   spent captchas
+//	fs:{ID}:entries   hash   each shopper's entries
+//	fs:{ID}:line      hash   the counts of each item's line
+//	fs:{ID}:line:…    list   those who wait for one quantity of an item, in order
+//	fs:{ID}:gone      zset   the places that entries have left
 //
 // The keys under fs:{.catalog}: hold what spans activities: the index that
 // nodes copy, the busy list, and the nodes' heartbeats and demand.
@@ -46,7 +50,10 @@ func gatePrefix(activityID string) string { return "fs:{" + activityID + "}:" }
 // gateKeys are in the order that the prelude names them.
 func gateKeys(activityID string) []string {
 	p := gatePrefix(activityID)
-	return []string{p + "gate", p + "holders", p + "outbox", p + "sent", p + "ids", p + "replies", p + "rate0", p + "rate1", p + "captchas"}
+	return []string{
+		p + "gate", p + "holders", p + "outbox", p + "sent", p + "ids", p + "replies", p + "rate0", p + "rate1", p + "captchas",
+		p + "line", p + "entries", p + "gone",
+	}
 }
 
 // The dot keeps the tag apart from every activity id.
@@ -68,7 +75,7 @@ var catalogKeys = []string{
 	catalogPrefix + "meta", keyIndex, catalogPrefix + "listings", keyStamps, keyBusy, catalogPrefix + "nodes", keyBarrier, keyDemand,
 }
 
-func script(name string) *redis.Script { return redis.NewScript(lua.Source(name)) }
+func script(names ...string) *redis.Script { return redis.NewScript(lua.Source(names...)) }
 
 // call is one run of a gate script.
 type call struct {
@@ -114,6 +121,18 @@ func (g *Gates) runAllChecked(ctx context.Context, script *redis.Script, calls [
 		}
 	}
 	return passed, err
+}
+
+// runGuarded runs a script that answers 0, and does nothing, unless the gate is as the caller expects.
+func (g *Gates) runGuarded(ctx context.Context, script *redis.Script, activityID string, args []any, otherwise error) error {
+	done, err := script.Run(ctx, g.redis, gateKeys(activityID), args...).Bool()
+	if err != nil {
+		return fmt.Errorf("gate %s: %w", activityID, err)
+	}
+	if !done {
+		return otherwise
+	}
+	return nil
 }
 
 func decodeReply[T any](command *redis.Cmd) (reply T, err error) {

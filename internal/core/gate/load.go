@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -78,27 +77,22 @@ func (l *Loader) LoadHolders(ctx context.Context, spec *sale.Spec, holders []sal
 			spec.HolderScope(h.ItemID)+":"+message.EscapeShopper(h.ShopperID),
 			h.OrderID.String()+" "+strconv.FormatInt(h.Quantity, 10)+" "+sale.JoinKey(h.ItemID, h.Key))
 	}
-	loaded, err := loadHoldersScript.Run(ctx, l.gates.redis, gateKeys(spec.ID), args...).Bool()
-	if err != nil {
-		return fmt.Errorf("load holders of %s: %w", spec.ID, err)
-	}
-	if !loaded {
-		return ErrTakenOver
-	}
-	return nil
+	return l.gates.runGuarded(ctx, loadHoldersScript, spec.ID, args, ErrTakenOver)
 }
 
 // Opening is what a gate opens with.
 type Opening struct {
 	Revision
 	Tallies map[string]sale.Tally
+	// Drawn says that the entries of its draw were loaded with their places.
+	Drawn bool
 }
 
 // Open returns the ids of the gates that it opened.
 func (l *Loader) Open(ctx context.Context, openings []Opening) ([]string, error) {
 	calls := make([]call, len(openings))
 	for n, o := range openings {
-		calls[n] = call{o.Spec.ID, []any{l.token, o.Epoch, o.encode(o.Tallies)}}
+		calls[n] = call{o.Spec.ID, []any{l.token, o.Epoch, o.encode(o.Tallies), flag(o.Drawn)}}
 	}
 	return l.gates.runAllChecked(ctx, openScript, calls)
 }

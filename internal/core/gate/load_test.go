@@ -82,7 +82,7 @@ func TestOverbookingWaitsUntilFreeWinsAreStored(t *testing.T) {
 	f.spec.Items[0].Price, f.spec.Items[0].Overbook = 100, 1
 	require.ErrorIs(t, f.revise(2, 1), gate.ErrNotOpen)
 
-	m, err := message.Decode(decision.Entry.Body)
+	m, err := message.Decode(decision.Outgoing.Body)
 	require.NoError(t, err)
 	require.NoError(t, f.Clear(t.Context(), []message.Message{m}))
 	require.NoError(t, f.revise(2, 1))

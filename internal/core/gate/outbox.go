@@ -20,18 +20,18 @@ var (
 	findQueuedScript  = script("find_queued")
 )
 
-// Entry is a message in the outbox.
-type Entry struct {
+// Outgoing is a message in the outbox.
+type Outgoing struct {
 	CorrelationID string
 	Body          string
 }
 
-// Message returns the entry as the publisher takes it.
-func (e Entry) Message() queue.Message {
-	return queue.Message{CorrelationID: e.CorrelationID, Body: []byte(e.Body), Claims: message.CountWins(e.Body)}
+// Message returns it as the publisher takes it.
+func (o Outgoing) Message() queue.Message {
+	return queue.Message{CorrelationID: o.CorrelationID, Body: []byte(o.Body), Claims: message.CountWins(o.Body)}
 }
 
-// WithOverdue returns those of the activities that have an entry which was last
+// WithOverdue returns those of the activities that have a message which was last
 // sent by the cutoff. It runs no script, as every node asks about every busy gate.
 func (g *Gates) WithOverdue(ctx context.Context, activityIDs []string, cutoff time.Time) (overdue []string) {
 	counts, pipe := make([]*redis.IntCmd, len(activityIDs)), g.redis.Pipeline()
@@ -47,18 +47,23 @@ func (g *Gates) WithOverdue(ctx context.Context, activityIDs []string, cutoff ti
 	return overdue
 }
 
-// TakeOverdue returns up to limit entries that were last sent by the cutoff,
+// TakeOverdue returns up to limit messages that were last sent by the cutoff,
 // and counts them as sent now.
-func (g *Gates) TakeOverdue(ctx context.Context, activityID string, cutoff time.Time, limit int) ([]Entry, error) {
+func (g *Gates) TakeOverdue(ctx context.Context, activityID string, cutoff time.Time, limit int) ([]Outgoing, error) {
 	reply, err := takeOverdueScript.Run(ctx, g.redis, gateKeys(activityID), cutoff.UnixMilli(), limit).StringSlice()
 	if err != nil {
-		return nil, fmt.Errorf("take overdue entries of %s: %w", activityID, err)
+		return nil, fmt.Errorf("take overdue messages of %s: %w", activityID, err)
 	}
-	entries := make([]Entry, len(reply)/2)
-	for n := range entries {
-		entries[n] = Entry{CorrelationID: reply[2*n], Body: reply[2*n+1]}
+	outbox := make([]Outgoing, len(reply)/2)
+	for n := range outbox {
+		outbox[n] = Outgoing{CorrelationID: reply[2*n], Body: reply[2*n+1]}
 	}
-	return entries, nil
+	return outbox, nil
+}
+
+// OutboxIDs names the messages that are in an activity's outbox now.
+func (g *Gates) OutboxIDs(ctx context.Context, activityID string) ([]string, error) {
+	return g.redis.ZRange(ctx, gatePrefix(activityID)+"ids", 0, -1).Result()
 }
 
 // Clear removes messages from the outbox. The ledger must have them.
@@ -121,7 +126,7 @@ func (g *Gates) NoteConsumed(ctx context.Context, publishedAt time.Time) error {
 }
 
 // ConsumedThrough returns the time of NoteConsumed. The queue keeps its order,
-// so an entry that was sent well before it, and is still here, has been lost.
+// so a message that was sent well before it, and is still here, has been lost.
 func (g *Gates) ConsumedThrough(ctx context.Context) (time.Time, error) {
 	ms, err := g.redis.Get(ctx, keyConsumed).Int64()
 	if errors.Is(err, redis.Nil) {

@@ -56,6 +56,10 @@ func revisionError(reply string) error {
 		return sale.BelowTaken(bound, taken)
 	case "dropped":
 		return sale.DroppedWithOrders(what)
+	case "draw":
+		return sale.ErrDrawFixed
+	case "earlier":
+		return sale.ErrStartEarlier
 	case "deleted":
 		return sale.ErrDeletedWithOrders
 	default:
@@ -105,10 +109,23 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 			"challenge": string(spec.Challenge),
 			"allowance": strconv.FormatInt(spec.MaxPerShopper, 10),
 			"pay_terms": fmt.Sprintf("%d %d", spec.PayWithinSeconds, spec.GraceSeconds),
+			"line":      encodeLine(spec),
 		},
 		Stock: stock, Counts: counts, Deleted: spec.Deleted,
 	})
 	return encoded
+}
+
+// encodeLine writes what read_line in line.lua reads.
+func encodeLine(spec *sale.Spec) string {
+	if !spec.KeepsLine() {
+		return ""
+	}
+	var opensMS int64
+	if spec.Draw != nil {
+		opensMS = spec.Draw.OpensAt.UnixMilli()
+	}
+	return fmt.Sprintf("%d %s %d %d", opensMS, flag(spec.Waitlist), cmp.Or(spec.OfferSeconds, spec.PayWithinSeconds), spec.GraceSeconds)
 }
 
 // itemRules are those that most items do without.

@@ -40,6 +40,8 @@ type Report struct {
 	// Backlog counts the claims in the outbox.
 	Backlog int64                 `json:"backlog"`
 	Items   map[string]ItemReport `json:"items"`
+	// Due says that a draw, or an entry that fits one of the items, is yet to be served.
+	Due bool `json:"due"`
 }
 
 // ItemReport is an item's counts, as if all its units were released. Wins counts every order ever won.
@@ -49,6 +51,8 @@ type ItemReport struct {
 	Taken     int64      `json:"taken"`
 	Sold      int64      `json:"sold"`
 	Wins      int64      `json:"wins"`
+	Entries   int64      `json:"entries"`
+	Waiting   int64      `json:"waiting"`
 	// News says that the script changed whether a claim can win, which other nodes should hear.
 	News bool `json:"news"`
 }
@@ -59,7 +63,10 @@ func (r Report) Stamp() sale.Stamp { return sale.Stamp{Epoch: r.Epoch, Version: 
 // Mark returns the availability of one reported item.
 func (r Report) Mark(activityID, itemID string) sale.Mark {
 	item := r.Items[itemID]
-	return sale.Mark{ActivityID: activityID, ItemID: itemID, Stamp: r.Stamp(), Available: item.Available, Taken: item.Taken, State: item.State}
+	return sale.Mark{
+		ActivityID: activityID, ItemID: itemID, Stamp: r.Stamp(),
+		Available: item.Available, Taken: item.Taken, Waiting: item.Waiting, State: item.State,
+	}
 }
 
 // News returns the marks of the items whose state the script changed.
@@ -76,7 +83,7 @@ func (r Report) News(activityID string) (marks []sale.Mark) {
 type Status struct {
 	Report
 	Holders int64 `json:"holders"`
-	// NowMS is Redis's clock. OldestID names the entry of the outbox that
+	// NowMS is Redis's clock. OldestID names the message of the outbox that
 	// was sent longest ago.
 	NowMS    int64  `json:"now"`
 	OldestID string `json:"oldest_id"`

@@ -137,10 +137,10 @@ func (h *history) claim() {
 	}
 	decision, _ := h.decide(batch)
 	require.Equal(h, want, decision.Answers)
-	if decision.Entry.Body == "" {
+	if decision.Outgoing.Body == "" {
 		return
 	}
-	m, err := message.Decode(decision.Entry.Body)
+	m, err := message.Decode(decision.Outgoing.Body)
 	require.NoError(h, err)
 	for n, win := range m.Wins {
 		item, _ := h.spec.Item(win.ItemID)

@@ -129,6 +129,9 @@ func (l *Ledger) Purge(ctx context.Context, deleted *Activity) error {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM demand WHERE activity_code = ?", deleted.Code); err != nil {
 			return err
 		}
+		if err := purgeDraw(ctx, tx, deleted); err != nil {
+			return err
+		}
 		if deleted.Source == sale.SourcePoll {
 			if err := purgePolled(ctx, tx, deleted); err != nil {
 				return err

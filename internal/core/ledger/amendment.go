@@ -18,6 +18,9 @@ type batches struct {
 	paymentReads batch.Lanes[string, sale.Payment]
 	looseReads   batch.Lanes[string, looseMatch]
 	titleReads   batch.Lanes[ItemKey, sale.Annotations]
+	drawReads    batch.Lanes[string, *Draw]
+	// outcomeReads has a lane for each activity.
+	outcomeReads batch.Lanes[*Draw, *Outcomes]
 }
 
 func (l *Ledger) connectBatches() {
@@ -26,6 +29,8 @@ func (l *Ledger) connectBatches() {
 	l.couponReads.Run = shareQuery(l.issuedCodes, errNoCoupon)
 	l.looseReads.Run = shareQuery(l.looseMatches, nil)
 	l.titleReads.Run = shareQuery(l.titlesByItem, nil)
+	l.drawReads.Run = shareQuery(l.drawsByActivity, ErrNoDraw)
+	l.outcomeReads.Run = l.readOutcomes
 	l.paymentReads.Run = shareQuery(func(ctx context.Context, ids []string) (map[string]sale.Payment, error) {
 		return paymentsByID(ctx, l.db, ids)
 	}, ErrNoPayment)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 
+	"flashsale/internal/core/message"
 	"flashsale/internal/core/sale"
 )
 
@@ -31,6 +33,60 @@ func (l *Ledger) SealedEntries(ctx context.Context, activityID string, after sal
 		return nil, fmt.Errorf("read a draw's entries: %w", err)
 	}
 	return entries, nil
+}
+
+// EntryFilter selects entries. An empty field filters nothing.
+type EntryFilter struct {
+	ActivityID, ItemID, ShopperID string
+	Status                        sale.EntryStatus
+	Descending                    bool
+}
+
+// EntryCursor is the last entry of a page, or zero before the first.
+type EntryCursor struct {
+	ActivityID string
+	ID         sale.EntryID
+}
+
+// Entries returns a page of stored entries, by activity and id.
+func (l *Ledger) Entries(ctx context.Context, filter EntryFilter, after EntryCursor, limit int) ([]sale.AdminEntry, error) {
+	status := "IF(status = 'waiting' AND (SELECT over_at FROM activities a WHERE a.id = activity_id) <= '" + now().Format(timeLayout) + "', 'lost', status)"
+	direction, beyond := "", ">"
+	if filter.Descending {
+		direction, beyond = " DESC", "<"
+	}
+	var where conditions
+	where.equal("activity_id", filter.ActivityID)
+	where.equal("item_id", filter.ItemID)
+	where.equal("shopper_id", filter.ShopperID)
+	where.equal(status, string(filter.Status))
+	if after.ID != 0 {
+		where.add("(activity_id = ? AND id "+beyond+" ? OR activity_id "+beyond+" ?)", after.ActivityID, int64(after.ID), after.ActivityID)
+	}
+	entries, err := collect(ctx, l.db, func(rows *sql.Rows) (e sale.AdminEntry, err error) {
+		err = rows.Scan(entryFields(&e)...)
+		return e, err
+	}, "SELECT "+strings.Replace(entryColumns, "status", status, 1)+" FROM entries WHERE "+where.String()+
+		" ORDER BY activity_id"+direction+", id"+direction+" LIMIT ?", append(where.args, limit)...)
+	if err != nil {
+		return nil, fmt.Errorf("list entries: %w", err)
+	}
+	return entries, nil
+}
+
+// storedChanges counts the changes of a message that the ledger has, or has later ones of.
+func (l *Ledger) storedChanges(ctx context.Context, m *message.Message) (count int, err error) {
+	in := &intake{known: map[sale.OrderID]sale.Order{}}
+	if err := in.readEntries(ctx, l.db, []message.Message{*m}); err != nil {
+		return 0, fmt.Errorf("seek the entries of a message: %w", err)
+	}
+	for n := range m.Entries {
+		change := &m.Entries[n]
+		if old := in.entries.read[entryKey{m.ActivityID, change.ID}]; old != nil && old.ShopperID == change.ShopperID && old.supersedes(m, change) {
+			count++
+		}
+	}
+	return count, nil
 }
 
 // EntryCounts holds the counts of entries, by activity and item.

@@ -42,7 +42,7 @@ type countKey struct {
 }
 
 // readEntries reads the entries that the messages change, and after a look all that they name.
-func (in *intake) readEntries(ctx context.Context, messages []message.Message) error {
+func (in *intake) readEntries(ctx context.Context, q querier, messages []message.Message) error {
 	e := &in.entries
 	*e = entryIntake{
 		read: map[entryKey]*entryRow{}, changed: map[entryKey]bool{}, counts: map[countKey]sale.EntryCount{},
@@ -66,7 +66,7 @@ func (in *intake) readEntries(ctx context.Context, messages []message.Message) e
 	}
 	for activityID, ids := range sought {
 		for chunk := range slices.Chunk(ids, maxRows) {
-			err := eachRow(ctx, in.tx, func(rows *sql.Rows) error {
+			err := eachRow(ctx, q, func(rows *sql.Rows) error {
 				var r entryRow
 				err := rows.Scan(append(entryFields(&r.AdminEntry), &r.place, &r.late, &r.epoch, &r.serial)...)
 				e.read[entryKey{activityID, r.ID}] = &r

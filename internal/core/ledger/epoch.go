@@ -127,6 +127,10 @@ func objection(ctx context.Context, q querier, a *Activity, tallies map[string]s
 	if next == nil {
 		return nil, nil
 	}
+	// A draw that the edit adds may be where the entries came from.
+	if err := sale.CheckDraw(a.Spec, next, tallies); err != nil && a.Spec.Draw != nil {
+		return asRefusal(err), nil
+	}
 	if err := sale.CheckOrders(next, tallies); err != nil || !sale.HasOrders(tallies) {
 		return asRefusal(err), nil
 	}

@@ -74,21 +74,10 @@ func eachHolder(ctx context.Context, q querier, activityID string, tallies map[s
 	if !sale.HasOrders(tallies) {
 		return nil
 	}
-	chunk := make([]sale.LiveClaim, 0, size)
-	err := eachRow(ctx, q, func(rows *sql.Rows) (err error) {
-		var h sale.LiveClaim
+	return inChunks(ctx, q, size, func(rows *sql.Rows) (h sale.LiveClaim, err error) {
 		var slot string
-		if err := rows.Scan((*int64)(&h.OrderID), &h.ItemID, &h.ShopperID, &h.Quantity, &slot); err != nil {
-			return err
-		}
+		err = rows.Scan((*int64)(&h.OrderID), &h.ItemID, &h.ShopperID, &h.Quantity, &slot)
 		_, h.Key = sale.CutKey(slot)
-		if chunk = append(chunk, h); len(chunk) == size {
-			err, chunk = visit(chunk), chunk[:0]
-		}
-		return err
-	}, "SELECT id, item_id, shopper_id, quantity, slot FROM orders WHERE activity_id = ? AND slot IS NOT NULL", activityID)
-	if err != nil || len(chunk) == 0 {
-		return err
-	}
-	return visit(chunk)
+		return h, err
+	}, visit, "SELECT id, item_id, shopper_id, quantity, slot FROM orders WHERE activity_id = ? AND slot IS NOT NULL", activityID)
 }

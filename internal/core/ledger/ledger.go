@@ -162,6 +162,22 @@ func collect[T any](ctx context.Context, q querier, scan func(*sql.Rows) (T, err
 	return all, err
 }
 
+// inChunks passes what scan makes of a query's rows to visit, up to size at a time. It reuses the slice.
+func inChunks[T any](ctx context.Context, q querier, size int, scan func(*sql.Rows) (T, error), visit func([]T) error, query string, args ...any) error {
+	chunk := make([]T, 0, size)
+	err := eachRow(ctx, q, func(rows *sql.Rows) error {
+		one, err := scan(rows)
+		if chunk = append(chunk, one); err == nil && len(chunk) == size {
+			err, chunk = visit(chunk), chunk[:0]
+		}
+		return err
+	}, query, args...)
+	if err != nil || len(chunk) == 0 {
+		return err
+	}
+	return visit(chunk)
+}
+
 func scanValue[T any](rows *sql.Rows) (value T, err error) {
 	err = rows.Scan(&value)
 	return value, err

@@ -162,7 +162,7 @@ func (l *Ledger) Discard(ctx context.Context, id int64, force bool) (Parked, err
 	case unreadable != nil && !force:
 		return parked, sale.Errorf(sale.CodeConflict, "the message may hold wins, and can only be discarded by force: %v", unreadable)
 	case wins > 0 && !force:
-		return parked, sale.Errorf(sale.CodeConflict, "the message holds wins that are not stored (%d); mend the cause and replay it", wins)
+		return parked, sale.Errorf(sale.CodeConflict, "the message holds wins or entries that are not stored (%d); mend the cause and replay it", wins)
 	}
 	return parked, l.post(ctx, []string{m.ActivityID}, func(p *posting) error {
 		if b := p.books[m.ActivityID]; b != nil {
@@ -172,9 +172,13 @@ func (l *Ledger) Discard(ctx context.Context, id int64, force bool) (Parked, err
 	})
 }
 
-// Unstored counts the wins of a message that are not orders, by id and content.
+// Unstored counts the wins of a message that are not orders, by id and content, and its changes of entries that are not made.
 func (l *Ledger) Unstored(ctx context.Context, m message.Message) (int, error) {
-	count := len(m.Wins)
+	changes, err := l.storedChanges(ctx, &m)
+	if err != nil {
+		return 0, err
+	}
+	count := m.Len() - changes
 	for wins := range slices.Chunk(m.Wins, maxRows) {
 		ids := make([]sale.OrderID, len(wins))
 		for n, win := range wins {

@@ -67,7 +67,7 @@ func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirs
 		if err := in.readHolders(ctx, messages); err != nil {
 			return err
 		}
-		if err := in.readEntries(ctx, messages); err != nil {
+		if err := in.readEntries(ctx, p.tx, messages); err != nil {
 			return err
 		}
 		for n, m := range messages {

@@ -159,13 +159,15 @@ func (s *Spec) Visible(now time.Time) bool {
 	return s.VisibleFrom == nil || !now.Before(*s.VisibleFrom)
 }
 
-// Phase is the activity's state: upcoming, early_access, open, paused or ended.
+// Phase is the activity's state: upcoming, entering, early_access, open, paused or ended.
 func (s *Spec) Phase(now time.Time) State {
 	switch {
 	case s.EndedAt != nil || !now.Before(s.EndsAt):
 		return StateEnded
 	case s.Paused || s.Disabled():
 		return StatePaused
+	case s.Entering(now):
+		return StateEntering
 	case now.Before(s.SellsFrom()):
 		return StateUpcoming
 	case now.Before(s.StartsAt):
@@ -183,7 +185,7 @@ func (s *Spec) ItemState(item Item, stock State, now time.Time) State {
 		return StateEnded
 	case s.ItemPaused(item):
 		return StatePaused
-	case phase == StateUpcoming || stock == StateOpen:
+	case phase == StateUpcoming || phase == StateEntering || stock == StateOpen:
 		return phase
 	default:
 		return stock

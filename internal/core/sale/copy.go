@@ -41,6 +41,9 @@ func (d *Definition) times() []*time.Time {
 	if d.EarlyAccess != nil {
 		times = append(times, &d.EarlyAccess.StartsAt)
 	}
+	if d.Draw != nil {
+		times = append(times, &d.Draw.OpensAt)
+	}
 	for _, item := range d.Items {
 		for n := range item.Releases {
 			times = append(times, &item.Releases[n].At)

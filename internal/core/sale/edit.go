@@ -9,16 +9,16 @@ import (
 // The refusals of an edit that the orders forbid, whoever finds them.
 
 // ErrDeletedWithOrders refuses to delete an activity that has orders.
-var ErrDeletedWithOrders = Errorf(CodeConflict, "the activity has orders, so it cannot be deleted; end it instead")
+var ErrDeletedWithOrders = Errorf(CodeConflict, "the activity has orders or entries, so it cannot be deleted; end it instead")
 
 // DroppedWithOrders refuses to drop an item that has orders.
 func DroppedWithOrders(itemID string) error {
-	return Errorf(CodeConflict, "item %s has orders, so it cannot be dropped; pause it instead", itemID)
+	return Errorf(CodeConflict, "item %s has orders or entries, so it cannot be dropped; pause it instead", itemID)
 }
 
 // FixedByOrders refuses to change what the orders depend on.
 func FixedByOrders(what string) error {
-	return Errorf(CodeConflict, "%s cannot change once the activity has orders", what)
+	return Errorf(CodeConflict, "%s cannot change once the activity has orders or entries", what)
 }
 
 // BelowTaken refuses to lower the named bound below what is held or sold.
@@ -29,7 +29,7 @@ func BelowTaken(bound string, taken int64) error {
 // CheckEdit says why orders with those tallies forbid an edit, or returns nil.
 // It decides as the gate does, which also knows the wins that are not stored yet.
 func CheckEdit(current, next *Spec, tallies map[string]Tally) error {
-	if err := cmp.Or(checkKept(next, tallies), checkFixed(current, next, tallies)); err != nil {
+	if err := cmp.Or(CheckDraw(current, next, tallies), checkKept(next, tallies), checkFixed(current, next, tallies)); err != nil {
 		return err
 	}
 	before := NewStock(&current.Definition, tallies)
@@ -56,7 +56,7 @@ func checkKept(next *Spec, tallies map[string]Tally) error {
 	items := next.itemsByID()
 	for _, id := range slices.Sorted(maps.Keys(tallies)) {
 		switch _, kept := items[id]; {
-		case tallies[id].Orders == 0:
+		case !tallies[id].Used():
 		case next.Deleted:
 			return ErrDeletedWithOrders
 		case !kept:
@@ -68,7 +68,7 @@ func checkKept(next *Spec, tallies map[string]Tally) error {
 
 func checkFixed(current, next *Spec, tallies map[string]Tally) error {
 	switch {
-	case !HasOrders(tallies):
+	case !HasOrders(tallies) && !HasEntries(tallies):
 		return nil
 	case next.LimitScope != current.LimitScope:
 		return FixedByOrders("limit_scope")
@@ -95,6 +95,11 @@ func checkFixed(current, next *Spec, tallies map[string]Tally) error {
 // HasOrders reports whether any of the tallies counts an order.
 func HasOrders(tallies map[string]Tally) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(tallies)), func(t Tally) bool { return t.Orders > 0 })
+}
+
+// HasEntries reports whether any of the tallies counts an entry.
+func HasEntries(tallies map[string]Tally) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(tallies)), func(t Tally) bool { return t.Entries > 0 })
 }
 
 func (d *Definition) itemsByID() map[string]Item {

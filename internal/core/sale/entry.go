@@ -2,6 +2,13 @@ package sale
 
 import "time"
 
+// The limits of a line. The gate keeps a queue for each quantity, and a shopper's entries in one value.
+const (
+	MaxEntries        = 5_000_000
+	MaxShopperEntries = 200
+	MaxEntryQuantity  = 100
+)
+
 // EntryID is a snowflake id, from the same source as those of orders.
 type EntryID int64
 
@@ -72,6 +79,12 @@ type Entry struct {
 type ShopEntry struct {
 	Entry
 	Position *int64 `json:"position"`
+}
+
+// Waiter is an entry in a line, as a gate finds it.
+type Waiter struct {
+	ID        EntryID
+	ShopperID string
 }
 
 // AdminEntry is an entry as the ledger has it.

@@ -12,6 +12,7 @@ const (
 	EventCouponReleased  EventType = "coupon.released"
 	EventCouponsVoided   EventType = "coupons.voided"
 	EventCouponsExtended EventType = "coupons.extended"
+	EventDrawCompleted   EventType = "draw.completed"
 )
 
 // OrderEvent is the type of the event for an order entering a status.

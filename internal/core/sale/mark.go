@@ -6,6 +6,8 @@ type State string
 // The states.
 const (
 	StateUpcoming        State = "upcoming"
+	StateEntering        State = "entering"
+	StateDrawing         State = "drawing"
 	StateEarlyAccess     State = "early_access"
 	StateOpen            State = "open"
 	StateBetweenReleases State = "between_releases"
@@ -37,6 +39,8 @@ type Mark struct {
 	Available  int64
 	// Taken counts the item's own units that are held or sold.
 	Taken int64
-	// State is open, all_held or sold_out.
+	// Waiting is the length of its line.
+	Waiting int64
+	// State is open, all_held or sold_out; or drawing, until a draw has been served.
 	State State
 }

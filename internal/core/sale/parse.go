@@ -11,7 +11,7 @@ import (
 // Fields that the admin's GET adds, and that may therefore be sent back.
 var (
 	readOnlyActivityFields = []string{"state", "paused", "ended_at", "archived_at", "source", "revision", "has_orders", "warnings"}
-	readOnlyItemFields     = []string{"state", "paused", "available", "held", "sold", "next_release_at", "unused_codes"}
+	readOnlyItemFields     = []string{"state", "paused", "available", "held", "sold", "next_release_at", "unused_codes", "waiting", "entries"}
 )
 
 // ParseDefinition reads an activity from JSON, refusing unknown fields, and
@@ -23,7 +23,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 		return d, Invalid("body", "must be UTF-8")
 	}
 	var items, pools []json.RawMessage
-	var audience, earlyAccess json.RawMessage
+	var audience, earlyAccess, draw json.RawMessage
 	o := openObject("", bytes.TrimPrefix(document, []byte("\ufeff")))
 	optional(o, "id", &d.ID)
 	required(o, "title", &d.Title)
@@ -42,6 +42,11 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	optional(o, "pools", &pools)
 	optional(o, "audience", &audience)
 	optional(o, "early_access", &earlyAccess)
+	optional(o, "draw", &draw)
+	optional(o, "waitlist", &d.Waitlist)
+	if optional(o, "offer_seconds", &d.OfferSeconds) && d.OfferSeconds == 0 {
+		o.fail("offer_seconds", "must be at least 1; leave it out for pay_within_seconds")
+	}
 	required(o, "items", &items)
 	if err := o.close(readOnlyActivityFields); err != nil {
 		return d, err
@@ -49,10 +54,11 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	if id != "" && d.ID != id {
 		return d, Invalid("id", "must be %q, as in the URL", id)
 	}
-	var errs [3]error
+	var errs [4]error
 	d.Pools, errs[0] = parsePools(pools)
 	d.Audience, errs[1] = parseAudience("", audience)
 	d.EarlyAccess, errs[2] = parseEarlyAccess(earlyAccess)
+	d.Draw, errs[3] = parseDraw(draw)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return d, err
 	}

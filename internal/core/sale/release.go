@@ -63,7 +63,7 @@ func (r *Round) Narrow(mark Mark) Mark {
 		return mark
 	}
 	room := max(r.released-mark.Taken, 0)
-	if mark.Available = min(mark.Available, room); room == 0 {
+	if mark.Available = min(mark.Available, room); room == 0 && mark.State != StateDrawing {
 		mark.State = StateBetweenReleases
 	}
 	return mark

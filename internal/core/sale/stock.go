@@ -45,7 +45,11 @@ type Tally struct {
 	Orders  int64
 	Version int64
 	Codes   CodeTally
+	Entries int64
 }
+
+// Used reports whether the item has ever had an order or an entry.
+func (t Tally) Used() bool { return t.Orders > 0 || t.Entries > 0 }
 
 // Taken counts the units that are held or sold.
 func (t Tally) Taken() int64 { return t.Held + t.Sold }

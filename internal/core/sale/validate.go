@@ -126,6 +126,7 @@ func (h *Header) normalize() error {
 		h.normalizePools(),
 		normalizeAudience("", &h.Audience),
 		h.normalizeEarlyAccess(),
+		h.normalizeLine(),
 	)
 }
 

@@ -21,7 +21,7 @@ type AdminActivity struct {
 	ArchivedAt *time.Time  `json:"archived_at,omitempty"`
 	Source     Source      `json:"source"`
 	Revision   int64       `json:"revision"`
-	// HasOrders counts ended ones too. Only an activity without any can be deleted.
+	// HasOrders counts ended ones too, and entries. Only an activity without any can be deleted.
 	HasOrders bool `json:"has_orders"`
 	// Upstream is left out for a pushed activity.
 	Upstream *Upstream `json:"upstream,omitempty"`
@@ -36,6 +36,9 @@ type AdminItem struct {
 	Paused        bool       `json:"paused"`
 	// UnusedCodes is set for a coupon with the shop's own codes.
 	UnusedCodes *int64 `json:"unused_codes,omitempty"`
+	// Waiting is left out where there is no line, here and for shoppers.
+	Waiting *int64      `json:"waiting,omitempty"`
+	Entries EntryCounts `json:"entries,omitempty"`
 }
 
 // Definition drops what the server added.
@@ -73,9 +76,12 @@ type ShopItem struct {
 	State         State      `json:"state"`
 	ClaimURL      string     `json:"claim_url,omitempty"`
 	ClaimCode     string     `json:"claim_code,omitempty"`
+	// EntryURL is set while the item takes entries.
+	EntryURL string `json:"entry_url,omitempty"`
+	Waiting  *int64 `json:"waiting,omitempty"`
 }
 
-// Audit is the verdict on the five promises.
+// Audit is the verdict on the promises.
 type Audit struct {
 	// OK says that there is no problem, and that Redis and MySQL take writes.
 	OK bool `json:"ok"`
@@ -113,16 +119,18 @@ type Problem struct {
 	RejectedOrders []OrderID `json:"rejected_order_ids,omitempty"`
 }
 
-// Promise names one of the five promises.
+// Promise names one of the promises.
 type Promise string
 
 // The promises.
 const (
-	NoOversell     Promise = "no_oversell"
-	NoUndersell    Promise = "no_undersell"
-	WinKept        Promise = "win_kept"
-	OneLiveOrder   Promise = "one_live_order"
-	NoMoneyDropped Promise = "no_money_dropped"
+	NoOversell       Promise = "no_oversell"
+	NoUndersell      Promise = "no_undersell"
+	WinKept          Promise = "win_kept"
+	OneLiveOrder     Promise = "one_live_order"
+	NoMoneyDropped   Promise = "no_money_dropped"
+	EntryKept        Promise = "entry_kept"
+	NobodyPassedOver Promise = "nobody_passed_over"
 )
 
 // DeadLetter is a message that could not be stored.

@@ -21,6 +21,7 @@ const (
 	WarnCouponRemoved          WarningCode = "coupon_removed"
 	WarnIssuedCouponsUnchanged WarningCode = "issued_coupons_unchanged"
 	WarnItemWithdrawn          WarningCode = "item_withdrawn"
+	WarnDrawWithAccounts       WarningCode = "draw_with_accounts"
 
 	WarnIgnoredField    WarningCode = "ignored_field"
 	WarnIgnoredColumn   WarningCode = "ignored_column"

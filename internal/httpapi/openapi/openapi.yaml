@@ -18,6 +18,7 @@ servers:
 tags:
   - {name: racing, description: Shoppers read activities and claim items.}
   - {name: orders, description: A shopper's own orders.}
+  - {name: draws, description: Anyone checks a draw. The sums are in docs/draws.md.}
   - {name: accounts, description: "Built-in accounts, with `--accounts` or `--demo`."}
   - {name: payments, description: The shop's payment notices and the refunds that it owes.}
   - {name: catalog, description: Admins define and steer activities.}
@@ -118,6 +119,65 @@ paths:
         "404": *notFound
         "503": *unavailable
         default: *problem
+  /api/v1/activities/{id}/items/{item}/entries:
+    parameters: [*activityParameter, {name: item, in: path, required: true, schema: {$ref: "#/components/schemas/ItemID"}}]
+    post:
+      operationId: enter
+      tags: [racing]
+      summary: Enter an item's draw, or join its waiting list
+      description: Post to the item's `entry_url`, for at most 100 units. Entering again is safe.
+      security: *shopper
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Claim"}}}
+      responses:
+        "202":
+          description: Entered. The entry will be stored under this id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Entered"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "403": {description: "`not_eligible` (with `reason`) or `captcha_failed`.", content: *problemContent}
+        "404": *notFound
+        "409":
+          description: |
+            `already_entered` (with `entry_id`), `entries_closed`, `in_stock`, `already_claimed`, `limit_reached`,
+            `price_changed`, `not_started`, `ended` or `paused`.
+          content: *problemContent
+        "429": *rateLimited
+        "503": *unavailable
+        default: *problem
+  /api/v1/activities/{id}/entries:
+    parameters: *activityID
+    get:
+      operationId: listOwnEntries
+      tags: [racing]
+      summary: List the caller's entries, from their 202 on
+      security: *shopper
+      parameters: *paging
+      responses:
+        "200":
+          description: The entries.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ShopEntryPage"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "503": *unavailable
+        default: *problem
+  /api/v1/activities/{id}/entries/{entry_id}/withdraw:
+    parameters: [*activityParameter, {name: entry_id, in: path, required: true, schema: {type: string}}]
+    post:
+      operationId: withdraw
+      tags: [racing]
+      summary: Leave a line
+      description: Repeating it is safe. Entering again before the draw's start revives the same `entry_id`.
+      security: *shopper
+      responses:
+        "200":
+          description: The entry.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ShopEntry"}}}
+        "401": *unauthorized
+        "404": *notFound
+        "409": {description: "`conflict`: it has won or was skipped. `ended`: the sale is over.", content: *problemContent}
+        "503": *unavailable
+        default: *problem
   /api/v1/activities/{id}/eligibility:
     parameters: *activityID
     get:
@@ -209,6 +269,47 @@ paths:
           description: The order is queued or has ended.
           content: *problemContent
         default: *problem
+
+  /api/v1/draws/{id}:
+    parameters: *activityID
+    get:
+      operationId: getDraw
+      tags: [draws]
+      summary: Read the record of an activity's draw, also after archiving
+      security: []
+      responses:
+        "200":
+          description: The record. Admins see no more.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DrawRecord"}}}
+        "404": *notFound
+        default: *problem
+  /api/v1/draws/{id}/entries:
+    parameters: *activityID
+    get:
+      operationId: getDrawEntries
+      tags: [draws]
+      summary: Download the sealed list
+      description: "`ENTRY_ID,ITEM_ID,QUANTITY` by ascending id. The text never changes."
+      security: []
+      responses: &drawListResponses
+        "200":
+          description: A line for each entry. A failure aborts the transfer.
+          content: {text/plain: {schema: {type: string}}}
+        "404": *notFound
+        "409":
+          description: "`conflict`: the draw has not come that far."
+          content: *problemContent
+        "503": *unavailable
+        default: *problem
+  /api/v1/draws/{id}/results:
+    parameters: *activityID
+    get:
+      operationId: getDrawResults
+      tags: [draws]
+      summary: Download what has become of the drawn entries
+      description: "`ENTRY_ID,STATUS,REASON` in the drawn order. Only `skipped` has a reason."
+      security: []
+      responses: *drawListResponses
 
   /api/v1/shop:
     get:
@@ -641,8 +742,8 @@ paths:
         - *statusFilter
         - *paymentFilter
         - *search
-        - {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx], default: jsonl}}
-      responses:
+        - &exportFormat {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx], default: jsonl}}
+      responses: &exportResponses
         "200":
           description: The file.
           content:
@@ -652,6 +753,32 @@ paths:
         "400": *invalid
         "401": *unauthorized
         default: *problem
+  /admin/v1/entries:
+    get:
+      operationId: listEntries
+      tags: [ledger]
+      summary: List stored entries, by activity and id
+      parameters:
+        - *activityFilter
+        - *shopperFilter
+        - &itemFilter {name: item, in: query, schema: {type: string}}
+        - &entryStatusFilter {name: status, in: query, schema: {$ref: "#/components/schemas/EntryStatus"}}
+        - *cursor
+        - *limit
+        - *direction
+      responses:
+        "200":
+          description: One page of entries.
+          content: {application/json: {schema: {$ref: "#/components/schemas/AdminEntryPage"}}}
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/entries/export:
+    get:
+      operationId: exportEntries
+      tags: [ledger]
+      summary: Download entries, as orders are
+      parameters: [*activityFilter, *shopperFilter, *itemFilter, *entryStatusFilter, *exportFormat]
+      responses: *exportResponses
   /admin/v1/orders/{id}:
     parameters: *orderID
     get:
@@ -1063,7 +1190,8 @@ components:
     OrderID: {type: string, pattern: "^[1-9][0-9]*$", description: Too large for a JavaScript number.}
     ShopperID: {type: string, minLength: 1, maxLength: 128, description: 1 to 128 bytes of UTF-8.}
     Money: {type: integer, format: int64, minimum: 0, description: In the currency's minor unit.}
-    State: {type: string, enum: [upcoming, early_access, open, between_releases, all_held, sold_out, paused, ended]}
+    State: {type: string, enum: [upcoming, entering, drawing, early_access, open, between_releases, all_held, sold_out, paused, ended]}
+    EntryStatus: {type: string, enum: [waiting, won, withdrawn, skipped, lost]}
     Status: {type: string, enum: [queued, unpaid, confirmed, cancelled, expired, refunded, rejected]}
 
     Problem:
@@ -1078,12 +1206,13 @@ components:
           enum: [invalid, unauthorized, forbidden, not_found, method_not_allowed, too_large, rate_limited, unavailable,
             internal, conflict, precondition_failed, stock_below_taken, sold_out, insufficient_stock, already_claimed,
             limit_reached, price_changed, not_started, ended, paused, wrong_code, captcha_failed, order_queued, already_redeemed,
-            coupon_expired, coupon_void, below_min_spend, wrong_shopper, not_eligible]
+            coupon_expired, coupon_void, below_min_spend, wrong_shopper, not_eligible, already_entered, entries_closed, in_stock]
         detail: *text
         state: &state {$ref: "#/components/schemas/State"}
         reason: &exclusion {type: string, enum: [blocked, audience], description: Why a shopper is not eligible.}
         remaining: {type: integer, minimum: 0, description: "With `limit_reached`, how many more units of the item the shopper may take."}
         order_id: {type: string, description: "The order that stands in the way. For a reused `payment_id`, as its first notice gave it."}
+        entry_id: {type: string, description: "With `already_entered`, the entry that waits."}
         errors:
           type: array
           description: The bad cells of an import.
@@ -1177,6 +1306,13 @@ components:
           description: Lets an audience claim before the start, with a `claim_url` of its own.
           required: [starts_at, audience]
           properties: {starts_at: *time, audience: *audience}
+        draw:
+          type: object
+          description: Takes entries from `opens_at` until `starts_at`, and then draws them. Not with `early_access`.
+          required: [opens_at]
+          properties: {opens_at: *time}
+        waitlist: {type: boolean, default: false, description: "From the start on, shoppers may wait for an item that cannot serve their claim."}
+        offer_seconds: {type: integer, minimum: 1, description: Time to pay for an order from the line. The default is `pay_within_seconds`.}
         pools:
           type: array
           maxItems: 1000
@@ -1205,6 +1341,11 @@ components:
         state: *state
         paused: &flag {type: boolean}
         unused_codes: {<<: *count, description: Of a coupon whose `codes` is `own`.}
+        waiting: &waiting {<<: *count, description: "The length of its line, if the activity has lines."}
+        entries:
+          type: object
+          description: The stored entries, and the units that they ask for, by status.
+          additionalProperties: {type: object, required: [count, units], properties: {count: *count, units: *count}}
     AdminActivity: &adminActivitySchema
       type: object
       required: [id, title, starts_at, ends_at, currency, pay_within_seconds, grace_seconds, limit_scope, challenge,
@@ -1241,6 +1382,32 @@ components:
         code: *text
         activity_id: *text
         detail: *text
+    DrawRecord:
+      type: object
+      description: A field is absent until its time.
+      required: [activity_id, state, commitment, beacon]
+      properties:
+        activity_id: *id
+        state: {type: string, enum: [entering, sealed, drawn]}
+        commitment: &sha256 {type: string, pattern: "^[0-9a-f]{64}$"}
+        entries: *count
+        entries_sha256: *sha256
+        sealed_at: *time
+        secret: *sha256
+        seed: *sha256
+        drawn_at: *time
+        delay: {type: string, description: "How the beacon holds the draw up, while it does."}
+        beacon:
+          type: object
+          nullable: true
+          required: [chain]
+          properties:
+            chain: {type: string, description: "The chain's hash. Empty while neither the beacon nor its address has told it."}
+            info: {type: object, additionalProperties: true, description: "What that is the hash of, as drand's `/info` gives it."}
+            round: *count
+            due_at: *time
+            signature: *text
+            randomness: {<<: *sha256, description: The hash of the signature's bytes.}
     Demand:
       type: object
       required: [activity_id, items, total]
@@ -1284,6 +1451,8 @@ components:
         state: *state
         claim_url: {type: string, description: "The path to post a claim to, from the start or early access on."}
         claim_code: {type: string, description: "The last part of `claim_url`, for a client that builds the path itself."}
+        entry_url: {type: string, description: "The path to post an entry to, while the item takes entries."}
+        waiting: *waiting
     ShopActivity:
       type: object
       required: [id, title, starts_at, ends_at, currency, pay_within_seconds, limit_scope, challenge, items, item_count, state, server_time]
@@ -1344,6 +1513,34 @@ components:
         item_id: *itemID
         order_id: *orderIDValue
         quantity: *count
+    Entered:
+      type: object
+      required: [entry_id, status]
+      properties:
+        entry_id: *text
+        status: {type: string, enum: [waiting]}
+    ShopEntry:
+      type: object
+      required: [entry_id, item_id, quantity, price, status, reason, order_id, position]
+      properties:
+        <<: &entryFields
+          entry_id: *text
+          item_id: *itemID
+          quantity: *count
+          price: {<<: *count, description: "That of a unit when the shopper entered, which is the one they would pay."}
+          status: {$ref: "#/components/schemas/EntryStatus"}
+          reason: {type: string, nullable: true, description: "Why it was skipped: `blocked` or `limit_reached`."}
+          order_id: {type: string, nullable: true, description: Once it has won.}
+        position: {type: integer, minimum: 1, nullable: true, description: "In the item's line. Null before the draw, and once it waits no more."}
+    AdminEntry:
+      type: object
+      required: [entry_id, item_id, quantity, price, status, reason, order_id, activity_id, shopper_id, entered_at, in_draw]
+      properties:
+        <<: *entryFields
+        activity_id: *id
+        shopper_id: *text
+        entered_at: *time
+        in_draw: {<<: *flag, description: "It is on the draw's sealed list, or will be."}
     Eligibility:
       type: object
       required: [early_access, items]
@@ -1583,7 +1780,7 @@ components:
         type:
           type: string
           enum: [order.unpaid, order.confirmed, order.cancelled, order.expired, order.refunded, order.rejected,
-            payment.refund_due, coupon.redeemed, coupon.released, coupons.voided, coupons.extended]
+            payment.refund_due, coupon.redeemed, coupon.released, coupons.voided, coupons.extended, draw.completed]
         at: *time
         order:
           type: object
@@ -1613,7 +1810,7 @@ components:
             type: object
             required: [promise, detail]
             properties:
-              promise: {type: string, enum: [no_oversell, no_undersell, win_kept, one_live_order, no_money_dropped]}
+              promise: {type: string, enum: [no_oversell, no_undersell, win_kept, one_live_order, no_money_dropped, entry_kept, nobody_passed_over]}
               activity_id: *text
               item_id: *text
               detail: *text
@@ -1726,6 +1923,12 @@ components:
     LiveClaimPage:
       <<: *page
       properties: {data: {type: array, items: {$ref: "#/components/schemas/LiveClaim"}}, next: *next}
+    ShopEntryPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/ShopEntry"}}, next: *next}
+    AdminEntryPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/AdminEntry"}}, next: *next}
     OrderPage:
       <<: *page
       properties: {data: {type: array, items: {$ref: "#/components/schemas/Order"}}, next: *next}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"database/sql/driver"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -132,11 +133,14 @@ func (k *Lock) Go(work func()) { k.running.Go(work) }
 func (k *Lock) Queue(work func()) {
 	k.Go(work)
 	k.queued++
+	var database string
+	require.NoError(k.t, k.DB.QueryRowContext(k.t.Context(), "SELECT DATABASE()").Scan(&database))
+	// The process list shows a statement before it is in the lock's queue, and innodb_trx is stale while it is polled.
+	waits := regexp.MustCompile("TRX HAS BEEN WAITING.*\n.*`" + database + "`")
 	stacktest.Eventually(k.t, "a wait for the lock", func() bool {
-		var waiting int
-		require.NoError(k.t, k.DB.QueryRowContext(k.t.Context(), `SELECT COUNT(*) FROM information_schema.processlist
-			WHERE db = DATABASE() AND info LIKE '%FOR UPDATE'`).Scan(&waiting))
-		return waiting == k.queued
+		var status string
+		require.NoError(k.t, k.DB.QueryRowContext(k.t.Context(), "SHOW ENGINE INNODB STATUS").Scan(new(string), new(string), &status))
+		return len(waits.FindAllString(status, -1)) == k.queued
 	})
 }
 

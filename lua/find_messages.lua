@@ -1,8 +1,8 @@
--- Finds the entries of the outbox that hold some orders. An entry is named for
+-- Finds the messages of the outbox that hold some orders. A message is named for
 -- its worker and last order, so only the next one by name can hold an order.
 --
--- ARGV: for each order, the name that an entry ending with it would have.
--- Returns {gate state, epoch, then correlation id and message for each entry}.
+-- ARGV: for each order, the name that a message ending with it would have.
+-- Returns {gate state, epoch, then the correlation id and the text of each}.
 
 local gate = read_gate()
 local reply, messages, found = {gate.state, int(gate.epoch)}, {}, {}
