@@ -50,7 +50,7 @@ func TestACouponFromTheFormThroughTheShopToItsVoiding(t *testing.T) {
 }
 
 func TestOwnCodesAreUploadedInParts(t *testing.T) {
-	const codes = 20_010 // More than one part.
+	const codes = 20_110 // The top of the file, a whole part, and a little.
 	c := harness.Shared(t)
 	id := c.Put(t, harness.Activity(t, harness.Coupon("c", 10))).ID
 	p := openEditor(t, c, id)
@@ -61,14 +61,14 @@ func TestOwnCodesAreUploadedInParts(t *testing.T) {
 	p.see(".notice", "There are no unused codes")
 
 	var file strings.Builder
-	file.WriteString("\ufeffNote;Discount code\r\n")
+	file.WriteString("\ufeffSpring export\r\nNote;Discount code*\r\n")
 	for n := range codes {
 		fmt.Fprintf(&file, "5\" shoes;%s-%d\r\n", id[len(id)-10:], n)
 	}
 	p.upload(file.String() + "too long;" + strings.Repeat("X", 500) + "\r\n")
-	assert.Regexp(t, fmt.Sprintf(`(?s)row %d\b.*Codes added: 19,999\.`, codes+2), p.see(".notice.error", "Choose the file again"))
+	assert.Regexp(t, fmt.Sprintf(`(?s)row %d\b.*Codes added: 20,098\.`, codes+3), p.see(".notice.error", "Choose the file again"))
 	p.upload(file.String())
-	p.see("progress[value='1'] + .success", "Codes added: 11. Known already: 19,999.")
-	p.see("b", "Unused codes: 20,010")
+	p.see("progress[value='1'] + .success", "Codes added: 12. Known already: 20,098.")
+	p.see("b", "Unused codes: 20,110")
 	p.inspect("en", "console-codes")
 }

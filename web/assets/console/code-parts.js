@@ -1,4 +1,6 @@
-// Cuts a file of coupon codes into parts that each fit a request.
+// Cuts a file of coupon codes into parts that each fit a request. The first is the
+// file's top, and every other repeats it: so each has the headings, wherever they
+// stand, and only the server needs to know how to find them.
 
 /**
  * @typedef {object} Part
@@ -9,13 +11,11 @@
 const rowsPerPart = 20_000;
 /** A character takes at most three bytes, and a request 10 MiB. */
 const charactersPerPart = 3_000_000;
-const rowsSearchedForHeadings = 50;
+/** Twice as many filled rows as the server searches for headings, so that codes are among them. */
+const rowsOfTop = 100;
 
 /** A row with its line end. One inside a quoted cell does not count. */
 const row = /(?=.|[\r\n])(?:(?<=^|[,;\t\r\n])"[^"]*(?:""[^"]*)*"|[^\r\n])*(?:\r\n?|\n|$)/gs;
-/** The headings under which the server looks for codes. */
-const codeHeading =
-  /^((coupon|discount|voucher|promo|promotion|gift)[ _-]?)?codes?$|^(coupon|voucher)s?$|^(优惠券?|券|兑换)码$/i;
 
 /**
  * @param {Uint8Array} bytes
@@ -34,40 +34,25 @@ function textOf(bytes) {
 }
 
 /**
- * The rows that every part of a table needs. A plain list has none.
- * @param {string[]} rows
- * @param {string} column
- */
-function headOf(rows, column) {
-  /** @param {string} cell */
-  const namesCodes = (cell) => {
-    const heading = cell.replaceAll('"', "").trim();
-    return column ? heading.toLowerCase() === column.toLowerCase() : codeHeading.test(heading);
-  };
-  const headings = rows.slice(0, rowsSearchedForHeadings).find((one) => one.split(/[,;\t|]/).some(namesCodes));
-  return [...rows.slice(0, 1).filter((first) => /^"?sep=/i.test(first)), ...(headings ? [headings] : [])];
-}
-
-/**
  * @param {Uint8Array<ArrayBuffer>} bytes
- * @param {string} column the heading of the codes, or "" for a usual one
  * @returns {Part[]}
  */
-export function partsOf(bytes, column) {
+export function partsOf(bytes) {
   const rows = textOf(bytes)?.match(row);
-  if (!rows) return [{ body: new Blob([bytes]), rowsBefore: 0 }];
-  const head = headOf(rows, column);
-  /** @type {Part[]} */
-  const parts = [];
-  for (let start = 0, end = 0; start < rows.length; start = end) {
+  if (!rows || (rows.length <= rowsPerPart && bytes.length <= charactersPerPart)) {
+    return [{ body: new Blob([bytes]), rowsBefore: 0 }];
+  }
+  let end = 0;
+  for (let filled = 0; end < rows.length && filled < rowsOfTop; end++) {
+    if (/[^\s,;"]/.test(rows[end] ?? "")) filled++;
+  }
+  const top = rows.slice(0, end);
+  const parts = [{ body: new Blob(top), rowsBefore: 0 }];
+  for (let start = end; start < rows.length; start = end) {
     for (let size = 0; end < Math.min(rows.length, start + rowsPerPart) && size < charactersPerPart; end++) {
       size += rows[end]?.length ?? 0;
     }
-    const repeated = start > 0 ? head : [];
-    parts.push({
-      body: new Blob([[...repeated, ...rows.slice(start, end)].join("")]),
-      rowsBefore: start - repeated.length,
-    });
+    parts.push({ body: new Blob([...top, rows.slice(start, end).join("")]), rowsBefore: start - top.length });
   }
   return parts;
 }

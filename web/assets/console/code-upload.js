@@ -31,7 +31,8 @@ async function upload(path, file, column) {
   redraw();
   const content = file.size <= maxFileBytes && (await file.arrayBuffer().catch(() => null));
   if (!content) state.failure = t.codesUnreadable;
-  const parts = content ? partsOf(new Uint8Array(content), column) : [];
+  const parts = content ? partsOf(new Uint8Array(content)) : [];
+  let codesOfTop = 0;
   for (const [n, { body, rowsBefore }] of parts.entries()) {
     try {
       /** @type {{added: number, duplicates: number}} */
@@ -41,7 +42,8 @@ async function upload(path, file, column) {
         timeoutMS: partTimeoutMS,
       });
       state.added += reply.added;
-      state.duplicates += reply.duplicates;
+      state.duplicates += reply.duplicates - codesOfTop;
+      if (n === 0) codesOfTop = reply.added + reply.duplicates;
       state.share = (n + 1) / parts.length;
       redraw();
     } catch (error) {
