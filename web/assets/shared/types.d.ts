@@ -11,6 +11,7 @@ export interface ProblemDocument {
   state?: string;
   reason?: string;
   order_id?: string;
+  entry_id?: string;
   remaining?: number;
   errors?: BadCell[];
 }
@@ -23,7 +24,16 @@ export interface BadCell {
 }
 
 export type State =
-  "upcoming" | "open" | "all_held" | "sold_out" | "between_releases" | "early_access" | "paused" | "ended";
+  | "upcoming"
+  | "open"
+  | "all_held"
+  | "sold_out"
+  | "between_releases"
+  | "early_access"
+  | "entering"
+  | "drawing"
+  | "paused"
+  | "ended";
 export type Status = "queued" | "unpaid" | "confirmed" | "cancelled" | "expired" | "refunded" | "rejected";
 
 export interface Header {
@@ -42,6 +52,9 @@ export interface Header {
   max_per_shopper?: number;
   audience?: Audience;
   early_access?: { starts_at: string; audience: Audience };
+  draw?: { opens_at: string };
+  waitlist?: boolean;
+  offer_seconds?: number;
 }
 
 export interface Audience {
@@ -83,6 +96,8 @@ export interface ShopItem extends Item {
   remaining: number;
   state: State;
   claim_url?: string;
+  entry_url?: string;
+  waiting?: number;
   next_release_at?: string;
 }
 export interface ShopActivity extends Header {
@@ -113,6 +128,30 @@ export interface LiveClaim {
 export interface Eligibility {
   early_access: boolean;
   items: { item_id: string; eligible: boolean; reason?: string; remaining: number | null }[];
+}
+
+export interface Entry {
+  entry_id: string;
+  item_id: string;
+  quantity: number;
+  price: number;
+  status: "waiting" | "won" | "withdrawn" | "skipped" | "lost";
+  reason: string | null;
+  position: number | null;
+  order_id: string | null;
+}
+export interface DrawRecord {
+  activity_id: string;
+  state: "entering" | "sealed" | "drawn";
+  commitment: string;
+  beacon: { chain: string; round?: number; due_at?: string; signature?: string; randomness?: string } | null;
+  entries?: number;
+  entries_sha256?: string;
+  sealed_at?: string;
+  secret?: string;
+  seed?: string;
+  drawn_at?: string;
+  delay?: string;
 }
 
 export interface IssuedCoupon {

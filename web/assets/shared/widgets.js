@@ -89,6 +89,8 @@ const tones = {
   open: "good",
   confirmed: "good",
   early_access: "good",
+  entering: "good",
+  drawing: "calm",
   between_releases: "calm",
   upcoming: "calm",
   queued: "calm",

@@ -70,10 +70,10 @@ function inPlace(sales) {
   return places.flatMap((id) => byId.get(id) ?? []);
 }
 
-/** The time until a sale next gives out an address to claim at. It is negative if the last read came too early. */
+/** The time until a sale next gives out an address to claim or enter at. It is negative if the last read came too early. */
 function msUntilNextOpening() {
   const waits = (catalog.value ?? []).flatMap((sale) =>
-    [sale.early_access?.starts_at, sale.starts_at, nextRoundOf(sale)].flatMap((moment) =>
+    [sale.draw?.opens_at, sale.early_access?.starts_at, sale.starts_at, nextRoundOf(sale)].flatMap((moment) =>
       moment && sale.state !== "ended" && Date.parse(moment) > Date.parse(sale.server_time) ? msUntil(moment) : [],
     ),
   );
@@ -84,7 +84,7 @@ function msUntilNextOpening() {
 function nextReadMS() {
   const wait = msUntilNextOpening();
   if (wait <= 0) return jitter(spreadMS);
-  const running = catalog.value?.some(({ state }) => state !== "upcoming" && state !== "ended");
+  const running = catalog.value?.some(({ state }) => state !== "upcoming" && state !== "entering" && state !== "ended");
   return jitter(running || wait < 60_000 ? busyPollMS : quietPollMS);
 }
 

@@ -5,9 +5,11 @@ import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, field, form, notice, spinner, submitButton } from "../shared/widgets.js";
 import { find } from "./catalog.js";
-import { answerCaptcha, askCaptcha, awaitedOpening, mayPass, tryClaim } from "./claim-sending.js";
+import { answerCaptcha, askCaptcha, awaitedOpening, mayPass, startClaim, tryClaim } from "./claim-sending.js";
 import { claims, showClaim } from "./claims.js";
 import { msUntil } from "./clock.js";
+import { entriesPoller, isWaiting } from "./entries.js";
+import { entryCard } from "./entry-card.js";
 import { orderCard } from "./order-card.js";
 import { orders } from "./orders.js";
 import { explain, formatPrice, headlineOf, t } from "./text.js";
@@ -33,7 +35,7 @@ function content(claim) {
     case "ready":
       return ready(claim);
     case "sending":
-      return outcome(spinner(), t.sending);
+      return outcome(spinner(), t.sending[claim.kind]);
     case "checking":
       return [
         outcome(spinner(), t.checking, t.checkingHint),
@@ -43,6 +45,8 @@ function content(claim) {
       return outcome(spinner(), t.queued, t.queuedHint);
     case "stored":
       return stored(claim.orderId, claim.repeated);
+    case "entered":
+      return entered(claim);
     case "refused":
       return refused(claim);
   }
@@ -86,7 +90,7 @@ function captchaForm(claim) {
       button("quiet small", t.anotherCaptcha, () => askCaptcha(claim)),
     ),
     field(t.captchaQuestion, answer, t.captchaHint),
-    submitButton(awaitedOpening(claim) ? t.claimAtOpening : t.claim),
+    submitButton(claim.kind === "entry" ? t.enter : awaitedOpening(claim) ? t.claimAtOpening : t.claim),
   );
 }
 
@@ -118,10 +122,30 @@ function stored(orderId, repeated) {
 }
 
 /** @param {Claim} claim */
+function entered(claim) {
+  const entry = entriesPoller(claim.saleId).value?.find(({ entry_id: id }) => id === claim.entryId);
+  const { sale } = find(claim.saleId);
+  if (entry?.order_id) return stored(entry.order_id);
+  const headline = claim.repeated ? t.refusals.already_entered : entry?.position ? t.inLineHeadline : t.entered;
+  return [
+    (!entry || isWaiting(entry)) && outcome(tick(), headline),
+    sale && entry && entryCard(sale, entry),
+    button("", t.keepShopping, dismiss),
+  ];
+}
+
+/** @param {Claim} claim */
 function refused(claim) {
   const { problem } = claim;
   if (!problem) return null;
-  const next = (mayPass(problem) || !problem.refused) && button("primary", t.tryAgain, () => tryClaim(claim));
+  const { item } = find(claim.saleId, claim.itemId);
+  const noStock = problem.code === "sold_out" || problem.code === "insufficient_stock";
+  const next =
+    mayPass(problem) || !problem.refused
+      ? button("primary", t.tryAgain, () => tryClaim(claim))
+      : problem.code === "in_stock"
+        ? button("primary", t.claim, () => startClaim({ ...claim, kind: "claim" }))
+        : noStock && item?.entry_url && button("primary", t.joinLine, () => startClaim({ ...claim, kind: "entry" }));
   return [
     outcome(span("medallion", icon("alert")), t.notThisTime, explain(problem)),
     next ? [total(claim), next] : button("", t.keepShopping, dismiss),

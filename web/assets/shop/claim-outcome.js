@@ -3,9 +3,10 @@ import { asProblem, Problem } from "../shared/http.js";
 import { jitter, sleep } from "../shared/poll.js";
 import { advance, conclude, refuse } from "./claims.js";
 import { serverNow } from "./clock.js";
+import { entriesPoller, readEntries } from "./entries.js";
 import { keepOrder, ordersPoller, readOrders } from "./orders.js";
 import { asShopper } from "./session.js";
-import { headlineOf } from "./text.js";
+import { headlineOf, t } from "./text.js";
 import { chooseQuantity } from "./wishes.js";
 
 /** @import { LiveClaim, Order, Page } from "../shared/types.js" */
@@ -43,12 +44,13 @@ export function checkOutcome(claim, verdict = new Problem(409, { code: "not_won"
   claim.inDoubt = true;
   const current = advance(claim, "checking");
   const finalAt = performance.now() + finalAfterMS;
+  const [findId, follow] = claim.kind === "entry" ? [findEntry, followEntry] : [findOrder, followOrder];
   persist(claim, current, async () => {
     const final = performance.now() >= finalAt;
-    const id = await findOrder(claim, final);
+    const id = await findId(claim, final);
     if (!current()) return;
     if (id) {
-      followOrder(claim, id);
+      follow(claim, id);
     } else if (final) {
       claim.inDoubt = false;
       refuse(claim, verdict);
@@ -59,7 +61,7 @@ export function checkOutcome(claim, verdict = new Problem(409, { code: "not_won"
 /**
  * @param {Claim} claim
  * @param {string} itemId
- * @param {string} id of an order
+ * @param {string} id of an order or an entry
  */
 const mayComeOf = (claim, itemId, id) => itemId === claim.itemId && !claim.earlierIds?.includes(id);
 
@@ -71,6 +73,15 @@ const mayComeOf = (claim, itemId, id) => itemId === claim.itemId && !claim.earli
 function noneIfGone(error) {
   if (asProblem(error).status !== 404) throw error;
   return [];
+}
+
+/** @param {Claim} claim */
+async function findEntry(claim) {
+  const entries = await readEntries(claim.saleId).catch(noneIfGone);
+  // Entering again before the sealing revives a withdrawn entry, so a waiting one always counts.
+  return entries.findLast(({ item_id: itemId, entry_id: id, status }) =>
+    status === "waiting" ? itemId === claim.itemId : status !== "withdrawn" && mayComeOf(claim, itemId, id),
+  )?.entry_id;
 }
 
 /**
@@ -113,4 +124,15 @@ export function followOrder(claim, orderId) {
     conclude(claim, "stored", headlineOf(order));
     ordersPoller.refresh();
   });
+}
+
+/**
+ * @param {Claim} claim
+ * @param {string} entryId
+ */
+export async function followEntry(claim, entryId) {
+  claim.entryId = entryId;
+  const current = advance(claim, "sending");
+  await entriesPoller(claim.saleId).overtake();
+  if (current()) conclude(claim, "entered", t.entered);
 }

@@ -4,10 +4,11 @@ import { sleep } from "../shared/poll.js";
 import { redraw } from "../shared/view.js";
 import { askToSignIn } from "./account-dialog.js";
 import { catalog, find, readSale } from "./catalog.js";
-import { checkOutcome, followOrder } from "./claim-outcome.js";
+import { checkOutcome, followEntry, followOrder } from "./claim-outcome.js";
 import { advance, claims, refuse, save, savedClaims, showClaim } from "./claims.js";
 import { serverNow } from "./clock.js";
 import { opensAt, refreshEligibility } from "./eligibility.js";
+import { entriesIn, isWaiting } from "./entries.js";
 import { orders } from "./orders.js";
 import { asShopper, session, sessionEvents } from "./session.js";
 import { takePostponedWish } from "./wishes.js";
@@ -29,12 +30,17 @@ export const mayPass = (problem) => passingRefusals.includes(problem.code);
 /** @param {Wish} wish */
 export function startClaim(wish) {
   if (!session.shopperId) return askToSignIn(wish);
+  const { sale } = find(wish.saleId);
+  const entries = (sale && entriesIn(sale)) ?? [];
   /** @type {Claim} */
   const claim = {
     ...wishOf(wish),
     phase: "asking",
     key: crypto.getRandomValues(new Uint32Array(3)).join("-"),
-    earlierIds: [...orders.byId.values()].filter((order) => order.activity_id === wish.saleId).map(({ id }) => id),
+    earlierIds: [
+      ...[...orders.byId.values()].filter((order) => order.activity_id === wish.saleId).map(({ id }) => id),
+      ...entries.filter((entry) => !isWaiting(entry)).map((entry) => entry.entry_id),
+    ],
   };
   showClaim(claim);
   tryClaim(claim);
@@ -44,7 +50,8 @@ export function startClaim(wish) {
  * @param {Wish} claim
  * @returns {Wish} without the progress of a claim
  */
-const wishOf = ({ saleId, itemId, title, quantity, price, currency, needsCaptcha }) => ({
+const wishOf = ({ kind, saleId, itemId, title, quantity, price, currency, needsCaptcha }) => ({
+  kind,
   saleId,
   itemId,
   title,
@@ -83,7 +90,7 @@ export async function askCaptcha(claim) {
 /** @param {Claim} claim */
 export function awaitedOpening(claim) {
   const { sale, item } = find(claim.saleId, claim.itemId);
-  return sale && item ? opensAt(sale, item) : undefined;
+  return claim.kind === "claim" && sale && item ? opensAt(sale, item) : undefined;
 }
 
 /**
@@ -124,7 +131,7 @@ async function sendClaim(claim, captchaAnswer) {
   }
 }
 
-/** @typedef {{order_id?: string}} Taken */
+/** @typedef {{order_id?: string, entry_id?: string}} Taken */
 
 /**
  * An item's address changes with each round, so a stale one is looked up once more.
@@ -135,8 +142,8 @@ async function sendClaim(claim, captchaAnswer) {
 async function post(claim, json) {
   /** @param {ShopItem | undefined} item */
   const to = (item) => {
-    const url = item?.claim_url;
-    if (!url) throw new Problem(409, { code: closedBecause(item) });
+    const url = claim.kind === "entry" ? item?.entry_url : item?.claim_url;
+    if (!url) throw new Problem(409, { code: closedBecause(claim, item) });
     claim.sentAt ??= serverNow();
     save(session.shopperId, claim, true);
     const headers = { "Idempotency-Key": claim.key ?? "" };
@@ -154,20 +161,22 @@ async function post(claim, json) {
 const readItem = async (claim) => (await readSale(claim.saleId)).items.find(({ id }) => id === claim.itemId);
 
 /**
+ * @param {Claim} claim
  * @param {ShopItem | undefined} item one that has no address for it
  */
-function closedBecause(item) {
+function closedBecause(claim, item) {
   if (!item) return "not_found";
   if (item.state === "ended" || item.state === "paused") return item.state;
-  return "not_started";
+  return claim.kind === "entry" ? "entries_closed" : "not_started";
 }
 
 /**
  * @param {Claim} claim
  * @param {Taken} taken
  */
-function follow(claim, { order_id: orderId }) {
+function follow(claim, { order_id: orderId, entry_id: entryId }) {
   if (orderId) followOrder(claim, orderId);
+  else if (entryId) followEntry(claim, entryId);
 }
 
 /**
@@ -176,7 +185,7 @@ function follow(claim, { order_id: orderId }) {
  * @param {() => boolean} current
  */
 async function hearRefusal(claim, problem, current) {
-  if (problem.document.order_id) {
+  if (problem.document.order_id || problem.document.entry_id) {
     claim.repeated = !claim.inDoubt;
     return follow(claim, problem.document);
   }

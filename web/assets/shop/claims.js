@@ -1,8 +1,9 @@
-// A claim's way from the button to a stored order.
+// A claim's way from the button to a stored order. An entry goes the same way, as far as the line.
 //
 //   asking ─▶ ready ─▶ sending ─▶ queued ─▶ stored      asking: for the captcha's answer
-//                         ├─▶ refused ▲                 ready: answered before the opening
-//                         └─▶ checking ─▶ refused       checking: the answer was lost
+//                         ├─▶ entered ▲                 ready: answered before the opening
+//                         ├─▶ refused │                 checking: the answer was lost
+//                         └─▶ checking ─▶ entered | refused
 //
 // Claims under way are saved in the browser, and go on after a reload.
 import { browserStorage } from "../shared/storage.js";
@@ -17,12 +18,13 @@ import { explain, t } from "./text.js";
 
 /**
  * @typedef {object} Progress
- * @property {"asking" | "ready" | "sending" | "checking" | "queued" | "stored" | "refused"} phase
+ * @property {"asking" | "ready" | "sending" | "checking" | "queued" | "stored" | "entered" | "refused"} phase
  * @property {string} [key] the Idempotency-Key of all its tries, so that it buys once
  * @property {number} [sentAt] by the server's clock
- * @property {string[]} [earlierIds] the orders that the shopper had before it
+ * @property {string[]} [earlierIds] the orders and entries that the shopper had before it
  * @property {string} [orderId]
- * @property {boolean} [repeated] the order is from an earlier claim
+ * @property {string} [entryId]
+ * @property {boolean} [repeated] the order or entry is from an earlier claim
  * @property {boolean} [inDoubt] a request got no answer, so a later refusal settles nothing
  * @property {Problem} [problem]
  * @property {Captcha} [captcha]
@@ -83,7 +85,7 @@ export function advance(claim, phase) {
 /**
  * Ends a claim. The shopper hears of it even if they have closed its dialog.
  * @param {Claim} claim
- * @param {"stored" | "refused"} phase
+ * @param {"stored" | "entered" | "refused"} phase
  * @param {string} outcome
  */
 export function conclude(claim, phase, outcome) {

@@ -60,6 +60,6 @@ export const hasEarlyAccess = (sale) => pollerIfNeeded(sale)?.value?.early_acces
 export function opensAt(sale, item) {
   const state = stateFor(sale, item);
   if (state === "between_releases") return item.next_release_at;
-  if (state !== "upcoming") return undefined;
+  if (state !== "upcoming" || sale.draw) return undefined;
   return sale.early_access && hasEarlyAccess(sale) ? sale.early_access.starts_at : sale.starts_at;
 }

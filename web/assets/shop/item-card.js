@@ -53,7 +53,13 @@ function terms(sale, item) {
 }
 
 /** @param {ShopItem} item */
-const count = (item) => span("hint left", t.left(formatCount(unitsLeft(item))));
+function count(item) {
+  const units = unitsLeft(item);
+  const inLine = item.waiting && (item.state === "entering" || item.state === "drawing" || units === 0);
+  if (!inLine) return span("hint left", t.left(formatCount(units)));
+  const waiting = formatCount(item.waiting ?? 0);
+  return span("hint left", item.state === "entering" ? t.enteredFor(waiting, formatCount(units)) : t.waiting(waiting));
+}
 
 /** @param {ShopItem} item */
 function stockBar(item) {

@@ -9,6 +9,7 @@ import { catalog, turnCatalog } from "./catalog.js";
 import { claimDialog } from "./claim-dialog.js";
 import { resumeClaims } from "./claim-sending.js";
 import { serverNow } from "./clock.js";
+import { drawView } from "./draw-view.js";
 import { newsView } from "./news.js";
 import { orders, ordersPoller, unpaidOrders } from "./orders.js";
 import { couponsView, ordersView } from "./orders-view.js";
@@ -50,7 +51,7 @@ function page() {
 function content(section, saleId) {
   if (section === "orders") return ordersView();
   if (section === "coupons") return couponsView();
-  return salesView(saleId);
+  return section === "draws" && saleId ? drawView(saleId) : salesView(saleId);
 }
 
 /** @param {string} current */

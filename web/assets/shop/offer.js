@@ -6,6 +6,8 @@ import { captchaLeadMS, startClaim } from "./claim-sending.js";
 import { claims, showClaim } from "./claims.js";
 import { msUntil } from "./clock.js";
 import { eligibilityFor, hasEarlyAccess, opensAt, stateFor } from "./eligibility.js";
+import { entriesIn, isWaiting } from "./entries.js";
+import { standingOf } from "./entry-card.js";
 import { liveOrdersIn } from "./orders.js";
 import { t } from "./text.js";
 import { chosenQuantity, wishFor } from "./wishes.js";
@@ -38,7 +40,7 @@ export const unitsLeft = (item) => item.remaining && Math.max(1, item.remaining 
 export const offerOf = (sale, item) => holding(sale, item) ?? obstacle(sale, item) ?? invitation(sale, item);
 
 /**
- * The shopper's claim or order of the item, unless they may take more of it.
+ * The shopper's claim, entry or order of the item, unless they may take more of it.
  * @param {ShopActivity} sale
  * @param {ShopItem} item
  * @returns {Offer | undefined}
@@ -48,7 +50,12 @@ function holding(sale, item) {
   if (claim) return { label: claim.orderId ? t.viewOrder : t.checkingShort, mine: true, take: () => showClaim(claim) };
 
   /** @param {Progress} progress */
-  const show = (progress) => () => showClaim({ ...wishFor(sale, item, 1), ...progress });
+  const show = (progress) => () => showClaim({ ...wishFor("claim", sale, item, 1), ...progress });
+  const entry = entriesIn(sale)?.find((one) => one.item_id === item.id && isWaiting(one));
+  if (entry) {
+    const take = show({ phase: "entered", entryId: entry.entry_id });
+    return { label: t.viewEntry, mine: true, status: standingOf(sale, entry), take };
+  }
   const order = liveOrdersIn(sale).find((one) => one.item_id === item.id);
   const moreToCome = ["open", "early_access", "between_releases"].includes(stateFor(sale, item));
   if (!order || (moreToCome && eligibilityFor(sale, item)?.remaining)) return undefined;
@@ -67,7 +74,10 @@ function obstacle(sale, item) {
   if (eligibility?.reason) return { label: t.notEligible, status: wordFor(t.ineligible, eligibility.reason, "") };
   const oneOrder = sale.limit_scope === "activity";
   if (eligibility?.remaining === 0 || (oneOrder && liveOrdersIn(sale).length > 0)) return { label: t.limitReached };
-  return undefined;
+  const sharesSlot = (/** @type {string} */ itemId) =>
+    oneOrder || (item.pool && sale.items.find(({ id }) => id === itemId)?.pool === item.pool);
+  const entered = entriesIn(sale)?.some((entry) => isWaiting(entry) && sharesSlot(entry.item_id));
+  return entered && stateFor(sale, item) !== "open" ? { label: t.enteredElsewhere } : undefined;
 }
 
 /**
@@ -82,7 +92,8 @@ function invitation(sale, item) {
   // A dip in stock does not change the choice: the status says that it no longer fits.
   const quantity = Math.min(chosenQuantity(sale.id, item.id), most);
   const choice = item.max_quantity > 1 ? { quantity, most } : undefined;
-  const claim = () => startClaim(wishFor(sale, item, quantity));
+  const claim = () => startClaim(wishFor("claim", sale, item, quantity));
+  const enter = () => startClaim(wishFor("entry", sale, item, quantity));
   const hasSome = liveOrdersIn(sale).length > 0;
   const allowance = !!allowed && (hasSome ? t.mayTakeMore(allowed) : t.mayTake(allowed));
 
@@ -98,13 +109,15 @@ function invitation(sale, item) {
       status: tooMany || allowance || (early && hasEarlyAccess(sale) && t.earlyForYou),
     };
   }
+  if (state === "entering") return { label: t.enterDraw, take: enter, choice, status: t.noHurry };
 
   const opening = opensAt(sale, item);
   const status = waitingStatus(sale, item, opening) || allowance;
   if (opening && sale.challenge === "captcha" && msUntil(opening) < captchaLeadMS) {
     return { label: t.getReady, take: claim, choice, status };
   }
-  if (state === "upcoming") return { label: t.notYet, choice, status };
+  if (item.entry_url && state !== "paused") return { label: t.joinLine, take: enter, choice, status };
+  if (state === "upcoming") return { label: sale.draw ? t.entriesSoon : t.notYet, choice, status };
   return { label: wordFor(common.states, state), choice: opening ? choice : undefined, status };
 }
 

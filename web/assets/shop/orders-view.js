@@ -3,8 +3,11 @@ import { common } from "../shared/text.js";
 import { div, h } from "../shared/view.js";
 import { button, empty, linkButton } from "../shared/widgets.js";
 import { openAccountDialog } from "./account-dialog.js";
+import { catalog } from "./catalog.js";
 import { claims } from "./claims.js";
 import { couponCards } from "./coupon-card.js";
+import { entriesIn } from "./entries.js";
+import { entryCard } from "./entry-card.js";
 import { notKnown } from "./not-known.js";
 import { orderCard, pendingCard } from "./order-card.js";
 import { newestOrders, orders, ordersPoller } from "./orders.js";
@@ -17,8 +20,19 @@ const browse = () => linkButton("primary", t.browse, "#/");
 
 export function ordersView() {
   const pending = claims.underWay.filter((claim) => !orders.byId.has(claim.orderId ?? ""));
+  // An entry that has won is shown as its order.
+  const entries = (catalog.value ?? []).flatMap((sale) =>
+    (entriesIn(sale) ?? [])
+      .filter(({ status }) => status !== "won" && status !== "withdrawn")
+      .map((entry) => entryCard(sale, entry)),
+  );
   const cards = [...pending.map(pendingCard), ...newestOrders().map(orderCard)];
-  return personalList(t.myOrders, cards, empty("receipt", t.noOrders, t.noOrdersHint, browse()));
+  const nothing = entries.length ? null : empty("receipt", t.noOrders, t.noOrdersHint, browse());
+  return div(
+    "stack",
+    personalList(t.myOrders, cards, nothing),
+    entries.length > 0 && [h("h2", null, t.myEntries), div("cards", entries)],
+  );
 }
 
 export function couponsView() {

@@ -6,6 +6,7 @@ import { catalog, nextRoundOf, stateOf } from "./catalog.js";
 import { msUntil } from "./clock.js";
 import { description } from "./description.js";
 import { hasEarlyAccess } from "./eligibility.js";
+import { hasLine } from "./entries.js";
 import { itemCard } from "./item-card.js";
 import { notKnown } from "./not-known.js";
 import { photo } from "./picture.js";
@@ -46,6 +47,7 @@ function saleSection(sale) {
       ),
       countdown(sale),
     ),
+    sale.draw && drawNote(sale),
     div("items", ...sale.items.map((item) => itemCard(sale, item))),
     sale.item_count > sale.items.length && linkButton("", t.allItems(sale.item_count), href),
   );
@@ -60,8 +62,18 @@ function termsOf(sale) {
     sale.audience && t.onlyFor(sale.audience.label),
     early && t.earlyAccess(early.audience.label, formatNearTime(early.starts_at)),
     most ? t.perShopperInAll(most) : !sale.items.some((item) => item.max_per_shopper) && oneOrder,
-    paid && t.payWithin(formatSpan(sale.pay_within_seconds)),
+    paid && (!sale.draw || !sale.offer_seconds) && t.payWithin(formatSpan(sale.pay_within_seconds)),
+    paid && hasLine(sale) && sale.offer_seconds && t.offerWithin(formatSpan(sale.offer_seconds)),
   ];
+}
+
+/** @param {ShopActivity} sale */
+function drawNote(sale) {
+  return div(
+    "draw-note calm",
+    p("", h("b", null, t.byDraw), t.betweenSentences, t.byDrawHint(formatNearTime(sale.starts_at))),
+    linkButton("small", t.checkDraw, `#/draws/${sale.id}`),
+  );
 }
 
 /**
@@ -71,10 +83,11 @@ function termsOf(sale) {
  */
 function nextMoment(sale) {
   const toCome = (/** @type {string} */ time) => Date.parse(time) > Date.parse(sale.server_time);
-  const { early_access: early } = sale;
+  const { draw, early_access: early } = sale;
   if (stateOf(sale) === "ended") return [t.over, undefined];
+  if (draw && toCome(draw.opens_at)) return [t.entriesOpenIn, draw.opens_at];
   if (early && toCome(early.starts_at) && hasEarlyAccess(sale)) return [t.earlyAccessIn, early.starts_at];
-  if (toCome(sale.starts_at)) return [early ? t.opensToAllIn : t.startsIn, sale.starts_at];
+  if (toCome(sale.starts_at)) return [draw ? t.drawIn : early ? t.opensToAllIn : t.startsIn, sale.starts_at];
   const round = nextRoundOf(sale);
   return round ? [t.nextRound, round] : [t.endsIn, sale.ends_at];
 }

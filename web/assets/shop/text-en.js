@@ -22,6 +22,8 @@ export const english = {
   nextRound: "Next round in",
   earlyAccessIn: "Your early access in",
   opensToAllIn: "Open to all in",
+  entriesOpenIn: "Entries open in",
+  drawIn: "Draw in",
   units: { days: "days", hours: "hrs", minutes: "min", seconds: "sec" },
   oneOrderPerItem: "One order per shopper for each item",
   oneOrderPerSale: "One order per shopper",
@@ -31,6 +33,8 @@ export const english = {
   left: (count) => `${count} left`,
   /** @param {string} span */
   payWithin: (span) => `Pay within ${span}`,
+  /** @param {string} span */
+  offerWithin: (span) => `Winners from the line pay within ${span}`,
   /** @param {number} units */
   perShopper: (units) => `Up to ${units} per shopper`,
   /** @param {number} units */
@@ -106,7 +110,7 @@ export const english = {
   claimAtOpening: "Claim when it opens",
   ready: "You’re ready",
   readyHint: "Keep this open, and your claim goes out the moment it opens.",
-  sending: "Claiming…",
+  sending: { claim: "Claiming…", entry: "Entering…" },
   checking: "Checking your claim…",
   checkingHint: "We didn’t get a clear answer, so we’re finding out whether you won. You can’t be charged twice.",
   queued: "Your order is in the queue",
@@ -128,6 +132,7 @@ export const english = {
   refusalDetails: {
     all_held: "Other shoppers have reserved them all. Any that aren’t paid for will come back.",
     between_releases: "This round has run out. More come in the next one.",
+    drawing: "The draw is being held. Whatever it leaves goes on sale afterwards.",
     audience:
       "This is only for a group of shoppers that your account isn’t in. If you have just joined it, sign in again.",
     blocked: "The shop has blocked your account from its sales. Please contact the shop.",
@@ -136,6 +141,9 @@ export const english = {
     sold_out: "Sorry, this item has sold out.",
     limit_reached: "You have reached the limit for one shopper.",
     not_eligible: "Your account can’t take part in this.",
+    already_entered: "You have already entered.",
+    entries_closed: "Entries aren’t being taken for this now.",
+    in_stock: "It’s on sale right now, so there is no need to wait.",
     captcha_expired: "That picture was a minute old, so here is a new question.",
     insufficient_stock: "There aren’t that many left. Try a smaller quantity.",
     already_claimed: "You have already claimed this.",
@@ -194,6 +202,135 @@ export const english = {
   neverExpires: "No expiry date",
   copy: "Copy",
   copied: "Copied",
+
+  byDraw: "Decided by a draw, not by speed.",
+  /** @param {string} time */
+  byDrawHint: (time) => `Every entry made before ${time} has the same chance, however early or fast.`,
+  entriesSoon: "Entries open soon",
+  enterDraw: "Enter the draw",
+  joinLine: "Join the waiting list",
+  enter: "Enter",
+  noHurry: "No hurry: early gains nothing.",
+  enteredElsewhere: "Entered for another",
+  viewEntry: "View my entry",
+  /**
+   * @param {string} entries
+   * @param {string} units
+   */
+  enteredFor: (entries, units) => `${entries} entered for ${units}`,
+  /** @param {string} count */
+  waiting: (count) => `${count} in line`,
+  entered: "You’re in!",
+  inLineHeadline: "You’re on the waiting list",
+  myEntries: "My entries",
+  entryNumber: "Entry number",
+  inDraw: "In the draw",
+  /** @param {string} time */
+  inDrawHint: (time) =>
+    `The draw is at ${time}. When you entered makes no difference. You needn’t stay: if you win, your order is under My orders, to be paid in time.`,
+  beingDrawn: "Drawing now",
+  beingDrawnHint: "Your result will appear here by itself.",
+  drawDelayed: "The draw is waiting for its public random number, which is late. Your entry is safe.",
+  inLine: "In line",
+  /** @param {string} place */
+  placeInLine: (place) => `Number ${place} in line`,
+  inLineHint:
+    "There aren’t enough for you yet. Any that come back go to the line in order, and your order then appears by itself.",
+  /** @param {string} title */
+  entryWonNews: (title) => `You won ${title}! It’s under My orders.`,
+  entryStatuses: { won: "Won", withdrawn: "Withdrawn", skipped: "Skipped", lost: "Not won" },
+  entryEndings: {
+    withdrawn: "You withdrew this entry.",
+    lost: "The sale ended before your turn came.",
+    blocked: "Your turn came, but the shop had blocked your account.",
+    limit_reached: "Your turn came, but you had reached the limit for one shopper.",
+  },
+  withdraw: "Withdraw",
+  withdrawQuestion: "Withdraw this entry?",
+  withdrawFromDrawHint: "You can enter again until the draw, with the same chance.",
+  withdrawFromLineHint: "You lose your place in line for good.",
+
+  checkDraw: "Check this draw",
+  noSuchDraw: "This draw isn’t here",
+  noSuchDrawHint: "The sale may have no draw, or not be announced yet.",
+  drawToCome: "The draw is still to come",
+  drawToComeHint:
+    "The shop has locked in a secret number and published its fingerprint, which this browser has now noted. After the draw, this page repeats every sum.",
+  drawSealed: "The list of entries is sealed",
+  drawSealedHint:
+    "This browser has noted the list’s fingerprint, and will compare it after the draw. This page goes on by itself.",
+  drawDone: "The draw has been held",
+  checkNeedsHTTPS: "A browser can do the sums only on a page that is served over HTTPS. Use the command below instead.",
+  /**
+   * @param {string} entries
+   * @param {string} megabytes
+   */
+  downloadSize: (entries, megabytes) => `Checking its ${entries} entries downloads about ${megabytes} MB.`,
+  startCheck: "Repeat the sums",
+  summing: "Repeating the sums in your browser…",
+  sumsAgree: "Every sum agrees",
+  sumsDisagree: "This draw does not add up",
+  sumsDisagreeHint:
+    "What the shop published fails the checks marked below. Save this page, and ask the shop to explain.",
+  /**
+   * @param {string} entries
+   * @param {string} won
+   * @param {string} skipped
+   */
+  drawTally: (entries, won, skipped) => `Entries: ${entries}. Won so far: ${won}. Skipped: ${skipped}.`,
+  /**
+   * @param {string} id
+   * @param {string} rank
+   * @param {string} entries
+   */
+  ownRank: (id, rank, entries) => `Your entry ${id} was drawn as number ${rank} of ${entries}.`,
+  /** @param {string} id */
+  notInList: (id) =>
+    `Your entry ${id} is not in the list, which holds only those that were waiting when entries closed.`,
+  notSo: "Not so: ",
+  sums: {
+    secret: "The secret that was revealed matches its fingerprint.",
+    sameSecret: "That is the fingerprint which this browser saw while entries were open.",
+    list: "The list of entries matches its fingerprint and its count.",
+    sameList: "That is the list which this browser saw sealed before the draw.",
+    listed: "Your entry is in the list, as you made it.",
+    randomness: "The public random number follows from the beacon’s signature.",
+    seed: "The seed follows from the secret, the list and any public random number.",
+    order: "Every entry stands once, in the order that the seed gives.",
+    served: "Nobody was passed over for a later entry that wanted as many.",
+  },
+  proves: "What agreeing sums prove",
+  provesOrder:
+    "The order follows from the published numbers and the list alone. Entering early or fast had no bearing on it.",
+  provesService: "By the published results, the winners were taken in that order.",
+  provesSecret: "The shop did not change its secret after this browser first saw its fingerprint.",
+  provesList:
+    "By your device’s clock, the list was fixed before the public random number was due, so nobody could add entries to suit the result.",
+  provesNot: "What they don’t prove",
+  noBeacon:
+    "This draw uses no public random number. Someone who knew the secret could have added entries until the result suited them.",
+  notWitnessed:
+    "That the list was sealed before the public random number was known. That is the shop’s word, unless this browser sees the sealed list in time.",
+  signatureUnchecked:
+    "That the signature is really the beacon’s. This page doesn’t check that; the command below does.",
+  unknownBeacon:
+    "That the beacon is independent of the shop. It isn’t drand’s public one, and this page doesn’t check its signature.",
+  manyAccounts:
+    "That each entry is a different person. No draw can tell one person with many accounts from many people.",
+  shopsWord: "That skipped and withdrawn entries really were so, or that winners got their goods.",
+  checkElsewhere: "This page comes from the shop too. To check without it, run:",
+  drawRecord: "The published record",
+  drawFacts: {
+    commitment: "Fingerprint of the secret (SHA-256)",
+    sealedAt: "Sealed, by the shop’s clock",
+    listHash: "Fingerprint of the list (SHA-256)",
+    round: "The beacon’s round",
+    randomness: "Public random number",
+    secret: "Secret",
+    seed: "Seed",
+  },
+  listOfEntries: "List of entries",
+  listOfResults: "Results",
 
   accountShort: "Account",
   account: "Your account",

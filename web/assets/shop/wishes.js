@@ -8,6 +8,7 @@ import { redraw } from "../shared/view.js";
 /**
  * An item as the shopper saw it at the tap.
  * @typedef {object} Wish
+ * @property {"claim" | "entry"} kind
  * @property {string} saleId
  * @property {string} itemId
  * @property {string} title
@@ -40,12 +41,14 @@ export function chooseQuantity(saleId, itemId, quantity) {
 }
 
 /**
+ * @param {Wish["kind"]} kind
  * @param {ShopActivity} sale
  * @param {ShopItem} item
  * @param {number} quantity
  * @returns {Wish}
  */
-export const wishFor = (sale, item, quantity) => ({
+export const wishFor = (kind, sale, item, quantity) => ({
+  kind,
   saleId: sale.id,
   itemId: item.id,
   title: item.title,
