@@ -16,7 +16,7 @@ import { t } from "./text.js";
 
 const auditTimeoutMS = 5 * 60_000;
 /** The promises that are checked by comparing Redis with the ledger. */
-const needGates = ["no_undersell", "win_kept", "one_live_order"];
+const needGates = ["no_undersell", "win_kept", "one_live_order", "entry_kept"];
 
 /** @type {{audit: Audit, activity: string, at: string} | null} */
 let result = null;

@@ -9,6 +9,7 @@ import { demandCard } from "./demand.js";
 import { act, isBusy } from "./feedback.js";
 import { cluster, troubleLines, waitingLetters } from "./health.js";
 import { history, stockOf } from "./history.js";
+import { hasLines, linesCard } from "./lines.js";
 import { figures, heading } from "./parts.js";
 import { Resource } from "./resource.js";
 import { pauseButton } from "./sale-controls.js";
@@ -59,6 +60,7 @@ export function liveView() {
     sale && upstreamNotices(sale),
     sale && watched.show(stockFigures),
     cluster.show(charts),
+    sale && hasLines(sale) && linesCard(sale, linkButton("small", t.entries, `#/entries/${sale.id}`)),
     sale && demandCard(sale, demand),
   ];
 }

@@ -11,6 +11,7 @@ import { couponsView } from "./coupons-view.js";
 import { deadLettersView } from "./dead-letters-view.js";
 import { openEditor } from "./editor/editor.js";
 import { editorView } from "./editor/view.js";
+import { entriesView } from "./entries-view.js";
 import { clearComplaint, feedback } from "./feedback.js";
 import { healthLink, waitingLetters, waitingRefunds } from "./health.js";
 import { importView } from "./import-view.js";
@@ -39,6 +40,7 @@ const sections = /** @type {const} */ ([
 /** The pages about one sale, as in #/coupons/ID. */
 const salePages = [
   { path: "report", view: reportView },
+  { path: "entries", view: entriesView },
   { path: "coupons", view: couponsView },
 ];
 

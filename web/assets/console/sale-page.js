@@ -4,6 +4,7 @@ import { common } from "../shared/text.js";
 import { div, h } from "../shared/view.js";
 import { empty, linkButton } from "../shared/widgets.js";
 import { saleOf, sales } from "./catalog.js";
+import { hasLines } from "./lines.js";
 import { code } from "./parts.js";
 import { saleBadges } from "./sale-facts.js";
 import { t } from "./text.js";
@@ -32,6 +33,7 @@ export function saleLinks(sale) {
     "actions sale-links",
     link(t.report, `#/report/${sale.id}`),
     link(t.orders, `#/orders?activity=${sale.id}`),
+    hasLines(sale) && link(t.entries, `#/entries/${sale.id}`),
     sale.items.some((item) => item.coupon) && link(t.coupons, `#/coupons/${sale.id}`),
   );
 }

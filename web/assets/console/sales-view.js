@@ -36,6 +36,7 @@ function saleCard(sale) {
   const labels = [
     sale.source === "poll" && t.polled,
     sale.archived_at && t.archived,
+    sale.draw && t.draw,
     sale.challenge === "captcha" && t.challenges.captcha,
   ];
   return h(

@@ -1,11 +1,15 @@
 // The replies that only admins read.
-import type { Header, Item, Order, Page, State } from "../shared/types.js";
+import type { Entry, Header, Item, Order, Page, State } from "../shared/types.js";
 
 export type { Page };
 
 export interface AdminOrder extends Order {
   restocked: boolean;
   refund_reason?: string;
+}
+export interface AdminEntry extends Omit<Entry, "position"> {
+  shopper_id: string;
+  entered_at: string;
 }
 export interface Block {
   shopper_id: string;
@@ -20,6 +24,7 @@ export interface Counts {
 }
 export interface AdminItem extends Item, Counts {
   state: State;
+  entries?: Record<string, { count: number; units: number }>;
   paused: boolean;
   pool?: string;
   next_release_at?: string;

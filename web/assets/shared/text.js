@@ -31,6 +31,19 @@ const english = {
     rejected: "Rejected",
   },
   couponStatuses: { active: "Ready to use", redeemed: "Used", expired: "Expired", void: "Void" },
+  entryStatuses: { waiting: "Waiting", won: "Won", withdrawn: "Withdrawn", skipped: "Skipped", lost: "Not won" },
+  checkDraw: "Check this draw",
+  drawFacts: {
+    commitment: "Fingerprint of the secret (SHA-256)",
+    sealedAt: "Sealed, by the shop’s clock",
+    listHash: "Fingerprint of the list (SHA-256)",
+    round: "The beacon’s round",
+    randomness: "Public random number",
+    secret: "Secret",
+    seed: "Seed",
+    entries: "List of entries",
+    results: "Results",
+  },
 };
 
 /** @type {typeof english} */
@@ -64,6 +77,19 @@ const simplifiedChinese = {
     rejected: "已驳回",
   },
   couponStatuses: { active: "可使用", redeemed: "已使用", expired: "已过期", void: "已作废" },
+  entryStatuses: { waiting: "等待中", won: "已中签", withdrawn: "已退出", skipped: "已跳过", lost: "未中签" },
+  checkDraw: "核验抽签",
+  drawFacts: {
+    commitment: "秘密数字的指纹（SHA-256）",
+    sealedAt: "封存时间（商家时钟）",
+    listHash: "名单的指纹（SHA-256）",
+    round: "信标轮次",
+    randomness: "公开随机数",
+    secret: "秘密数字",
+    seed: "种子",
+    entries: "报名名单",
+    results: "抽签结果",
+  },
 };
 
 export const common = chinese ? simplifiedChinese : english;

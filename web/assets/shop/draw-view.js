@@ -1,6 +1,8 @@
 // "Check this draw".
-import { formatCount, formatExactTime } from "../shared/format.js";
+import { drawFacts } from "../shared/draw-record.js";
+import { formatCount } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
+import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, empty, linkButton, notice } from "../shared/widgets.js";
 import { find } from "./catalog.js";
@@ -31,10 +33,15 @@ export function drawView(saleId) {
   const absent = problem?.status === 404;
   return div(
     "stack draw",
-    div("", h("h1", null, t.checkDraw), sale && h("a", { class: "muted", href: `#/sales/${saleId}` }, sale.title)),
+    div("", h("h1", null, common.checkDraw), sale && h("a", { class: "muted", href: `#/sales/${saleId}` }, sale.title)),
     absent && empty("shield", t.noSuchDraw, t.noSuchDrawHint, linkButton("primary", t.browse, "#/")),
     !absent && !record && notKnown(problem),
-    !absent && record && [record.state === "drawn" ? verdict(record) : outlook(record), meaning(record), facts(record)],
+    !absent &&
+      record && [
+        record.state === "drawn" ? verdict(record) : outlook(record),
+        meaning(record),
+        section(t.drawRecord, drawFacts(record)),
+      ],
   );
 }
 
@@ -145,31 +152,4 @@ function command({ activity_id: saleId }) {
   // The hash goes into a shell, so it must be nothing else.
   const expect = list && /^[0-9a-f]{64}$/.test(list.hash) ? ` --expect ${list.hash}` : "";
   return `flashsale draw verify ${location.origin}/api/v1/draws/${saleId}${expect}`;
-}
-
-/** @param {DrawRecord} record */
-function facts(record) {
-  const path = `/api/v1/draws/${record.activity_id}`;
-  const rows = [
-    [t.drawFacts.commitment, record.commitment],
-    [t.drawFacts.sealedAt, record.sealed_at && formatExactTime(record.sealed_at)],
-    [t.drawFacts.listHash, record.entries_sha256],
-    [t.drawFacts.round, record.beacon?.round],
-    [t.drawFacts.randomness, record.beacon?.randomness],
-    [t.drawFacts.secret, record.secret],
-    [t.drawFacts.seed, record.seed],
-  ];
-  return section(
-    t.drawRecord,
-    h(
-      "dl",
-      { class: "record" },
-      rows.map(([name, value]) => value && [h("dt", { class: "hint" }, name), h("dd", null, h("code", null, value))]),
-    ),
-    div(
-      "actions",
-      record.state !== "entering" && linkButton("small", t.listOfEntries, `${path}/entries`),
-      record.state === "drawn" && linkButton("small", t.listOfResults, `${path}/results`),
-    ),
-  );
 }

@@ -1,6 +1,7 @@
 import { ask } from "../shared/dialog.js";
 import { formatCount, formatNearTime } from "../shared/format.js";
 import { wordFor } from "../shared/language.js";
+import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, linkButton, notice } from "../shared/widgets.js";
 import { readSale } from "./catalog.js";
@@ -21,7 +22,7 @@ const wholeSale = perSale(readSale, () => 600_000);
  * @param {Entry} entry
  */
 export function standingOf(sale, entry) {
-  if (!isWaiting(entry)) return wordFor(t.entryStatuses, entry.status);
+  if (!isWaiting(entry)) return wordFor(common.entryStatuses, entry.status);
   if (beforeDraw(sale)) return t.inDraw;
   if (beingDrawn(sale, entry)) return t.beingDrawn;
   return entry.position ? t.placeInLine(formatCount(entry.position)) : t.inLine;
@@ -85,7 +86,7 @@ export function entryCard(sale, entry) {
     div(
       "actions fill",
       isWaiting(entry) && button("", t.withdraw, askToWithdraw, { disabled: withdrawals.busy.has(id) }),
-      sale.draw && linkButton("", t.checkDraw, `#/draws/${sale.id}`),
+      sale.draw && linkButton("", common.checkDraw, `#/draws/${sale.id}`),
     ),
     h("dl", { class: "hint facts" }, h("dt", null, t.entryNumber), h("dd", null, id)),
   );

@@ -1,5 +1,6 @@
 // The front page, and the page of one sale.
 import { formatNearTime, formatSpan, splitDuration, twoDigits } from "../shared/format.js";
+import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
 import { badge, empty, linkButton } from "../shared/widgets.js";
 import { catalog, nextRoundOf, stateOf } from "./catalog.js";
@@ -72,7 +73,7 @@ function drawNote(sale) {
   return div(
     "draw-note calm",
     p("", h("b", null, t.byDraw), t.betweenSentences, t.byDrawHint(formatNearTime(sale.starts_at))),
-    linkButton("small", t.checkDraw, `#/draws/${sale.id}`),
+    linkButton("small", common.checkDraw, `#/draws/${sale.id}`),
   );
 }
 

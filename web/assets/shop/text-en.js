@@ -238,7 +238,6 @@ export const english = {
     "There aren’t enough for you yet. Any that come back go to the line in order, and your order then appears by itself.",
   /** @param {string} title */
   entryWonNews: (title) => `You won ${title}! It’s under My orders.`,
-  entryStatuses: { won: "Won", withdrawn: "Withdrawn", skipped: "Skipped", lost: "Not won" },
   entryEndings: {
     withdrawn: "You withdrew this entry.",
     lost: "The sale ended before your turn came.",
@@ -250,7 +249,6 @@ export const english = {
   withdrawFromDrawHint: "You can enter again until the draw, with the same chance.",
   withdrawFromLineHint: "You lose your place in line for good.",
 
-  checkDraw: "Check this draw",
   noSuchDraw: "This draw isn’t here",
   noSuchDrawHint: "The sale may have no draw, or not be announced yet.",
   drawToCome: "The draw is still to come",
@@ -320,17 +318,6 @@ export const english = {
   shopsWord: "That skipped and withdrawn entries really were so, or that winners got their goods.",
   checkElsewhere: "This page comes from the shop too. To check without it, run:",
   drawRecord: "The published record",
-  drawFacts: {
-    commitment: "Fingerprint of the secret (SHA-256)",
-    sealedAt: "Sealed, by the shop’s clock",
-    listHash: "Fingerprint of the list (SHA-256)",
-    round: "The beacon’s round",
-    randomness: "Public random number",
-    secret: "Secret",
-    seed: "Seed",
-  },
-  listOfEntries: "List of entries",
-  listOfResults: "Results",
 
   accountShort: "Account",
   account: "Your account",

@@ -187,7 +187,6 @@ export const simplifiedChinese = {
   placeInLine: (place) => `候补第 ${place} 位`,
   inLineHint: "暂时还没有轮到你。退回的名额会按顺序分给候补，轮到你时订单会自动生成。",
   entryWonNews: (title) => `你已获得 ${title}！请在“我的订单”中查看。`,
-  entryStatuses: { won: "已中签", withdrawn: "已退出", skipped: "已跳过", lost: "未中签" },
   entryEndings: {
     withdrawn: "你已退出此次报名。",
     lost: "活动结束时仍未轮到你。",
@@ -199,7 +198,6 @@ export const simplifiedChinese = {
   withdrawFromDrawHint: "抽签前可以重新报名，机会不变。",
   withdrawFromLineHint: "你的候补位置将不再保留。",
 
-  checkDraw: "核验抽签",
   noSuchDraw: "找不到这次抽签",
   noSuchDrawHint: "该活动可能不抽签，或尚未公布。",
   drawToCome: "抽签尚未开始",
@@ -243,17 +241,6 @@ export const simplifiedChinese = {
   shopsWord: "被跳过或退出的报名是否属实，以及中签者是否拿到了商品。",
   checkElsewhere: "本页同样由商家提供。如需独立核验，请运行：",
   drawRecord: "公布的记录",
-  drawFacts: {
-    commitment: "秘密数字的指纹（SHA-256）",
-    sealedAt: "封存时间（商家时钟）",
-    listHash: "名单的指纹（SHA-256）",
-    round: "信标轮次",
-    randomness: "公开随机数",
-    secret: "秘密数字",
-    seed: "种子",
-  },
-  listOfEntries: "报名名单",
-  listOfResults: "抽签结果",
 
   accountShort: "账号",
   account: "我的账号",

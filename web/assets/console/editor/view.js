@@ -72,6 +72,7 @@ function saleCard(sale) {
         "early_access.audience.label",
         "early_access.starts_at",
       ]),
+      sale.section(sections.line, ["draw.opens_at", "waitlist", "offer_seconds"]),
       sale.listSection("pools"),
     ),
   );
