@@ -1,36 +1,44 @@
 package browser
 
 import (
-	"context"
+	"bytes"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
+	"flashsale/internal/core/draw"
+	"flashsale/internal/core/draw/beacon/beacontest"
 	"flashsale/internal/core/sale"
 )
 
-func TestADrawFromTheFormToItsCheck(t *testing.T) {
+func TestADrawFromTheFormToItsResult(t *testing.T) {
 	c := harness.Shared(t)
 	definition := harness.Activity(t, harness.Item("sneakers", 12900, 2))
 	definition.Title, definition.StartsAt = "Sneaker drop", time.Now().Add(30*time.Minute).Truncate(time.Second)
 	id := c.Put(t, definition).ID
 	admin := openEditor(t, c, id)
 	admin.click("summary", "Draw and waiting list")
-	admin.fill("draw.opens_at", "2020-01-01T10:00", "offer_seconds", "600")
+	admin.fill("draw.opens_at", "2020-01-01T10:00", "waitlist", "true", "offer_seconds", "600")
+	admin.inspect("en", "console-edit-draw")
 	admin.save()
-	definition = c.Activity(t, id).Definition()
-	assert.EqualValues(t, 600, definition.OfferSeconds)
-	letGo := putOff(t, c, definition)
-	shop := c.AwaitNodes(t, id, func(a sale.ShopActivity) bool { return a.Items[0].EntryURL != "" })
-	c.Claim(t, shop.Items[0].EntryURL, "rival").Require(t, http.StatusAccepted)
+	saved := c.Activity(t, id).Definition()
+	assert.True(t, saved.Waitlist)
+	assert.EqualValues(t, 600, saved.OfferSeconds)
+	c.AwaitNodes(t, id, func(a sale.ShopActivity) bool { return a.Items[0].EntryURL != "" })
+	c.Enter(t, id, "sneakers", "rival", 1)
 
 	p := visitSale(t, c, c.URL, id)
 	p.see(".draw-note", "the same chance, however early or fast")
 	p.see(".item", "1 entered for 2")
-	p.inspect("en", "shop-entering")
+	p.inspectInBothLanguages("shop-entering", ".draw-note")
 	p.tapRepeatedly(".claim", "Enter the draw", 2)
 	p.see("dialog", "You’re in!")
 	entryID := p.see("[data-entry] dd", "")
@@ -38,11 +46,11 @@ func TestADrawFromTheFormToItsCheck(t *testing.T) {
 	p.click("[type=submit]", "Withdraw")
 	p.see("dialog", "You withdrew this entry.")
 	p.closeDialog()
-	p.claim("sneakers")
+	p.click(".claim", "Enter the draw")
 	p.see(`[data-entry="`+entryID+`"]`, "In the draw")
 	p.inspect("en", "shop-entered")
 
-	letGo()
+	c.StartDraw(t, id)
 	p.see("dialog", "Pay CN¥129.00")
 	p.closeDialog()
 	p.click("a", "Check this draw")
@@ -50,13 +58,62 @@ func TestADrawFromTheFormToItsCheck(t *testing.T) {
 	assert.Regexp(t, "Your entry "+entryID+" was drawn as number [12] of 2", p.see(".own-entry", ""))
 	p.see(`[data-sum="sameSecret"][data-agrees="true"]`, "")
 	p.see(`[data-sum="listed"][data-agrees="true"]`, "")
-	p.inspect("en", "shop-check-draw")
+	p.see(".draw li", "This draw uses no public random number")
+
+	c.Enter(t, id, "sneakers", "latecomer", 1)
+	admin.goTo("#/entries/" + id)
+	assert.Contains(t, admin.see(".draw", "Seed"), p.see(".record dd", ""), "the same commitment")
+	admin.see(`[data-row="`+entryID+`"]:has(a)`, shopperPrefix)
+	for column, count := range map[string]string{"Entries": "3", "Units wanted": "3", "Won": "2", "Waiting": "1"} {
+		admin.see(`.lines [data-title="`+column+`"]`, count)
+	}
+	admin.inspectInBothLanguages("console-entries", ".record")
+}
+
+func TestCheckingADrawCatchesAChangedList(t *testing.T) {
+	c := harness.Shared(t)
+	beacon := beacontest.Start()
+	t.Cleanup(beacon.Close)
+	c.Replace(t, sale.RoleCouponSync, "--beacon-url", beacon.URL)
+	id := c.Open(t, harness.Draw(t, harness.Item("sneakers", 12900, 2))).ID
+	path := "/api/v1/draws/" + id
+	for _, rival := range []string{"first", "second"} {
+		c.Enter(t, id, "sneakers", rival, 1)
+	}
+	baseURL, forged := forgingProxy(t, c, path+"/entries")
+	p := visitSale(t, c, baseURL, id)
+	p.click(".claim", "Enter the draw")
+	p.see("dialog", "You’re in!")
+	p.click("a", "Check this draw")
+	p.see("h2", "The draw is still to come")
+
+	harness.Await(t, c, path, "", func(r draw.Record) bool { return r.Beacon.Info != nil })
+	beacon.Away.Store(true) // So the page has all the time that it needs to see the sealed list.
+	c.StartDraw(t, id)
+	sealed := harness.Await(t, c, path, "", func(r draw.Record) bool { return r.State == draw.Sealed })
+	p.reload() // It did not expect the start so soon.
+	p.see("h2", "The list of entries is sealed")
+	p.inspectInBothLanguages("shop-draw-sealed", ".record")
+	changed := bytes.Replace(c.Get(t, path+"/entries").Require(t, http.StatusOK).Body, []byte(",1\n"), []byte(",2\n"), 1)
+	forged.Store(&changed)
+	beacon.Away.Store(false)
+	p.see("h2", "This draw does not add up")
+	p.see(`[data-sum="sameList"][data-agrees="false"]`, "Not so")
+	p.inspectInBothLanguages("shop-draw-fails", ".sums")
+
+	forged.Store(nil)
+	p.reload()
+	p.see("h2", "Every sum agrees")
+	p.see(`[data-sum="sameList"][data-agrees="true"]`, "")
+	p.see(`[data-sum="randomness"][data-agrees="true"]`, "")
+	p.see(".command", "--expect "+sealed.EntriesSHA256)
+	p.inspectInBothLanguages("shop-draw-agrees", ".sums")
 
 	// Each thing that a shop could change afterwards fails its own sum.
 	failed := inModule[[][]string](p, "shop/draw-sums.js", call(`(async (path) => {
 		const read = async (suffix) => (await fetch(path + suffix)).text();
 		const real = {record: JSON.parse(await read("")), list: await read("/entries"), results: await read("/results")};
-		const seen = {list: {hash: real.record.entries_sha256}};
+		const seen = {list: {hash: real.record.entries_sha256, round: real.record.beacon.round}};
 		return Promise.all([
 			[{}, seen],
 			[{record: {...real.record, secret: "0".repeat(64)}}, {}],
@@ -67,35 +124,26 @@ func TestADrawFromTheFormToItsCheck(t *testing.T) {
 			const {sums} = await m.repeatSums({...real, ...change}, {memory, expected: [], ownIds: []}, () => {});
 			return sums.filter(([, agrees]) => !agrees).map(([sum]) => sum);
 		}));
-	})`, "/api/v1/draws/"+id))
-	assert.Equal(t, [][]string{{}, {"secret", "seed"}, {"list", "sameList", "seed"}, {"order"}, {"served"}}, failed)
-
-	admin.goTo("#/entries/" + id)
-	admin.see(".draw", "Drawn")
-	assert.Contains(t, admin.see(".draw", "Seed"), p.see(".record dd", ""), "the same commitment")
-	admin.see(`[data-row="`+entryID+`"]:has(a)`, shopperPrefix)
-	admin.see(`.lines [data-title="Won"]`, "2")
-	admin.inspect("en", "console-entries")
+	})`, path))
+	assert.Equal(t, [][]string{{}, {"secret", "seed"}, {"list", "sameList", "seed"}, {"order", "served"}, {"served"}}, failed)
 }
 
-// putOff keeps a sale's start a little ahead until it is let go. Once a draw has an entry, its start can only move later.
-func putOff(t *testing.T, c *harness.Cluster, definition sale.Definition) (letGo func()) {
+// forgingProxy returns the URL of a proxy that answers for the path with the forged text, while there is one.
+func forgingProxy(t *testing.T, c *harness.Cluster, path string) (baseURL string, forged *atomic.Pointer[[]byte]) {
 	t.Helper()
-	const lead = 10 * time.Second
-	definition.StartsAt = time.Now().Add(lead)
-	c.Put(t, definition)
-	ctx, stop := context.WithCancel(t.Context())
-	go func() {
-		for range time.Tick(time.Second) {
-			if ctx.Err() != nil {
-				return
-			}
-			definition.StartsAt = time.Now().Add(lead)
-			// If these keep failing, the draw comes early, and the test sees that.
-			_, _ = c.Try(ctx, harness.Request{Method: http.MethodPut, Path: "/admin/v1/activities/" + definition.ID, Token: c.AdminToken, Body: definition})
+	target, err := url.Parse(c.URL)
+	require.NoError(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	forged = new(atomic.Pointer[[]byte])
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if text := forged.Load(); text != nil && r.URL.Path == path {
+			_, _ = w.Write(*text)
+		} else {
+			proxy.ServeHTTP(w, r)
 		}
-	}()
-	return stop
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, forged
 }
 
 func TestAWaitingListShowsThePlaceAndThenTheOrder(t *testing.T) {
@@ -104,15 +152,15 @@ func TestAWaitingListShowsThePlaceAndThenTheOrder(t *testing.T) {
 	definition.Waitlist = true
 	held := c.Stored(t, c.Win(t, c.Open(t, definition).Items[0].ClaimURL, "first"))
 	shop := c.AwaitNodes(t, definition.ID, func(a sale.ShopActivity) bool { return a.Items[0].EntryURL != "" })
-	ahead := harness.Decode[sale.Entry](t, c.Claim(t, shop.Items[0].EntryURL, "second"))
+	ahead := c.Enter(t, shop.ID, "sneakers", "second", 1)
 
 	p := visitSale(t, c, c.URL, shop.ID)
 	p.click(".claim", "Join the waiting list")
 	p.see("dialog", "Number 2 in line")
 	p.closeDialog()
-	c.As(t, "second", http.MethodPost, "/api/v1/activities/"+shop.ID+"/entries/"+ahead.ID.String()+"/withdraw", nil).Require(t, http.StatusOK)
+	c.Withdraw(t, shop.ID, "second", ahead).Require(t, http.StatusOK)
 	p.see(".item", "Number 1 in line")
-	p.inspect("en", "shop-in-line")
+	p.inspectInBothLanguages("shop-in-line", ".mine")
 	c.As(t, "first", http.MethodPost, "/api/v1/orders/"+held.ID.String()+"/cancel", nil).Require(t, http.StatusOK)
 	p.see(".news", "You won sneakers!")
 	p.click(".mine", "View my order")

@@ -35,6 +35,16 @@ func (p *tab) inspect(language, name string) {
 	}
 }
 
+// inspectInBothLanguages starts and ends in English. Switching loads the page anew, so it waits for the selector.
+func (p *tab) inspectInBothLanguages(name, selector string) {
+	p.t.Helper()
+	for _, language := range []string{"zh", "en"} {
+		p.click("button[lang]", "")
+		p.see(`html[lang^="`+language+`"] `+selector, "")
+		p.inspect(language, name)
+	}
+}
+
 func showcase(t *testing.T) sale.Definition {
 	item := func(item sale.Item, title, description string) sale.Item {
 		item.Title, item.Description = title, description
