@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -137,7 +138,7 @@ func describeApplied(result sale.ImportResult) string {
 func describeOffer(item sale.Item, currency string) string {
 	offer := fmt.Sprintf("%s at %s", formatStock(item), formatMoney(item.Price, currency))
 	if item.Coupon != nil {
-		offer += ", coupon worth " + formatMoney(item.Coupon.Value, currency)
+		offer += ", coupon: " + formatTerms(item.Coupon, currency)
 	}
 	return offer
 }
@@ -153,6 +154,8 @@ func describeFieldChange(field sale.FieldChange, change sale.Change, currency st
 	return describeValue(field.Field, field.From, formerCurrency) + " -> " + describeValue(field.Field, field.To, currency)
 }
 
+var moneyField = regexp.MustCompile(`\.(price|value|max_value|min_spend)$`)
+
 func describeValue(field string, value json.RawMessage, currency string) string {
 	var (
 		item   sale.Item
@@ -163,7 +166,7 @@ func describeValue(field string, value json.RawMessage, currency string) string 
 	switch {
 	case len(value) == 0 || string(value) == "null":
 		return "(none)"
-	case notNumber == nil && (strings.HasSuffix(field, ".price") || strings.HasSuffix(field, ".value")):
+	case notNumber == nil && moneyField.MatchString(field):
 		return formatMoney(minor, currency)
 	case strings.HasSuffix(field, "]") && json.Unmarshal(value, &item) == nil:
 		return describeOffer(item, currency)

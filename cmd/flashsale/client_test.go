@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/assert"
@@ -98,4 +99,33 @@ func TestChangedMoneyIsShownInEachSidesCurrency(t *testing.T) {
   items[b]        3 at 0.05 CNY -> (none)
 Dry run: nothing was changed.
 `, describeApplied(result))
+}
+
+func TestApplyStatesACouponsTermsInMajorUnits(t *testing.T) {
+	expiry := time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC)
+	result := sale.ImportResult{Changes: []sale.Change{{ID: "tea", Action: sale.ActionUpdate, Fields: []sale.FieldChange{
+		{Field: "items[a]", To: []byte(`{"stock":3,"coupon":{"percent":15,"max_value":5000,"expires_at":"2027-02-01T00:00:00Z"}}`)},
+		{Field: "items[b]", To: []byte(`{"stock":3,"coupon":{"free_shipping":true,"codes":"own"}}`)},
+		{Field: "items[c].coupon.min_spend", From: []byte("19900"), To: []byte("9900")},
+		{Field: "items[d].coupon.max_value", To: []byte("5000")},
+	}}}}
+	result.Data = []sale.AdminActivity{{ID: "tea", Header: sale.Header{Currency: "CNY"}}}
+	for _, line := range []string{
+		"coupon: 15%, at most 50.00 CNY, until " + formatTime(expiry), "coupon: free shipping, own codes", "199.00 CNY -> 99.00 CNY", "(none) -> 50.00 CNY",
+	} {
+		assert.Contains(t, describeApplied(result), line+"\n")
+	}
+}
+
+func TestATimeFlagIsReadAsTheAPIReadsTimes(t *testing.T) {
+	var commands cli
+	extend := func(expiry string) error {
+		_, err := newParser(&commands).Parse([]string{"coupons", "extend", "winter", "twenty", "--expires-at", expiry})
+		return err
+	}
+	for _, spelling := range []string{"2027-02-01T10:00:00+08:00", "2027-02-01 10:00:00+0800", "2027-02-01 02:00Z"} {
+		require.NoError(t, extend(spelling))
+		assert.Equal(t, time.Date(2027, 2, 1, 2, 0, 0, 0, time.UTC), commands.Coupons.Extend.ExpiresAt.UTC(), spelling)
+	}
+	require.ErrorContains(t, extend("2027-02-01 10:00"), "--expires-at: must be an RFC 3339 time with an offset")
 }

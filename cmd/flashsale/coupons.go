@@ -47,10 +47,17 @@ func describeChanged(how string) func(sale.ChangedCoupons) string {
 }
 
 func formatCoupon(item sale.AdminItem, currency string) string {
-	t := item.Coupon
-	if t == nil {
+	switch {
+	case item.Coupon == nil:
 		return noValue
+	case item.UnusedCodes != nil:
+		return fmt.Sprintf("%s (%d unused)", formatTerms(item.Coupon, currency), *item.UnusedCodes)
+	default:
+		return formatTerms(item.Coupon, currency)
 	}
+}
+
+func formatTerms(t *sale.CouponTerms, currency string) string {
 	parts := []string{map[sale.CouponKind]string{
 		sale.KindAmount: formatMoney(t.Value, currency), sale.KindPercent: fmt.Sprintf("%d%%", t.Percent), sale.KindFreeShipping: "free shipping",
 	}[t.Kind()]}
@@ -62,10 +69,11 @@ func formatCoupon(item sale.AdminItem, currency string) string {
 	add(t.MaxValue > 0, "at most "+formatMoney(t.MaxValue, currency))
 	add(t.MinSpend > 0, "from "+formatMoney(t.MinSpend, currency))
 	add(t.ValidForSeconds > 0, "for "+formatValidity(t.ValidForSeconds))
-	add(t.Per == sale.PerUnit, "per unit")
-	if item.UnusedCodes != nil {
-		parts = append(parts, fmt.Sprintf("%d own codes unused", *item.UnusedCodes))
+	if t.ExpiresAt != nil {
+		parts = append(parts, "until "+formatTime(*t.ExpiresAt))
 	}
+	add(t.Per == sale.PerUnit, "per unit")
+	add(t.Codes == sale.CodesOwn, "own codes")
 	return strings.Join(parts, ", ")
 }
 

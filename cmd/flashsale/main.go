@@ -6,7 +6,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"reflect"
 	"syscall"
+	"time"
 	_ "time/tzdata" // Imports name their time zone, and not every host has the database.
 
 	"github.com/alecthomas/kong"
@@ -38,6 +40,7 @@ func newParser(commands *cli) *kong.Kong {
 		kong.Name("flashsale"),
 		kong.Description("Flash sales and coupon drops that never oversell and never lose a win."),
 		kong.DefaultEnvars("FLASHSALE"),
+		kong.TypeMapper(reflect.TypeFor[time.Time](), kong.MapperFunc(readTimeFlag)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
 }
