@@ -30,7 +30,9 @@ const mostCodes = 2 * sale.MaxUnusedCodes
 var (
 	// decoration is a rule or a comment. A code may start with # too, but no space follows.
 	decoration = regexp.MustCompile(`^([-=_*]{3,}$|#+ )`)
-	summary    = regexp.MustCompile(`(?i)^((sub|grand )?totals?|sum|合计|总计)(\s*[:：].*|\s+[0-9,.]+( \pL+)?)?$`)
+	// jsonStart is how a JSON object or list of codes begins.
+	jsonStart = regexp.MustCompile(`^[\[{][\[{ ]*"`)
+	summary   = regexp.MustCompile(`(?i)^((sub|grand )?totals?|sum|合计|总计)(\s*[:：].*|\s+[0-9,.]+( \pL+)?)?$`)
 )
 
 // Read returns the codes in the file's order, with any repeats. Its error is a *sale.Error.
@@ -118,6 +120,8 @@ func (r *reader) checkRow(row table.Row, cell table.Cell) error {
 	switch {
 	case row.Hidden:
 		return errors.New("is hidden; delete it, or show it if its code is to be given out")
+	case jsonStart.MatchString(cell.Text):
+		return errors.New(`looks like JSON; give a code a line, or a table with a column "code"`)
 	case width == 0 && (countFilled(row.Cells) > 1 || strings.ContainsAny(cell.Text, ";\t|")):
 		return errors.New(`has several cells, but no column is headed "code"; add that heading, or name the column`)
 	case width > 0 && len(row.Cells) > width && countFilled(row.Cells[width:]) > 0:
