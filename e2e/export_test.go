@@ -69,6 +69,10 @@ func TestExportsKeepIDsAndTextAsWritten(t *testing.T) {
 		assert.Equal(t, []string{order.ID.String(), shop.ID, "c", order.ShopperID}, xlsxRows[n+1][:4])
 	}
 
+	var only sale.Order
+	require.NoError(t, json.Unmarshal(exportOf(t, c, shop.ID, "jsonl&shopper_id=007"), &only), "one line")
+	assert.Equal(t, "007", only.ShopperID)
+
 	c.Admin(t, http.MethodGet, exportPath(shop.ID, "pdf"), nil).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid)
 	c.Do(t, harness.Request{Method: http.MethodGet, Path: exportPath(shop.ID, "csv"), Token: c.CheckoutToken}).
 		RequireProblem(t, http.StatusUnauthorized, sale.CodeUnauthorized)

@@ -47,6 +47,7 @@ func TestRedisURLForms(t *testing.T) {
 	assert.Equal(t, 3, options.DB)
 	assert.NotNil(t, options.TLSConfig)
 	assert.True(t, options.ContextTimeoutEnabled)
+	assert.Positive(t, options.ConnMaxLifetime, "or a connection stays with a demoted primary")
 
 	cluster, ok := openRedis(t, "redis+cluster://:pass@127.0.0.1:7001,[::1]:7002").(*redis.ClusterClient)
 	require.True(t, ok)
