@@ -112,7 +112,7 @@ func TestCommandsRunASaleFromStartToEnd(t *testing.T) {
 	assert.Equal(t, "张三", c.Stored(t, win.OrderID()).ShopperID)
 	c.RequireCleanAudit(t, id)
 	assert.Contains(t, c.CLI(t, "audit", "--activity", id).Output(t), "ok")
-	assert.Equal(t, sale.Audit{OK: true, Problems: []sale.Problem{}}, printedJSON[sale.Audit](t, c, "audit", "--activity", id))
+	assert.Equal(t, sale.Audit{OK: true, Problems: []sale.Problem{}, NotChecked: []sale.Unchecked{}, Troubles: []sale.Trouble{}}, printedJSON[sale.Audit](t, c, "audit", "--activity", id))
 
 	assert.Contains(t, c.CLI(t, "activity", "pause", id, "--item", "c10").Output(t), `
 ITEM  TITLE     STATE   PRICE       COUPON     STOCK  AVAILABLE  HELD  SOLD
