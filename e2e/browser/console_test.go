@@ -171,7 +171,7 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.click(`[data-sale="`+shop.ID+`"] a`, "Report")
 	assert.Contains(t, p.see(".figure", "Revenue"), "CN¥499.00")
 	assert.Regexp(t, `Claims won 2\s+Orders confirmed 1`, p.see(".legend", ""))
-	p.see(`.report [data-row="shoe"]`, "Confirmed 1 · Unpaid 1")
+	p.see(`.report [data-row="shoe"]`, "Confirmed\u00a01 · Unpaid\u00a01")
 	p.see(".demand", "Claims: 2")
 	p.click("nav a", "Orders")
 	p.fill("activity", shop.ID)

@@ -98,6 +98,6 @@ function itemTable({ items, total, currency }) {
 function ordersOf({ orders }) {
   const counts = Object.entries(orders)
     .filter(([, count]) => count > 0)
-    .map(([status, count]) => `${wordFor(common.statuses, status)} ${formatCount(count)}`);
+    .map(([status, count]) => `${wordFor(common.statuses, status)}\u00a0${formatCount(count)}`);
   return p("hint", counts.join(" · "));
 }
