@@ -1,12 +1,13 @@
 package browser
 
 import (
-	"bytes"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"sync/atomic"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -37,7 +38,7 @@ func TestADrawFromTheFormToItsResult(t *testing.T) {
 
 	p := visitSale(t, c, c.URL, id)
 	p.see(".draw-note", "the same chance, however early or fast")
-	p.see(".item", "1 entered for 2")
+	p.see(".item", "1 entered · 2 to win")
 	p.inspectInBothLanguages("shop-entering", ".draw-note")
 	p.tapRepeatedly(".claim", "Enter the draw", 2)
 	p.see("dialog", "You’re in!")
@@ -80,7 +81,7 @@ func TestCheckingADrawCatchesAChangedList(t *testing.T) {
 	for _, rival := range []string{"first", "second"} {
 		c.Enter(t, id, "sneakers", rival, 1)
 	}
-	baseURL, forged := forgingProxy(t, c, path+"/entries")
+	baseURL, forgeOnce := forgingProxy(t, c)
 	p := visitSale(t, c, baseURL, id)
 	p.click(".claim", "Enter the draw")
 	p.see("dialog", "You’re in!")
@@ -92,16 +93,20 @@ func TestCheckingADrawCatchesAChangedList(t *testing.T) {
 	c.StartDraw(t, id)
 	sealed := harness.Await(t, c, path, "", func(r draw.Record) bool { return r.State == draw.Sealed })
 	p.reload() // It did not expect the start so soon.
+	p.showSale(id)
+	p.see(".banner", "Drawing")
+	p.see(".item", "Drawing now")
+	p.inspect("en", "shop-drawing")
+	p.click("a", "Check this draw")
 	p.see("h2", "The list of entries is sealed")
 	p.inspectInBothLanguages("shop-draw-sealed", ".record")
-	changed := bytes.Replace(c.Get(t, path+"/entries").Require(t, http.StatusOK).Body, []byte(",1\n"), []byte(",2\n"), 1)
-	forged.Store(&changed)
+	forgeOnce(path+"/entries", ",1\n", ",2\n")
 	beacon.Away.Store(false)
 	p.see("h2", "This draw does not add up")
 	p.see(`[data-sum="sameList"][data-agrees="false"]`, "Not so")
-	p.inspectInBothLanguages("shop-draw-fails", ".sums")
+	p.inspect("en", "shop-draw-fails")
 
-	forged.Store(nil)
+	forgeOnce(path+"/results", ",won,", ",waiting,") // As a line can look while it is being served.
 	p.reload()
 	p.see("h2", "Every sum agrees")
 	p.see(`[data-sum="sameList"][data-agrees="true"]`, "")
@@ -120,30 +125,35 @@ func TestCheckingADrawCatchesAChangedList(t *testing.T) {
 			[{list: real.list.replace(/1\n$/, "2\n")}, seen],
 			[{results: real.results.split("\n").reverse().join("\n")}, {}],
 			[{results: real.results.replace("won", "waiting")}, {}],
+			[{results: real.results.replace("won", "unheard_of")}, {}],
 		].map(async ([change, memory]) => {
 			const {sums} = await m.repeatSums({...real, ...change}, {memory, expected: [], ownIds: []}, () => {});
 			return sums.filter(([, agrees]) => !agrees).map(([sum]) => sum);
 		}));
 	})`, path))
-	assert.Equal(t, [][]string{{}, {"secret", "seed"}, {"list", "sameList", "seed"}, {"order", "served"}, {"served"}}, failed)
+	assert.Equal(t, [][]string{{}, {"secret", "seed"}, {"list", "sameList", "seed"}, {"order", "served"}, {"served"}, {"served"}}, failed)
 }
 
-// forgingProxy returns the URL of a proxy that answers for the path with the forged text, while there is one.
-func forgingProxy(t *testing.T, c *harness.Cluster, path string) (baseURL string, forged *atomic.Pointer[[]byte]) {
+// forgingProxy returns the URL of a proxy, and a way to change a text in its next answer for a path.
+func forgingProxy(t *testing.T, c *harness.Cluster) (baseURL string, forgeOnce func(path, text, forgery string)) {
 	t.Helper()
 	target, err := url.Parse(c.URL)
 	require.NoError(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
-	forged = new(atomic.Pointer[[]byte])
+	var forged sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if text := forged.Load(); text != nil && r.URL.Path == path {
-			_, _ = w.Write(*text)
+		if body, found := forged.LoadAndDelete(r.URL.Path); found {
+			_, _ = fmt.Fprint(w, body)
 		} else {
 			proxy.ServeHTTP(w, r)
 		}
 	}))
 	t.Cleanup(server.Close)
-	return server.URL, forged
+	return server.URL, func(path, text, forgery string) {
+		body := string(c.Get(t, path).Require(t, http.StatusOK).Body)
+		require.Contains(t, body, text)
+		forged.Store(path, strings.Replace(body, text, forgery, 1))
+	}
 }
 
 func TestAWaitingListShowsThePlaceAndThenTheOrder(t *testing.T) {
@@ -160,6 +170,9 @@ func TestAWaitingListShowsThePlaceAndThenTheOrder(t *testing.T) {
 	p.closeDialog()
 	c.Withdraw(t, shop.ID, "second", ahead).Require(t, http.StatusOK)
 	p.see(".item", "Number 1 in line")
+	definition.Waitlist = false // Those who wait keep their place.
+	c.Put(t, definition)
+	c.AwaitNodes(t, shop.ID, func(a sale.ShopActivity) bool { return a.Items[0].EntryURL == "" })
 	p.inspectInBothLanguages("shop-in-line", ".mine")
 	c.As(t, "first", http.MethodPost, "/api/v1/orders/"+held.ID.String()+"/cancel", nil).Require(t, http.StatusOK)
 	p.see(".news", "You won sneakers!")

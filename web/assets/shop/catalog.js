@@ -114,4 +114,9 @@ export function find(saleId, itemId) {
  * @param {ShopItem} [item]
  * @returns {State}
  */
-export const stateOf = (sale, item) => (msUntil(sale.ends_at) <= 0 ? "ended" : (item ?? sale).state);
+export function stateOf(sale, item) {
+  if (msUntil(sale.ends_at) <= 0) return "ended";
+  if (item) return item.state;
+  // The API tells of a draw under way only item by item.
+  return sale.items.some(({ state }) => state === "drawing") ? "drawing" : sale.state;
+}

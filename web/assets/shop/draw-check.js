@@ -1,5 +1,6 @@
 // One run of "Check this draw": fetching what was published, and summing it.
 import { asProblem, noAnswer, send } from "../shared/http.js";
+import { sleep } from "../shared/poll.js";
 import { redraw } from "../shared/view.js";
 import { repeatSums } from "./draw-sums.js";
 import { memoryOf } from "./draws.js";
@@ -13,6 +14,8 @@ import { session, sessionEvents } from "./session.js";
 /** @typedef {{share: number, findings?: Findings, problem?: Problem}} Check */
 
 const downloadMS = 300_000;
+const secondLooks = 2;
+const secondLookAfterMS = 1000;
 
 /** @type {Map<string, Check>} by sale */
 export const checks = new Map();
@@ -30,16 +33,29 @@ export async function checkDraw(record) {
   const download = async (name) =>
     (await send(`/api/v1/draws/${saleId}/${name}`, { timeoutMS: downloadMS })).text().catch(noAnswer);
   try {
-    const published = { record, list: await download("entries"), results: await download("results") };
-    check.findings = await repeatSums(published, await knownOf(saleId), (share) => {
-      check.share = share;
-      redraw();
-    });
+    const [list, known] = [await download("entries"), await knownOf(saleId)];
+    const look = async () =>
+      repeatSums({ record, list, results: await download("results") }, known, (share) => {
+        check.share = share;
+        redraw();
+      });
+    let findings = await look();
+    for (let looks = 0; looks < secondLooks && mayPass(findings); looks++) {
+      await sleep(secondLookAfterMS);
+      findings = await look();
+    }
+    check.findings = findings;
   } catch (error) {
     check.problem = asProblem(error);
   }
   redraw();
 }
+
+/**
+ * While a line is being served, a winner's order may be stored before that of the one in front.
+ * @param {Findings} findings
+ */
+const mayPass = ({ sums }) => sums.every(([sum, agrees]) => agrees === (sum !== "served"));
 
 /** @param {string} saleId */
 async function knownOf(saleId) {

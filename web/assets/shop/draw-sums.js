@@ -14,6 +14,8 @@
  */
 
 const linesAtOnce = 2000;
+/** Any other status counts as unserved, so that a made-up one hides nobody. */
+const outOfLine = ["won", "withdrawn", "skipped"];
 const encoder = new TextEncoder();
 const hexOfByte = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
@@ -98,10 +100,10 @@ function nobodyPassedOver(drawn, listed) {
   /** @type {Map<string, number>} by item */
   const leastUnserved = new Map();
   return drawn.every((line) => {
-    const [id = "", status] = line.split(",");
+    const [id = "", status = ""] = line.split(",");
     const [, itemId = "", quantity] = listed.get(id)?.split(",") ?? [];
     const least = leastUnserved.get(itemId) ?? Infinity;
-    if (status === "waiting" || status === "lost") leastUnserved.set(itemId, Math.min(least, Number(quantity)));
+    if (!outOfLine.includes(status)) leastUnserved.set(itemId, Math.min(least, Number(quantity)));
     return status !== "won" || Number(quantity) < least;
   });
 }

@@ -5,7 +5,7 @@ import { icon } from "../shared/icons.js";
 import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, empty, linkButton, notice } from "../shared/widgets.js";
-import { find } from "./catalog.js";
+import { find, stateOf } from "./catalog.js";
 import { checkDraw, checks } from "./draw-check.js";
 import { drawPoller, memoryOf } from "./draws.js";
 import { notKnown } from "./not-known.js";
@@ -63,7 +63,12 @@ function verdict(record) {
   // Browsers offer their hash functions to secure pages only.
   if (!isSecureContext) return section(t.drawDone, notice("warning", t.checkNeedsHTTPS));
   const entries = record.entries ?? 0;
-  if (!checks.has(record.activity_id) && entries <= entriesCheckedAtOnce) checkDraw(record);
+  if (!checks.has(record.activity_id)) {
+    const { sale } = find(record.activity_id);
+    const state = sale && stateOf(sale);
+    if (state === "entering" || state === "drawing") return section(t.drawDone, p("", t.drawServing));
+    if (entries <= entriesCheckedAtOnce) checkDraw(record);
+  }
   const check = checks.get(record.activity_id);
   if (check?.findings) return findingsView(record, check.findings);
   if (check && !check.problem) {

@@ -3,7 +3,7 @@
 import { fetchJSON } from "../shared/http.js";
 import { jitter } from "../shared/poll.js";
 import { browserStorage } from "../shared/storage.js";
-import { find } from "./catalog.js";
+import { find, stateOf } from "./catalog.js";
 import { msUntil } from "./clock.js";
 import { perSale } from "./per-sale.js";
 import { session } from "./session.js";
@@ -70,5 +70,5 @@ export function witnessEntries(sale, entries) {
       : status !== "withdrawn" && before.some((entry) => entry.entry_id === id),
   );
   browserStorage.write(`draw.${sale.id}`, { ...memory, entries: { ...memory.entries, [session.shopperId]: inDraw } });
-  if (sale.state === "entering" || sale.state === "drawing") drawPoller(sale.id);
+  if (sale.state === "entering" || stateOf(sale) === "drawing") drawPoller(sale.id);
 }

@@ -71,8 +71,8 @@ function hearOf(saleId, entries) {
 /** @param {Entry} entry */
 export const isWaiting = (entry) => entry.status === "waiting";
 
-/** @param {ShopActivity} sale */
-export const hasLine = (sale) => Boolean(sale.draw || sale.waitlist);
+/** @param {ShopActivity} sale a waiting list that was switched off keeps those who wait */
+export const hasLine = (sale) => sale.items.some((item) => item.waiting !== undefined);
 
 /**
  * @param {ShopActivity} sale

@@ -4,7 +4,7 @@ import { wordFor } from "../shared/language.js";
 import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, linkButton, notice } from "../shared/widgets.js";
-import { readSale } from "./catalog.js";
+import { readSale, stateOf } from "./catalog.js";
 import { drawPoller } from "./draws.js";
 import { isWaiting, withdraw, withdrawals } from "./entries.js";
 import { perSale } from "./per-sale.js";
@@ -35,7 +35,7 @@ const beforeDraw = (sale) => Boolean(sale.draw) && Date.parse(sale.server_time) 
  * @param {ShopActivity} sale
  * @param {Entry} entry
  */
-const beingDrawn = (sale, entry) => Boolean(sale.draw) && (sale.state === "drawing" || !entry.position);
+const beingDrawn = (sale, entry) => Boolean(sale.draw) && (stateOf(sale) === "drawing" || !entry.position);
 
 /**
  * @param {ShopActivity} sale

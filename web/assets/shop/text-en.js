@@ -217,7 +217,7 @@ export const english = {
    * @param {string} entries
    * @param {string} units
    */
-  enteredFor: (entries, units) => `${entries} entered for ${units}`,
+  enteredFor: (entries, units) => `${entries} entered · ${units} to win`,
   /** @param {string} count */
   waiting: (count) => `${count} in line`,
   entered: "You’re in!",
@@ -258,6 +258,7 @@ export const english = {
   drawSealedHint:
     "This browser has noted the list’s fingerprint, and will compare it after the draw. This page goes on by itself.",
   drawDone: "The draw has been held",
+  drawServing: "The winners’ orders are being made. This page then goes on by itself.",
   checkNeedsHTTPS: "A browser can do the sums only on a page that is served over HTTPS. Use the command below instead.",
   /**
    * @param {string} entries

@@ -205,6 +205,7 @@ export const simplifiedChinese = {
   drawSealed: "报名名单已封存",
   drawSealedHint: "本浏览器已记下名单的指纹，抽签后会进行比对。页面会自动更新。",
   drawDone: "抽签已完成",
+  drawServing: "正在为中签者生成订单，完成后页面会自动更新。",
   checkNeedsHTTPS: "浏览器只能在 HTTPS 页面上完成计算，请改用下方的命令。",
   downloadSize: (entries, megabytes) => `核验全部 ${entries} 条报名约需下载 ${megabytes} MB。`,
   startCheck: "开始核验",
