@@ -104,3 +104,29 @@ func TestAReleaseAndAResumeServeTheLineByThemselves(t *testing.T) {
 	c.AwaitEntry(t, id, "bob", sale.EntryWon)
 	c.RequireCleanAudit(t, id)
 }
+
+func TestAFreeEntryWinsAtItsPriceAndKeepsItsItemFromOverbooking(t *testing.T) {
+	t.Parallel()
+	c := harness.Shared(t)
+	definition := harness.Activity(t, harness.Item("poster", 0, 0))
+	definition.Waitlist = true
+	id, activity := definition.ID, "/admin/v1/activities/"+definition.ID
+	c.Open(t, definition)
+	c.Enter(t, id, "poster", "ann", 1)
+	c.Enter(t, id, "poster", "bob", 1)
+
+	definition.Items[0].Price, definition.Items[0].Stock, definition.Items[0].Overbook = 500, 1, 1
+	c.Admin(t, http.MethodPut, activity, definition).RequireProblem(t, http.StatusConflict, sale.CodeConflict)
+	c.RequireCleanAudit(t, id)
+	c.Admin(t, http.MethodPost, activity+"/rebuild", nil).Require(t, http.StatusOK)
+	for _, query := range []string{"", "?dry_run=true"} {
+		c.Admin(t, http.MethodPut, activity+query, definition).RequireProblem(t, http.StatusConflict, sale.CodeConflict)
+	}
+
+	definition.Items[0].Overbook = 0
+	c.Put(t, definition)
+	won := c.Stored(t, *c.AwaitEntry(t, id, "ann", sale.EntryWon).OrderID)
+	assert.Equal(t, []any{sale.StatusConfirmed, int64(0)}, []any{won.Status, won.Amount})
+	c.RequireCleanAudit(t, id)
+	c.AwaitEntry(t, id, "bob", sale.EntryWaiting)
+}

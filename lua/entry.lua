@@ -45,6 +45,9 @@ local function count_entry(line, shopper, entry, sign)
   local part, all = change_part(line, entry.item), change_part(line, ALL)
   part.entries, all.entries = part.entries + sign, all.entries + sign
   part.waiting = part.waiting + (is_waiting(entry) and sign or 0)
+  if entry.price == '0' then
+    part.free = (part.free or 0) + sign
+  end
   changed_shoppers[shopper] = true
 end
 

@@ -2,6 +2,7 @@
 --
 -- Hash `line` has a part, in JSON, for each item that has entries, and one for ALL:
 --   entries, waiting  how many there are, and how many of them wait
+--   free              of an item: how many were made at price 0, if any was
 --   front, back       the first and the last place given out; those of ALL are ranks, which order a pool
 --   wants             by quantity, how many wait with a place; each quantity has a queue
 --   serial            of ALL: numbers the batches that change entries

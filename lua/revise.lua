@@ -5,7 +5,7 @@
 -- ARGV: epoch, revision, spec (see write_spec in stock.lua); then, if a stop has
 --   overtaken the edit, the spec of the revision before, which has the stop without the edit.
 -- Returns 'applied', 'later' if it cannot be applied yet, or a refusal:
---   'stock TAKEN BOUND', 'dropped ITEM', 'fixed WHAT', 'deleted', 'draw' or 'earlier'.
+--   'stock TAKEN BOUND', 'dropped ITEM', 'free ITEM', 'fixed WHAT', 'deleted', 'draw' or 'earlier'.
 
 local gate, revision, spec = read_gate(), tonumber(ARGV[2]), cjson.decode(ARGV[3])
 if gate.state ~= 'open' or gate.epoch ~= tonumber(ARGV[1]) or revision < gate.revision then
@@ -54,6 +54,7 @@ local function objection()
     local used = item.wins > 0 or line and read_part(line, id).entries > 0
     if used and spec.deleted then return 'deleted' end
     if used and not proposed.items[id] then return 'dropped ' .. id end
+    if used and line and proposed.items[id].overbook > 0 and (read_part(line, id).free or 0) > 0 then return 'free ' .. id end
     in_use = in_use or used
     for _, bound in ipairs(item.bounds) do
       stock_before[bound.name] = bound.stock

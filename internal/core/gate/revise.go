@@ -56,6 +56,8 @@ func revisionError(reply string) error {
 		return sale.BelowTaken(bound, taken)
 	case "dropped":
 		return sale.DroppedWithOrders(what)
+	case "free":
+		return sale.OverbookedWithFreeEntries(what)
 	case "draw":
 		return sale.ErrDrawFixed
 	case "earlier":

@@ -197,7 +197,8 @@ func readTallies(ctx context.Context, q querier, where string, args ...any) (Tal
 	err := eachRow(ctx, q, func(rows *sql.Rows) error {
 		var activityID, itemID string
 		var t sale.Tally
-		if err := rows.Scan(&activityID, &itemID, &t.Held, &t.Sold, &t.Orders, &t.Version, &t.Codes.Uploaded, &t.Codes.Issued, &t.Codes.Reserved, &t.Entries); err != nil {
+		if err := rows.Scan(&activityID, &itemID, &t.Held, &t.Sold, &t.Orders, &t.Version, &t.Codes.Uploaded, &t.Codes.Issued, &t.Codes.Reserved,
+			&t.Entries, &t.FreeEntries); err != nil {
 			return err
 		}
 		t.Codes.CodeLimits = t.ReckonCodeLimits()
@@ -207,7 +208,8 @@ func readTallies(ctx context.Context, q querier, where string, args ...any) (Tal
 		tallies[activityID][itemID] = t
 		return nil
 	}, `SELECT activity_id, id, held, sold, orders, version, codes_uploaded, codes_issued, codes_reserved,
-		(SELECT COALESCE(SUM(entries), 0) FROM entry_counts c WHERE c.activity_id = items.activity_id AND c.item_id = items.id)
+		(SELECT COALESCE(SUM(entries), 0) FROM entry_counts c WHERE c.activity_id = items.activity_id AND c.item_id = items.id),
+		(SELECT COALESCE(SUM(free), 0) FROM entry_counts c WHERE c.activity_id = items.activity_id AND c.item_id = items.id)
 		FROM items WHERE `+where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read counts: %w", err)

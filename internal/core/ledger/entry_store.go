@@ -33,8 +33,11 @@ type entryIntake struct {
 	read    map[entryKey]*entryRow
 	changed map[entryKey]bool
 	fresh   bulk
-	counts  map[countKey]sale.EntryCount
+	counts  map[countKey]countChange
 }
+
+// countChange is what an intake adds to a row of entry_counts.
+type countChange struct{ entries, units, free int64 }
 
 type countKey struct {
 	ItemKey
@@ -45,7 +48,7 @@ type countKey struct {
 func (in *intake) readEntries(ctx context.Context, q querier, messages []message.Message) error {
 	e := &in.entries
 	*e = entryIntake{
-		read: map[entryKey]*entryRow{}, changed: map[entryKey]bool{}, counts: map[countKey]sale.EntryCount{},
+		read: map[entryKey]*entryRow{}, changed: map[entryKey]bool{}, counts: map[countKey]countChange{},
 		fresh: bulk{head: "INSERT INTO entries (" + entryRowColumns + ")"},
 	}
 	sought := map[string][]sale.EntryID{}
@@ -171,7 +174,11 @@ func (e *entryIntake) put(next *entryRow) {
 func (e *entryIntake) count(r *entryRow, sign int64) {
 	key := countKey{ItemKey{r.ActivityID, r.ItemID}, r.Status}
 	sum := e.counts[key]
-	e.counts[key] = sale.EntryCount{Count: sum.Count + sign, Units: sum.Units + sign*r.Quantity}
+	sum.entries, sum.units = sum.entries+sign, sum.units+sign*r.Quantity
+	if r.Price == 0 {
+		sum.free += sign
+	}
+	e.counts[key] = sum
 }
 
 func (r *entryRow) addTo(rows *bulk) {
@@ -192,10 +199,10 @@ func (e *entryIntake) write(ctx context.Context, q querier) error {
 	for key := range e.changed {
 		e.read[key].addTo(&changed)
 	}
-	counts := bulk{head: "INSERT INTO entry_counts (activity_id, item_id, status, entries, units)",
-		tail: "ON DUPLICATE KEY UPDATE entries = entries + VALUES(entries), units = units + VALUES(units)"}
+	counts := bulk{head: "INSERT INTO entry_counts (activity_id, item_id, status, entries, units, free)",
+		tail: "ON DUPLICATE KEY UPDATE entries = entries + VALUES(entries), units = units + VALUES(units), free = free + VALUES(free)"}
 	for key, by := range e.counts {
-		counts.row().str(key.ActivityID).str(key.ItemID).str(string(key.status)).number(by.Count).number(by.Units)
+		counts.row().str(key.ActivityID).str(key.ItemID).str(string(key.status)).number(by.entries).number(by.units).number(by.free)
 	}
 	return execAll(ctx, q, &e.fresh, &changed, &counts)
 }

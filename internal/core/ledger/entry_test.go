@@ -86,3 +86,26 @@ func TestAnEntryWinsOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[sale.Status]int{sale.StatusUnpaid: 1, sale.StatusRejected: 1}, stored.Orders)
 }
+
+func TestARebuildRefusesAPendingEditThatEntriesForbid(t *testing.T) {
+	l := openLedger(t, 1)
+	_, err := l.Store(t.Context(), lineMessages(t, l, "101 @ 1 j 1 i 0 ann"))
+	require.NoError(t, err)
+	tallies, err := l.Tallies(t.Context(), "a")
+	require.NoError(t, err)
+	objectionTo := func(hadLine bool, edit func(*sale.Spec)) *sale.Error {
+		spec := func(waitlist bool) *sale.Spec {
+			return &sale.Spec{Definition: sale.Definition{Header: sale.Header{Currency: "CNY", Waitlist: waitlist}, Items: []sale.Item{{ID: "i", Stock: 1}}}}
+		}
+		a := &Activity{Spec: spec(hadLine), Pending: spec(true)}
+		edit(a.Pending)
+		refusal, err := objection(t.Context(), l.db, a, tallies["a"])
+		require.NoError(t, err)
+		return refusal
+	}
+	toEuros := func(s *sale.Spec) { s.Currency = "EUR" }
+	assert.Equal(t, sale.FixedByOrders("currency"), objectionTo(true, toEuros))
+	assert.Nil(t, objectionTo(false, toEuros), "the entry can only have been made under the edit")
+	assert.Equal(t, sale.OverbookedWithFreeEntries("i"), objectionTo(true, func(s *sale.Spec) { s.Items[0].Price, s.Items[0].Overbook = 5, 1 }))
+	assert.Nil(t, objectionTo(true, func(s *sale.Spec) { s.Items[0].Price = 5 }))
+}

@@ -131,8 +131,16 @@ func objection(ctx context.Context, q querier, a *Activity, tallies map[string]s
 	if err := sale.CheckDraw(a.Spec, next, tallies); err != nil && a.Spec.Draw != nil {
 		return asRefusal(err), nil
 	}
-	if err := sale.CheckOrders(next, tallies); err != nil || !sale.HasOrders(tallies) {
+	if err := sale.CheckOrders(next, tallies); err != nil {
 		return asRefusal(err), nil
+	}
+	// Entries do not say which terms they were made under. Those are taken to be
+	// the old ones, unless the edit adds the line or the draw.
+	if !sale.HasOrders(tallies) {
+		if !a.Spec.KeepsLine() || a.Spec.Draw == nil && next.Draw != nil {
+			return nil, nil
+		}
+		return asRefusal(sale.CheckEdit(a.Spec, next, tallies)), nil
 	}
 	// The remaining rules forbid a change after the first order. Orders do not say
 	// which pool they came from, so a move is refused unless they need it.

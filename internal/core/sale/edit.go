@@ -16,6 +16,12 @@ func DroppedWithOrders(itemID string) error {
 	return Errorf(CodeConflict, "item %s has orders or entries, so it cannot be dropped; pause it instead", itemID)
 }
 
+// OverbookedWithFreeEntries refuses overbooking where an entry can still win at price 0.
+// Such a win is sold as it is stored, so it could be granted a unit that does not exist.
+func OverbookedWithFreeEntries(itemID string) error {
+	return Errorf(CodeConflict, "item %s has entries that were made at price 0, so it cannot have an overbook", itemID)
+}
+
 // FixedByOrders refuses to change what the orders depend on.
 func FixedByOrders(what string) error {
 	return Errorf(CodeConflict, "%s cannot change once the activity has orders or entries", what)
@@ -55,12 +61,14 @@ func belowTaken(excesses []Excess) error {
 func checkKept(next *Spec, tallies map[string]Tally) error {
 	items := next.itemsByID()
 	for _, id := range slices.Sorted(maps.Keys(tallies)) {
-		switch _, kept := items[id]; {
+		switch item, kept := items[id]; {
 		case !tallies[id].Used():
 		case next.Deleted:
 			return ErrDeletedWithOrders
 		case !kept:
 			return DroppedWithOrders(id)
+		case item.Overbook > 0 && tallies[id].FreeEntries > 0:
+			return OverbookedWithFreeEntries(id)
 		}
 	}
 	return nil

@@ -46,6 +46,8 @@ type Tally struct {
 	Version int64
 	Codes   CodeTally
 	Entries int64
+	// FreeEntries are those that were made at price 0.
+	FreeEntries int64
 }
 
 // Used reports whether the item has ever had an order or an entry.

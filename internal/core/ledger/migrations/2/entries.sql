@@ -29,6 +29,8 @@ CREATE TABLE IF NOT EXISTS entry_counts (
   status      VARBINARY(16) NOT NULL,
   entries     BIGINT NOT NULL,
   units       BIGINT NOT NULL,
+  -- Those of the entries that were made at price 0.
+  free        BIGINT NOT NULL,
   PRIMARY KEY (activity_id, item_id, status)
 ) ENGINE = InnoDB;
 
