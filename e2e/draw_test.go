@@ -22,6 +22,7 @@ import (
 	"flashsale/internal/core/draw"
 	"flashsale/internal/core/draw/beacon/beacontest"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/tools/stack/stacktest"
 )
 
 // followRecipe runs the first blocks of the manual's recipe, and returns what it printed and the drawn order.
@@ -154,7 +155,7 @@ func TestADrawUnderAPoolAndAnAllowanceWaitsForItsBeaconAndVerifies(t *testing.T)
 	c := harness.Shared(t)
 	beacon := beacontest.Start()
 	t.Cleanup(beacon.Close)
-	c.Replace(t, sale.RoleCouponSync, "--beacon-url", beacon.URL)
+	drawer := c.Replace(t, sale.RoleCouponSync, "--beacon-url", beacon.URL)
 	definition := harness.Draw(t, harness.Item("adult", 6000, 0), harness.Item("child", 3000, 4), harness.Item("poster", 0, 40))
 	definition.Pools, definition.MaxPerShopper = []sale.Pool{{ID: "hall", Stock: 21}}, 3
 	definition.Items[0].Stock, definition.Items[0].Pool, definition.Items[1].Pool = sale.NoOwnStock, "hall", "hall"
@@ -179,6 +180,8 @@ func TestADrawUnderAPoolAndAnAllowanceWaitsForItsBeaconAndVerifies(t *testing.T)
 	sealed := harness.Await(t, c, path, "", func(r draw.Record) bool { return r.Delay != "" })
 	require.Equal(t, []any{draw.Sealed, int64(59), ""}, []any{sealed.State, *sealed.Entries, sealed.Secret})
 	assert.Contains(t, c.CLI(t, "cluster").Stdout, "the beacon does not answer")
+	const overdue = "flashsale_draw_overdue_seconds"
+	stacktest.Eventually(t, "the alert's metric to show the delay", func() bool { return c.Metric(t, drawer.URL, overdue) > 1 })
 	listed := c.AwaitNodes(t, id, func(a sale.ShopActivity) bool { return a.Items[0].State == sale.StateDrawing })
 	require.Equal(t, sale.StateDrawing, c.Claim(t, listed.Items[0].ClaimURL, "script").RequireProblem(t, http.StatusConflict, sale.CodeSoldOut).State)
 	c.Do(t, c.EntryRequest(id, "adult", "too late", 1)).RequireProblem(t, http.StatusConflict, sale.CodeEntriesClosed)
@@ -186,6 +189,7 @@ func TestADrawUnderAPoolAndAnAllowanceWaitsForItsBeaconAndVerifies(t *testing.T)
 
 	beacon.Away.Store(false)
 	awaitServed(t, c, id)
+	c.AwaitMetric(t, drawer.URL, overdue, 0)
 	c.RequireCleanAudit(t, id)
 	verified := c.CLI(t, "draw", "verify", c.URL+path, "--chain", beacon.URL, "--expect", sealed.EntriesSHA256).Output(t)
 	assert.Contains(t, verified, "1 withdrawn")

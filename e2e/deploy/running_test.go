@@ -102,6 +102,27 @@ func TestTheManualsRedisUserCanDoAllThatTheServicesDo(t *testing.T) {
 	s.Admin(t, http.MethodPost, path+"/end", nil).Require(t, http.StatusOK)
 	harness.Await(t, &s.Cluster, path, s.AdminToken, func(activity sale.AdminActivity) bool { return activity.ArchivedAt != nil })
 
+	// A draw, with each way to leave its line.
+	lottery := harness.Draw(t, harness.Item("shoe", 49900, 1))
+	lottery.Waitlist = true
+	s.Put(t, lottery)
+	harness.Await(t, &s.Cluster, "/api/v1/activities/"+lottery.ID, "", func(a sale.ShopActivity) bool { return a.Items[0].EntryURL != "" })
+	s.Enter(t, lottery.ID, "shoe", "alice", 1)
+	s.StartDraw(t, lottery.ID)
+	won := s.AwaitEntry(t, lottery.ID, "alice", sale.EntryWon)
+	leaver := s.Enter(t, lottery.ID, "shoe", "leaver", 1)
+	for _, shopper := range []string{"bot", "bob", "carol"} {
+		s.Enter(t, lottery.ID, "shoe", shopper, 1)
+	}
+	s.Withdraw(t, lottery.ID, "leaver", leaver).Require(t, http.StatusOK)
+	s.Admin(t, http.MethodPost, "/admin/v1/blocks", sale.BlockRequest{ShopperIDs: []string{"bot"}}).Require(t, http.StatusOK)
+	harness.Await(t, &s.Cluster, "/api/v1/activities/"+lottery.ID+"/eligibility", s.Token("bot"), func(e sale.Eligibility) bool { return !e.Items[0].Eligible })
+	s.Admin(t, http.MethodPost, "/admin/v1/orders/"+won.OrderID.String()+"/cancel", nil).Require(t, http.StatusOK)
+	s.AwaitEntry(t, lottery.ID, "bob", sale.EntryWon)
+	s.Admin(t, http.MethodPost, "/admin/v1/activities/"+lottery.ID+"/rebuild", nil).Require(t, http.StatusOK)
+	s.AwaitEntry(t, lottery.ID, "carol", sale.EntryWaiting)
+	s.RequireCleanAudit(t, lottery.ID)
+
 	denied, err := admin.Do(t.Context(), "ACL", "LOG").Slice()
 	require.NoError(t, err)
 	assert.Empty(t, denied)
