@@ -46,7 +46,7 @@ func TestBenchReportsWhatTheLedgerHolds(t *testing.T) {
 func TestBenchAtAFixedRatePrintsASummary(t *testing.T) {
 	harness.Alone(t)
 	output := harness.Shared(t).CLI(t, "bench", "--shoppers=20", "--rate=200").Output(t)
-	for _, part := range []string{"20 won", "wins/s", "p50", "p99", "20 orders", "the five promises hold"} {
+	for _, part := range []string{"20 won", "wins/s", "p50", "p99", "20 orders", "the seven promises hold"} {
 		assert.Contains(t, output, part)
 	}
 }

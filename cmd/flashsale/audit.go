@@ -38,7 +38,7 @@ func describeAudit(verdict sale.Audit) string {
 	case len(verdict.NotChecked) > 0:
 		text = "ok: no problem in what was checked.\n"
 	default:
-		text = "ok: the five promises hold.\n"
+		text = "ok: the seven promises hold.\n"
 	}
 	if len(verdict.NotChecked) > 0 {
 		var table terminal.Table

@@ -26,7 +26,7 @@ type cli struct {
 	Blocks       blocksCommand       `cmd:"" help:"Keep shoppers out of every sale."`
 	DeadLetters  deadLettersCommand  `cmd:"" help:"List and replay the messages that could not be stored."`
 	Webhook      webhookCommand      `cmd:"" help:"Show or move the webhook's position in the events."`
-	Audit        auditCommand        `cmd:"" help:"Check the five promises. The exit code is 7 if one is broken."`
+	Audit        auditCommand        `cmd:"" help:"Check the seven promises. The exit code is 7 if one is broken."`
 	Draw         drawCommand         `cmd:"" help:"Check a draw, as anyone can."`
 	Cluster      clusterCommand      `cmd:"" help:"Show the members, the leader and the servers."`
 	Bench        benchCommand        `cmd:"" help:"Race simulated shoppers for a new sale, and report speed and the audit."`

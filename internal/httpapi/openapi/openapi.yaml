@@ -925,7 +925,7 @@ paths:
     get:
       operationId: audit
       tags: [operations]
-      summary: Check the five promises against the stored data
+      summary: Check the seven promises against the stored data
       parameters: [*activityFilter]
       responses:
         "200":
