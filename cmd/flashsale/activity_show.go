@@ -117,11 +117,24 @@ func describeItemRules(items []sale.AdminItem) string {
 		if len(item.Releases) > 0 {
 			rules.Row(item.ID, "Releases", formatReleases(item))
 		}
+		if len(item.Entries) > 0 {
+			rules.Row(item.ID, "Entries", formatEntries(item.Entries))
+		}
 	}
 	if text := rules.String(); text != "" {
 		return "\n" + text
 	}
 	return ""
+}
+
+func formatEntries(counts sale.EntryCounts) string {
+	var parts []string
+	for _, status := range sale.EntryStatuses {
+		if count := counts[status].Count; count > 0 {
+			parts = append(parts, formatCount(count)+" "+string(status))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // formatAudience writes it as an import reads it.
