@@ -31,6 +31,7 @@ func TestFilesAsShopsExportThemGiveTheSameCodes(t *testing.T) {
 		"Windows":          "\ufeff007\r\n\r\n #a-O1 \r\n12345,\r\n",
 		"heading":          "Coupons\ncode\n007\n#a-O1\ncode\n12345\n",
 		"table":            "Export of 3 January\n\nid;Discount Code;value\n1;'007;2,50\n---\n2;\"#a-O1\";2,50\n# a note\n3;12345;2,50\nTotal;;7,50\n",
+		"titled table":     "Coupons\r\nNote;Discount code*\r\n5\" shoes;007\r\nhat, red;#a-O1\r\n;12345\r\n",
 		"code among codes": "coupon,Code\nWinter,=\"007\"\nWinter,#a-O1\nWinter,12345\n",
 		"GB18030":          "\xd3\xc5\xbb\xdd\xc2\xeb\t\xc3\xe6\xd6\xb5\n007\t5\n#a-O1\t5\n12345\t5\n",
 		"XLSX":             workbook(t, nil, []any{"note", "Code"}, []any{"x", "007"}, []any{nil, "#a-O1"}, []any{"y", 12345}),

@@ -64,17 +64,29 @@ func readCSV(file []byte, encoding string, known func(string) bool) ([]Table, er
 }
 
 // sniffDelimiter returns the delimiter that gives the best header. Counting
-// characters instead would be fooled by decimal commas.
+// characters instead would be fooled by decimal commas. A title that reads as a
+// heading does so under every delimiter, so the wider header breaks a tie.
 func sniffDelimiter(text string, known func(string) bool) rune {
-	best, most := ',', 0
+	best, most, widest := ',', 0, 0
 	for _, delimiter := range delimiters {
 		// The sample may end inside a quote; the rows before an error will do.
 		rows, _ := splitRows(text[:min(len(text), sniffBytes)], delimiter, &budget{})
-		if _, headings := findHeader(rows, known); headings > most {
-			best, most = delimiter, headings
+		_, headings := findHeader(rows, known)
+		if width := widestHeader(rows, known); headings > most || headings == most && width > widest {
+			best, most, widest = delimiter, headings, width
 		}
 	}
 	return best
+}
+
+// widestHeader returns the most cells of a row that could be the header.
+func widestHeader(rows []Row, known func(string) bool) (width int) {
+	for _, row := range rows[:min(len(rows), headerSearchRows+1)] {
+		if slices.ContainsFunc(row.Cells, func(cell Cell) bool { return filled(cell) && known(cell.Text) }) {
+			width = max(width, len(row.Cells))
+		}
+	}
+	return width
 }
 
 func newCSVReader(text string, delimiter rune) *csv.Reader {
