@@ -57,6 +57,7 @@ func (p *poll) applyEntries(ctx context.Context) error {
 		switch id, code := edits[n].ID, sale.CodeOf(result.Err); {
 		case result.Err == nil:
 			p.stored[id], p.changed[id], p.reports[id] = result.Activity, true, sale.Upstream{Warnings: changes[n].warnings}
+		case code == sale.CodeNotFound: // It was deleted meanwhile, and the next poll creates it again.
 		case code == "":
 			p.skip(id, "a server is not answering; the next poll tries again")
 		case code == sale.CodeUnavailable:
