@@ -57,9 +57,9 @@ func forgery(t *testing.T, c *harness.Cluster, path, suffix string, change func(
 	return server.URL + path
 }
 
-func awaitServed(t *testing.T, c *harness.Cluster, activityID string) sale.ShopActivity {
+func awaitServed(t *testing.T, c *harness.Cluster, activityID string) {
 	t.Helper()
-	return c.AwaitNodes(t, activityID, func(listed sale.ShopActivity) bool {
+	c.AwaitNodes(t, activityID, func(listed sale.ShopActivity) bool {
 		return !slices.ContainsFunc(listed.Items, func(item sale.ShopItem) bool {
 			return item.State == sale.StateEntering || item.State == sale.StateDrawing
 		})

@@ -165,6 +165,7 @@ func TestMoneyAfterExpiryIsDueBackUntilSettled(t *testing.T) {
 	again := c.Pay(t, notice)
 	assert.True(t, again.Replayed)
 	assert.Equal(t, sale.ReasonLate, again.Reason)
+	expired.RefundDue, expired.RefundDueCurrency = 499, "CNY"
 	assert.Equal(t, expired, c.Stored(t, expired.ID))
 	feed.requireHistory(t, expired.ID, "order.unpaid", "order.expired", sale.EventRefundDue)
 	assert.Equal(t, notice.PaymentID, feed.of(t, expired.ID)[2].Payment.PaymentID)
@@ -178,6 +179,7 @@ func TestMoneyAfterExpiryIsDueBackUntilSettled(t *testing.T) {
 	repeated.Replayed = true
 	assert.Equal(t, repeated, harness.Decode[sale.Payment](t, c.Admin(t, http.MethodPost, settle, nil)))
 	assert.NotContains(t, refundsDue(t, c, "?settled=false"), notice.PaymentID)
+	settled.ShopperID = "alice" // Only lists name the shopper.
 	assert.Equal(t, settled, refundsDue(t, c, "?settled=true")[notice.PaymentID])
 	assert.Equal(t, settled, refundsDue(t, c, "")[notice.PaymentID])
 	assert.Equal(t, again, c.Pay(t, notice))

@@ -54,7 +54,8 @@ func newFixture(t *testing.T, relay *beacon.Relay) *fixture {
 	return f
 }
 
-func (f *fixture) edit(change func(*sale.Spec)) (edited *ledger.Activity) {
+func (f *fixture) edit(change func(*sale.Spec)) {
+	var edited *ledger.Activity
 	require.NoError(f, f.Ledger.ChangeActivities(f.Context(), []string{drop}, func(_ string, a *ledger.Activity) *ledger.Activity {
 		spec := *a.Spec
 		change(&spec)
@@ -64,7 +65,6 @@ func (f *fixture) edit(change func(*sale.Spec)) (edited *ledger.Activity) {
 		return a
 	}))
 	f.list(edited)
-	return edited
 }
 
 // list does the catalog's part.
@@ -84,8 +84,8 @@ func (f *fixture) enter(count int) {
 	require.NoError(f, err)
 }
 
-func (f *fixture) exec(statement string, args ...any) {
-	_, err := f.books.DB.ExecContext(f.Context(), statement, args...)
+func (f *fixture) exec(statement string) {
+	_, err := f.books.DB.ExecContext(f.Context(), statement)
 	require.NoError(f, err)
 }
 

@@ -174,7 +174,7 @@ func assertStillSays(t *testing.T, at string, before, now any) {
 	case map[string]any:
 		fields, _ := now.(map[string]any)
 		for name, value := range before {
-			if assert.Contains(t, fields, name, at) && !slices.Contains([]string{"counts", "next", "server_time"}, name) {
+			if assert.Contains(t, fields, name, at) && !slices.Contains([]string{"available", "held", "sold", "next", "server_time"}, name) {
 				assertStillSays(t, at+"."+name, value, fields[name])
 			}
 		}

@@ -95,8 +95,9 @@ func (o *Order) JudgeCoupons(now time.Time) {
 	o.Coupons, o.CouponReference, o.RedeemedAt = slices.Clone(o.Coupons), nil, nil
 	for n := range o.Coupons {
 		c := &o.Coupons[n]
-		spent, voided := c.Redemption.RedeemedAt, false
-		c.ExpiresAt, voided = o.afterChanges(spent)
+		spent := c.Redemption.RedeemedAt
+		expiresAt, voided := o.afterChanges(spent)
+		c.ExpiresAt = expiresAt
 		switch {
 		case spent != nil:
 			c.Status = CouponRedeemed
