@@ -93,7 +93,7 @@ func leaveInMidFlight(t *testing.T, c *harness.Cluster, stopStoring func()) *mid
 	m.orders["queued"] = sale.Order{ID: c.Win(t, m.shoeURL, "queued")}
 	m.orders["queued coupon"] = sale.Order{ID: c.Win(t, m.couponURL, "queued coupon")}
 	// Its time runs out during the upgrade.
-	m.execute(t, "UPDATE orders JOIN holds ON order_id = id SET pay_by = claimed_at, expires_at = claimed_at WHERE shopper_id = 'overdue'")
+	m.execute(t, "UPDATE orders JOIN holds ON order_id = id SET expires_at = claimed_at WHERE shopper_id = 'overdue'")
 	return m
 }
 
