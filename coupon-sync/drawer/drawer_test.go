@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"flashsale/internal/core/draw"
@@ -211,6 +212,33 @@ func TestADeposedLeaderRepeatsNothing(t *testing.T) {
 	require.NoError(t, errors.Join(f.seal(t.Context(), entering), f.complete(t.Context(), sealed), f.Ledger.DelayDraw(t.Context(), sealed, "late news")))
 	require.Equal(t, drawn.Record, f.record().Record)
 	f.requireDrawnOnce(draw.Witness{}, 20)
+}
+
+func TestADrawThatIsCompletedWhileItIsReadIsSeenWhole(t *testing.T) {
+	f := newFixture(t, nil)
+	f.stepTo(draw.Sealed)
+	completing, err := f.books.DB.Conn(t.Context())
+	require.NoError(t, err)
+	defer completing.Close()
+	exec := func(statement string) {
+		_, err := completing.ExecContext(t.Context(), statement)
+		require.NoError(t, err)
+	}
+	exec("LOCK TABLES draws WRITE")
+	var reading errgroup.Group
+	var record *ledger.Draw
+	reading.Go(func() (err error) {
+		record, err = f.Ledger.Draw(t.Context(), drop)
+		return err
+	})
+	stacktest.WaitFor(t, "the reader to stand between the two tables", func(ctx context.Context) error {
+		return f.books.DB.QueryRowContext(ctx, "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE 'Waiting for table%'").Scan(new(int))
+	})
+	f.exec("UPDATE activities SET seed = 'drawn'")
+	exec("UPDATE draws SET drawn_at = NOW()")
+	exec("UNLOCK TABLES")
+	require.NoError(t, reading.Wait())
+	assert.Equal(t, record.State == draw.Drawn, record.Activity.Seed != "", "the line would be ordered by no seed")
 }
 
 func TestADrawFollowsEditsUntilItIsSealed(t *testing.T) {

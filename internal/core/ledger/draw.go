@@ -61,8 +61,14 @@ func (l *Ledger) Draw(ctx context.Context, activityID string) (*Draw, error) {
 	return l.drawReads.Do(ctx, "", activityID)
 }
 
+// drawsByActivity reads from a snapshot, so that a draw that is drawn never comes with an activity that lacks its seed.
 func (l *Ledger) drawsByActivity(ctx context.Context, ids []string) (map[string]*Draw, error) {
-	activities, err := l.Activities(ctx, ids...)
+	view, err := l.snapshot(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read draws: %w", err)
+	}
+	defer func() { _ = bounded(view.Rollback) }() // It wrote nothing.
+	activities, err := queryActivities(ctx, view, "id IN "+stringList(ids))
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +79,7 @@ func (l *Ledger) drawsByActivity(ctx context.Context, ids []string) (map[string]
 		}
 	}
 	draws := map[string]*Draw{}
-	err = eachRow(ctx, l.db, func(rows *sql.Rows) error {
+	err = eachRow(ctx, view, func(rows *sql.Rows) error {
 		code, d, err := scanDraw(rows)
 		d.Activity, draws[d.ActivityID] = byCode[code], d
 		return err
