@@ -74,7 +74,7 @@ func (o *orderRound) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if got[report.Redemptions], err = o.lap(ctx, report.Redemptions, paid, o.redemption, "redeemed_at IS NOT NULL"); err != nil {
+	if got[report.Redemptions], err = o.lap(ctx, report.Redemptions, paid, o.redemption, "id IN (SELECT order_id FROM redemptions)"); err != nil {
 		return err
 	}
 	if got[report.LonePayment], err = o.payOneByOne(ctx, lone); err != nil {

@@ -28,15 +28,15 @@ var (
 )
 
 // findOrder follows a win on its way, and so cannot miss it: an order leaves the
-// outbox, and later the parked claims, only once the next place has it.
-func (s *Service) findOrder(ctx context.Context, text string) (sale.Order, error) {
+// outbox, and later the parked claims, only once the next place has it. stored reads the ledger.
+func (s *Service) findOrder(ctx context.Context, text string, stored func(context.Context, sale.OrderID) (sale.Order, error)) (sale.Order, error) {
 	id, valid := sale.ParseOrderID(text)
 	if !valid {
 		return sale.Order{}, ledger.ErrNoOrder
 	}
 	firstLook, cancel := context.WithTimeout(ctx, firstLookTimeout)
 	defer cancel()
-	order, err := s.Ledger.Order(firstLook, id)
+	order, err := stored(firstLook, id)
 	if err == nil {
 		return order, nil
 	}
@@ -45,7 +45,7 @@ func (s *Service) findOrder(ctx context.Context, text string) (sale.Order, error
 		return order, nil
 	}
 	if order, err = s.Ledger.ParkedOrder(ctx, id); errors.Is(err, ledger.ErrNoOrder) {
-		order, err = s.Ledger.Order(ctx, id)
+		order, err = stored(ctx, id)
 	}
 	if errors.Is(err, ledger.ErrNoOrder) && doubt != nil {
 		err = errInDoubt
@@ -54,7 +54,7 @@ func (s *Service) findOrder(ctx context.Context, text string) (sale.Order, error
 }
 
 func (s *Service) anyOrder(c *fiber.Ctx) (sale.Order, error) {
-	order, err := s.findOrder(c.UserContext(), c.Params("order"))
+	order, err := s.findOrder(c.UserContext(), c.Params("order"), s.Ledger.Order)
 	if err == nil && order.Status == sale.StatusQueued {
 		s.addTitles(c.UserContext(), &order)
 	}

@@ -71,7 +71,7 @@ func (s *Service) applyNotice(ctx context.Context, notice sale.Notice) (sale.Pay
 	if notice.Status != sale.PaymentSucceeded {
 		return s.ignoreNotice(ctx, notice)
 	}
-	order, findErr := s.findOrder(ctx, notice.OrderID)
+	order, findErr := s.findOrder(ctx, notice.OrderID, s.Ledger.BareOrder)
 	if order.Status != sale.StatusUnpaid {
 		// It is probably a repeat, whose answer needs neither the order nor a lock.
 		if first, err := s.Ledger.Payment(ctx, notice.PaymentID); err == nil {

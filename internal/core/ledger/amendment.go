@@ -14,6 +14,7 @@ type batches struct {
 	// takes one connection and holds up no other.
 	amendments   batch.Lanes[amendment, struct{}]
 	orderReads   batch.Lanes[sale.OrderID, sale.Order]
+	bareReads    batch.Lanes[sale.OrderID, sale.Order]
 	couponReads  batch.Lanes[string, issuedCode]
 	paymentReads batch.Lanes[string, sale.Payment]
 	looseReads   batch.Lanes[string, looseMatch]
@@ -26,6 +27,7 @@ type batches struct {
 func (l *Ledger) connectBatches() {
 	l.amendments.Run = l.postAmendments
 	l.orderReads.Run = shareQuery(l.ordersByID, ErrNoOrder)
+	l.bareReads.Run = shareQuery(l.bareOrdersByID, ErrNoOrder)
 	l.couponReads.Run = shareQuery(l.issuedCodes, errNoCoupon)
 	l.looseReads.Run = shareQuery(l.looseMatches, nil)
 	l.titleReads.Run = shareQuery(l.titlesByItem, nil)

@@ -153,7 +153,7 @@ func TestABatchIsDecidedInOrderAndCommittedOnce(t *testing.T) {
 	}, rows, "status, has a code, restocked, redeemed")
 	assert.Equal(t, new(`it's "?" \`), d.Reread(o[0]).PaymentID)
 	assert.Equal(t, new("支付"), d.Reread(o[2]).PaymentID)
-	assert.Equal(t, new("购物车"), d.Reread(o[5]).CouponReference)
+	assert.Equal(t, new("购物车"), d.Reread(o[5]).Coupons[0].Redemption.Reference)
 	assert.Equal(t, sale.Counts{Held: 1, Sold: 3}, d.Units("a"))
 	changes, err := d.GateChanges(t.Context(), 0, 100)
 	require.NoError(t, err)

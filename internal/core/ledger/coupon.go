@@ -125,7 +125,6 @@ func (l *Ledger) useCoupon(ctx context.Context, use CouponUse, decide func(*post
 func (p *posting) setRedemption(event sale.EventType, order *sale.Order, number int, redemption sale.Redemption) (sale.Coupon, error) {
 	order.SetRedemption(number, redemption, p.now)
 	coupon := order.Coupon(number)
-	p.save(order)
 	p.usedCoupons[CouponKey{order.ID, number}] = coupon
-	return coupon, p.wholeEvent(sale.Event{Type: event, Order: order, Coupon: &coupon})
+	return coupon, p.storeEvent(storedEvent{Event: sale.Event{Type: event, Order: order}, CouponNumber: &number})
 }

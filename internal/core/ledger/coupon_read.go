@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,10 +45,9 @@ func (s *storedTerms) spell(terms *sale.CouponTerms) string {
 }
 
 // readCoupons completes the coupons of orders that have only their first code.
-// It asks only the tables that the orders' own rows point to.
 func readCoupons(ctx context.Context, q querier, orders []sale.Order) error {
 	byID := map[sale.OrderID]*sale.Order{}
-	var several, spent []sale.OrderID
+	var several []sale.OrderID
 	var activityIDs []string
 	for n := range orders {
 		o := &orders[n]
@@ -58,9 +58,6 @@ func readCoupons(ctx context.Context, q querier, orders []sale.Order) error {
 		if o.CouponTerms.Count(o.Quantity) > 1 {
 			several = append(several, o.ID)
 		}
-		if o.CouponReference != nil {
-			spent = append(spent, o.ID)
-		}
 	}
 	if len(byID) == 0 {
 		return nil
@@ -68,7 +65,11 @@ func readCoupons(ctx context.Context, q querier, orders []sale.Order) error {
 	if err := readFurtherCodes(ctx, q, several, byID); err != nil {
 		return err
 	}
-	if err := readRedemptions(ctx, q, spent, byID); err != nil {
+	// Whole keys spare the optimizer a look into the index for each order.
+	if err := readRedemptions(ctx, q, "number = 0", slices.Collect(maps.Keys(byID)), byID); err != nil {
+		return err
+	}
+	if err := readRedemptions(ctx, q, "number > 0", several, byID); err != nil {
 		return err
 	}
 	slices.Sort(activityIDs)
@@ -106,7 +107,7 @@ func readFurtherCodes(ctx context.Context, q querier, ids []sale.OrderID, into m
 	}, "SELECT order_id, codes FROM further_codes WHERE order_id IN %s")
 }
 
-func readRedemptions(ctx context.Context, q querier, ids []sale.OrderID, into map[sale.OrderID]*sale.Order) error {
+func readRedemptions(ctx context.Context, q querier, which string, ids []sale.OrderID, into map[sale.OrderID]*sale.Order) error {
 	return eachRowOf(ctx, q, ids, func(rows *sql.Rows) error {
 		var key CouponKey
 		var r sale.Redemption
@@ -115,5 +116,5 @@ func readRedemptions(ctx context.Context, q querier, ids []sale.OrderID, into ma
 			into[key.OrderID].Coupons[key.Number].Redemption = r
 		}
 		return err
-	}, "SELECT order_id, number, reference, redeemed_at, order_total, discount FROM redemptions WHERE order_id IN %s")
+	}, "SELECT order_id, number, reference, redeemed_at, order_total, discount FROM redemptions WHERE order_id IN %s AND "+which)
 }

@@ -38,7 +38,25 @@ func (r eventRun) status() sale.Status {
 	return sale.Status(strings.TrimPrefix(string(r.kind), "order."))
 }
 
-func (p *posting) wholeEvent(event sale.Event) error {
+// storedEvent is an event that the order's row could not give back.
+type storedEvent struct {
+	sale.Event
+	// CouponNumber stands for Event.Coupon, all of which the order says.
+	CouponNumber *int `json:"coupon_number,omitempty"`
+}
+
+func readWhole(whole []byte) (sale.Event, error) {
+	var stored storedEvent
+	err := json.Unmarshal(whole, &stored)
+	if err == nil && stored.CouponNumber != nil {
+		stored.Coupon = new(stored.Order.Coupon(*stored.CouponNumber))
+	}
+	return stored.Event, err
+}
+
+func (p *posting) wholeEvent(event sale.Event) error { return p.storeEvent(storedEvent{Event: event}) }
+
+func (p *posting) storeEvent(event storedEvent) error {
 	whole, err := json.Marshal(event)
 	p.events = append(p.events, eventRun{kind: event.Type, whole: whole})
 	return err
@@ -80,7 +98,7 @@ func head(ctx context.Context, q querier) (id int64, err error) {
 func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Event, error) {
 	events, through := []sale.Event{}, after+int64(limit)
 	var orderIDs []sale.OrderID
-	err := eachRow(ctx, l.db, func(rows *sql.Rows) error {
+	err := eachRow(ctx, l.db, func(rows *sql.Rows) (err error) {
 		var run eventRun
 		var last sale.Event
 		if err := rows.Scan(&last.ID, &run.kind, &last.At, &run.orderIDs, &run.whole); err != nil {
@@ -92,7 +110,7 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 			if run.whole == nil {
 				orderID := sale.OrderID(binary.BigEndian.Uint64(run.orderIDs[(id-first)*idBytes:]))
 				event.Order, orderIDs = &sale.Order{ID: orderID, Status: run.status()}, append(orderIDs, orderID)
-			} else if err := json.Unmarshal(run.whole, &event); err != nil {
+			} else if event, err = readWhole(run.whole); err != nil {
 				return err
 			}
 			if event.ID, event.At = id, last.At; run.whole != nil {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -19,9 +20,10 @@ const (
 	// shortestRun is the number of like orders from which they get a statement of their own.
 	shortestRun = 24
 	longestRun  = 4096
-	// room fills the column of that name.
-	room = "................"
 )
+
+// room fills the column of that name.
+var room = bytes.Repeat([]byte{'.'}, 64)
 
 // newOrders gathers the rows of one transaction's new orders.
 //
@@ -178,7 +180,7 @@ func (l *likeness) sharedValues(now time.Time) string {
 	var closedBy, filler []byte
 	switch l.status {
 	case sale.StatusUnpaid:
-		payBy, filler = new(now.Add(l.payWithin)), []byte(room)
+		payBy, filler = new(now.Add(l.payWithin)), room
 	case sale.StatusConfirmed:
 		confirmedAt = &now
 	default:

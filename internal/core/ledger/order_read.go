@@ -14,21 +14,21 @@ var ErrNoOrder = sale.Errorf(sale.CodeNotFound, "no such order")
 
 const selectOrders = `SELECT id, activity_id, item_id, shopper_id, quantity, amount, currency, status, claimed_at, pay_by,
 	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
-	coupon_reference, entry_id, sku, coupon_terms, COALESCE(coupon_series, 0), refund_reason FROM orders `
+	entry_id, sku, coupon_terms, COALESCE(coupon_series, 0), refund_reason FROM orders `
 
 func scanOrder(rows *sql.Rows, stored *storedTerms) (o sale.Order, err error) {
 	var code *string
 	var spelledTerms sql.RawBytes
 	err = rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, &o.ShopperID, &o.Quantity, &o.Amount, &o.Currency,
 		(*string)(&o.Status), &o.ClaimedAt, &o.PayBy, &o.PaymentID, &o.ConfirmedAt, &o.ClosedAt, &o.ClosedBy,
-		&o.Restocked, &code, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAt, &o.CouponReference,
+		&o.Restocked, &code, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAtWhenEnded,
 		&o.EntryID, &o.SKU, &spelledTerms, &o.CouponSeries, &o.RefundReason)
 	if err != nil {
 		return o, err
 	}
-	// An ended order keeps its redeemed_at through a release, for the event of its end.
-	if o.Live = o.Status.Live(); !o.Live {
-		o.RedeemedAtWhenEnded = o.RedeemedAt
+	// Version 1 of the schema set redeemed_at on live orders too.
+	if o.Live = o.Status.Live(); o.Live {
+		o.RedeemedAtWhenEnded = nil
 	}
 	terms, err := stored.of(&o, spelledTerms)
 	if o.SetCouponTerms(terms); code != nil && terms != nil && o.ConfirmedAt != nil {
@@ -73,6 +73,25 @@ func keyed[K comparable, V any](rows []V, key func(*V) K) map[K]V {
 // Order returns a stored order, or ErrNoOrder.
 func (l *Ledger) Order(ctx context.Context, id sale.OrderID) (sale.Order, error) {
 	return l.orderReads.Do(ctx, "", id)
+}
+
+// BareOrder is Order with only the id, the activity and the status, which is all that RecordPayment needs.
+func (l *Ledger) BareOrder(ctx context.Context, id sale.OrderID) (sale.Order, error) {
+	return l.bareReads.Do(ctx, "", id)
+}
+
+func (l *Ledger) bareOrdersByID(ctx context.Context, ids []sale.OrderID) (map[sale.OrderID]sale.Order, error) {
+	orders := make(map[sale.OrderID]sale.Order, len(ids))
+	var o sale.Order
+	err := eachRow(ctx, l.db, func(rows *sql.Rows) error {
+		err := rows.Scan((*int64)(&o.ID), &o.ActivityID, (*string)(&o.Status))
+		orders[o.ID] = o
+		return err
+	}, "SELECT id, activity_id, status FROM orders WHERE id IN "+numberList(ids))
+	if err != nil {
+		return nil, fmt.Errorf("read orders: %w", err)
+	}
+	return orders, nil
 }
 
 // OrderFilter selects orders. An empty field filters nothing.

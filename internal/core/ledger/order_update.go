@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -59,8 +58,7 @@ var changingColumns = []struct {
 	{"refund_reason", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.RefundReason) }},
 	{"coupon_code", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.CouponCode) }},
 	{"coupon_series", func(b *bulk, o *sale.Order) *bulk { return b.nonzero(o.CouponSeries) }},
-	{"coupon_reference", func(b *bulk, o *sale.Order) *bulk { return b.optional(o.CouponReference) }},
-	{"redeemed_at", func(b *bulk, o *sale.Order) *bulk { return b.time(cmp.Or(o.RedeemedAtWhenEnded, o.RedeemedAt)) }},
+	{"redeemed_at", func(b *bulk, o *sale.Order) *bulk { return b.time(o.RedeemedAtWhenEnded) }},
 	{"slot", func(b *bulk, o *sale.Order) *bulk {
 		if o.Live {
 			return b.spelled("slot")

@@ -92,7 +92,7 @@ func (o *Order) JudgeCoupons(now time.Time) {
 	if len(o.Coupons) == 0 {
 		return
 	}
-	o.Coupons, o.CouponReference, o.RedeemedAt = slices.Clone(o.Coupons), nil, nil
+	o.Coupons, o.RedeemedAt = slices.Clone(o.Coupons), nil
 	for n := range o.Coupons {
 		c := &o.Coupons[n]
 		spent := c.Redemption.RedeemedAt
@@ -109,7 +109,7 @@ func (o *Order) JudgeCoupons(now time.Time) {
 			c.Status = CouponActive
 		}
 		if spent != nil && (o.RedeemedAt == nil || spent.Before(*o.RedeemedAt)) {
-			o.CouponReference, o.RedeemedAt = c.Redemption.Reference, spent
+			o.RedeemedAt = spent
 		}
 	}
 	o.CouponCode, o.CouponExpiresAt = new(o.Coupons[0].Code), o.Coupons[0].ExpiresAt

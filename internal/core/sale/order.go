@@ -104,8 +104,6 @@ type Order struct {
 	// CouponSeries places the confirmation among the item's changes, and CouponChanges are those since.
 	CouponSeries  int64          `json:"-"`
 	CouponChanges []CouponChange `json:"-"`
-	// CouponReference and RedeemedAt are those of the coupon that was spent first.
-	CouponReference *string `json:"-"`
 	// RedeemedAtWhenEnded is RedeemedAt at the refund, which a later release leaves as it is.
 	RedeemedAtWhenEnded *time.Time `json:"-"`
 	Annotations
@@ -142,7 +140,7 @@ func (r Refund) Check() error { return checkText("reason", r.Reason, maxReasonRu
 // Events are rebuilt by it and must never change, so it has to undo every later
 // change of a field.
 func (o Order) AsOf(status Status) Order {
-	o.CouponReference, o.RedeemedAt = nil, o.RedeemedAtWhenEnded
+	o.RedeemedAt = o.RedeemedAtWhenEnded
 	if status.Live() {
 		o.Status, o.Live, o.RefundReason = status, true, nil
 		o.ClosedAt, o.ClosedBy, o.Restocked, o.RedeemedAt, o.RedeemedAtWhenEnded = nil, nil, false, nil, nil

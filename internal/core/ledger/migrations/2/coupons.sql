@@ -9,7 +9,8 @@ CREATE TABLE IF NOT EXISTS further_codes (
   codes    BLOB NOT NULL
 ) ENGINE = InnoDB;
 
--- A row for each coupon that is spent. The order's row repeats the reference and the time of its first.
+-- A row for each coupon that is spent. It replaces orders.coupon_reference, and
+-- orders.redeemed_at is left to say when an order's first coupon was spent as of its refund.
 CREATE TABLE IF NOT EXISTS redemptions (
   order_id    BIGINT NOT NULL,
   number      SMALLINT NOT NULL,

@@ -12,3 +12,6 @@ INSERT IGNORE INTO refunds_due (order_id, payment_id)
   SELECT CAST(order_id AS SIGNED), payment_id FROM payments WHERE outcome = 'refund_due' AND reason <> 'unknown_order';
 
 ALTER TABLE orders ADD COLUMN refund_reason VARBINARY(1200) NULL;
+
+-- Filler enough for what a payment adds to its order: the payment's id, a time and a coupon's code.
+ALTER TABLE orders MODIFY room VARBINARY(64) NULL;
