@@ -22,6 +22,12 @@ const (
 	// changesPerSecond sizes a run. A faster service runs out of orders, and is timed until then.
 	changesPerSecond = 8000
 	lonePayments     = 200
+
+	// These count what a lap has left in the ledger, in the schema of any release.
+	countOrders      = "SELECT COUNT(*) FROM orders WHERE activity_id = ?"
+	countPaid        = countOrders + " AND status = 'confirmed'"
+	countCancelled   = countOrders + " AND status = 'cancelled'"
+	countRedemptions = "SELECT COUNT(*) FROM events WHERE type = 'coupon.redeemed' AND INSTR(whole, ?)"
 )
 
 // orderRound is one sale of coupons, whose winners read, pay or cancel, and redeem.
@@ -58,26 +64,27 @@ func (o *orderRound) run(ctx context.Context) (err error) {
 	lone, paying, cancelling := unpaid[:lonePayments], unpaid[lonePayments:][:each], unpaid[lonePayments+each:]
 
 	got := map[report.ID]float64{}
-	if got[report.Reads], err = o.lap(ctx, report.Reads, unpaid, o.asShopper(http.MethodGet, ""), "TRUE"); err != nil {
+	if got[report.Reads], err = o.lap(ctx, report.Reads, unpaid, o.asShopper(http.MethodGet, ""), countOrders); err != nil {
 		return err
 	}
 	if got[report.OrdersCeiling], err = o.ceiling(o.ceilingURL)(ctx, o.duration); err != nil {
 		return err
 	}
-	if got[report.Payments], err = o.lap(ctx, report.Payments, paying, o.payment, "status = 'confirmed'"); err != nil {
+	// Before the crowd's changes, after which the database is busy purging for a while.
+	if got[report.LonePayment], err = o.payOneByOne(ctx, lone); err != nil {
 		return err
 	}
-	if got[report.Cancellations], err = o.lap(ctx, report.Cancellations, cancelling, o.asShopper(http.MethodPost, "/cancel"), "status = 'cancelled'"); err != nil {
+	if got[report.Payments], err = o.lap(ctx, report.Payments, paying, o.payment, countPaid); err != nil {
+		return err
+	}
+	if got[report.Cancellations], err = o.lap(ctx, report.Cancellations, cancelling, o.asShopper(http.MethodPost, "/cancel"), countCancelled); err != nil {
 		return err
 	}
 	paid, err := o.shuffled(ctx, sale.StatusConfirmed)
 	if err != nil {
 		return err
 	}
-	if got[report.Redemptions], err = o.lap(ctx, report.Redemptions, paid, o.redemption, "id IN (SELECT order_id FROM redemptions)"); err != nil {
-		return err
-	}
-	if got[report.LonePayment], err = o.payOneByOne(ctx, lone); err != nil {
+	if got[report.Redemptions], err = o.lap(ctx, report.Redemptions, paid, o.redemption, countRedemptions); err != nil {
 		return err
 	}
 
@@ -95,8 +102,8 @@ func (o *orderRound) run(ctx context.Context) (err error) {
 }
 
 // lap sends a request for each order, and returns the rate of those that
-// succeeded. As many orders must then meet the SQL condition.
-func (o *orderRound) lap(ctx context.Context, id report.ID, orders []winner, request func(winner) load.Request, condition string) (float64, error) {
+// succeeded. The query must then count as many.
+func (o *orderRound) lap(ctx context.Context, id report.ID, orders []winner, request func(winner) load.Request, count string) (float64, error) {
 	var profiler errgroup.Group
 	requests := requestsFor(orders, request)
 	if o.profiled {
@@ -108,11 +115,11 @@ func (o *orderRound) lap(ctx context.Context, id report.ID, orders []winner, req
 		return 0, fmt.Errorf("%s: %w", id, err)
 	}
 	var done int
-	if err := o.db.QueryRowContext(ctx, "SELECT COUNT(*) FROM orders WHERE activity_id = ? AND "+condition, o.activityID).Scan(&done); err != nil {
+	if err := o.db.QueryRowContext(ctx, count, o.activityID).Scan(&done); err != nil {
 		return 0, err
 	}
 	if b.refusals > 0 || done < b.answers {
-		return 0, fmt.Errorf("%s: of %d answers %d were refusals, and %d orders have %s", id, b.answers, b.refusals, done, condition)
+		return 0, fmt.Errorf("%s: of %d answers %d were refusals, and the ledger shows %d", id, b.answers, b.refusals, done)
 	}
 	// What the lap left in flight must not slow the next.
 	_, err = load.AuditAtRest(ctx, o.admin, o.activityID)

@@ -73,6 +73,7 @@ func TestTwoCartsSpendACouponOnce(t *testing.T) {
 	assert.Equal(t, spent, d.lookUp(t))
 	assert.Equal(t, spent.RedeemedAt, d.Stored(t, d.order.ID).RedeemedAt)
 	d.feed.requireHistory(t, d.order.ID, "order.confirmed", sale.EventCouponRedeemed)
+	assert.Equal(t, &spent, d.feed.of(t, d.order.ID)[1].Coupon)
 }
 
 func TestAnOldReleaseDoesNotFreeACouponSpentAgain(t *testing.T) {
@@ -88,6 +89,7 @@ func TestAnOldReleaseDoesNotFreeACouponSpentAgain(t *testing.T) {
 	assert.Equal(t, spent, harness.Decode[sale.Coupon](t, d.use(t, "release", "cart-1")))
 	assert.Equal(t, new("cart-2"), d.lookUp(t).Reference)
 	d.feed.requireHistory(t, d.order.ID, "order.confirmed", sale.EventCouponRedeemed, sale.EventCouponReleased, sale.EventCouponRedeemed)
+	assert.Equal(t, &fresh, d.feed.of(t, d.order.ID)[2].Coupon)
 }
 
 func TestACouponCodeSurvivesTyping(t *testing.T) {

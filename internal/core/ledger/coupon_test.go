@@ -67,6 +67,9 @@ func TestEachUnitsCouponIsSpentByItself(t *testing.T) {
 	spent, err := d.Coupon(t.Context(), c[1].Code, nil)
 	require.NoError(t, err)
 	assert.Equal(t, sale.Redemption{Reference: new("cart-1"), RedeemedAt: d.Reread(order).RedeemedAt, OrderTotal: new(int64(2000)), Discount: new(int64(300))}, spent.Redemption)
+	events, err := d.EventsBefore(t.Context(), 0, 3)
+	require.NoError(t, err)
+	assert.Equal(t, &spent, events[2].Coupon, "the event is about the coupon that was spent, not the order's first")
 
 	var listed []string
 	for after := (ledger.CouponKey{}); ; {
