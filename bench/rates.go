@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -119,6 +120,7 @@ func (r *rates) runRounds(ctx context.Context) {
 	r.unrecorded(func() { r.round(ctx, laps, warmUp) })
 	for n := range r.Rounds {
 		got := r.round(ctx, laps, r.runTime())
+		slices.Reverse(laps) // A run pays for what the one before left to flush, so the sides take turns.
 		var summary strings.Builder
 		for _, lap := range laps {
 			fmt.Fprintf(&summary, "  %s %.0f/s", lap.id, got[lap.id])
