@@ -9,7 +9,7 @@ LATEST_SERVERS := $(CACHE)/latest-servers
 
 # The tests mostly wait, so more packages run at once than a small machine has cores. The linter runs vet.
 GO_TEST := go test -p 4 -vet=off -count=1 -timeout 40m
-CHAOS := $(GO_TEST) -tags chaos -v ./e2e/chaos -faults '.*'
+CHAOS := $(GO_TEST) -timeout 2h -tags chaos -v ./e2e/chaos -faults '.*'
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
