@@ -89,6 +89,7 @@ func allFaults() (faults []fault) {
 		fault{name: "restore-old-redis-dump", target: stack.Redis, strike: restoreOldDump, losesRedisData: true},
 		fault{name: "fail-over-redis", target: stack.Redis, strike: failOver, losesRedisData: true, needs: func(l *layout) { l.sentinels = true }},
 		fault{name: "wipe-rabbitmq", target: stack.RabbitMQ, strike: wipeBroker},
+		fault{name: "cut-one-node-from-rabbitmq", target: sale.RoleNode, strike: cutOneNode, onLinks: true, silent: true},
 		fault{name: "alarm-rabbitmq", target: stack.RabbitMQ, strike: raiseAlarm},
 		fault{name: deposedLeader, target: sale.RoleCouponSync, strike: deposeLeader},
 		fault{name: "kill-host", target: wholeHost, strike: killHost()},
@@ -172,6 +173,12 @@ func cut(server string) func(*scene) func() {
 			return all(l.Drop(s.t, link.Requests), l.Drop(s.t, link.Replies))
 		})
 	}
+}
+
+// cutOneNode leaves a node with wins that it cannot get out, while a rebuild's own messages pass.
+func cutOneNode(s *scene) func() {
+	defer hold(s.t, windUp)
+	return s.links[firstNode+"/"+stack.RabbitMQ].Cut(s.t)
 }
 
 func delay(server string) func(*scene) func() {

@@ -47,7 +47,7 @@ var mutants = []mutant{
 	{
 		name: "rebuilding-without-copies", file: "node/heartbeat.go",
 		old: "n.copies.AwaitStored(ctx)", new: "ctx.Err()",
-		fault: "flush-redis+wipe-rabbitmq", want: lost,
+		fault: "flush-redis+cut-one-node-from-rabbitmq", want: lost, paused: true,
 	},
 	{
 		name: "no-wait-for-the-confirm", file: "node/batcher/lane.go",
@@ -72,7 +72,7 @@ var mutants = []mutant{
 	{
 		name: "no-withholding-for-the-line", file: "lua/line.lua",
 		old: "and is_wanted(line, item)", new: "and false",
-		fault: "kill-node", want: passedOver,
+		fault: "cut-zookeeper", want: passedOver, paused: true,
 	},
 	{
 		name: "loading-the-draw-backwards", file: "internal/core/ledger/line.go",
