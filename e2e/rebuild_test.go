@@ -155,7 +155,8 @@ func TestRejectedOrderRebuildsTheGate(t *testing.T) {
 	epoch := s.gate(t.Context()).Epoch
 
 	require.NoError(t, s.redis.HDel(t.Context(), s.key("holders"), "shoe:alice").Err())
-	s.AwaitStatus(t, s.Win(t, s.claimURL, "alice"), sale.StatusRejected)
+	rejected := s.Win(t, s.claimURL, "alice")
+	s.AwaitStatus(t, rejected, sale.StatusRejected)
 	s.awaitRebuild(t, epoch)
 
 	assert.Equal(t, held, s.claimPastOutage(t, "", "alice").OrderID())
@@ -165,8 +166,8 @@ func TestRejectedOrderRebuildsTheGate(t *testing.T) {
 	assert.Equal(t, sale.WinKept, problems[0].Promise)
 
 	// The shared ledger must stay clean for the tests that audit all of it.
-	_, err := s.SQL(t).ExecContext(t.Context(), `DELETE FROM orders WHERE activity_id = ? AND status = 'rejected'`, s.id)
-	require.NoError(t, err)
+	s.Admin(t, http.MethodPost, "/admin/v1/orders/"+rejected.String()+"/acknowledge", nil).Require(t, http.StatusOK)
+	s.RequireCleanAudit(t, s.id)
 }
 
 // A node that pauses through the loss of Redis and the rebuild after it still
