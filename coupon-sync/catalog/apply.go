@@ -49,6 +49,8 @@ type attempt struct {
 	deletes  bool
 	// overtakes is set if the edit was recorded while another was pending.
 	overtakes bool
+	// sawRow is set once the attempt has read the activity.
+	sawRow bool
 }
 
 // Apply makes edits to distinct activities, and waits until each is in force or
@@ -158,6 +160,9 @@ func (c *Catalog) record(ctx context.Context, open map[string]*attempt) error {
 // propose returns the row to save, and the revision to wait for.
 func (a *attempt) propose(current *ledger.Activity) (*ledger.Activity, int64) {
 	*a.Result = Result{}
+	if current != nil && !a.sawRow {
+		a.Edit, a.sawRow = a.keepingLaterStops(current), true
+	}
 	if current != nil && current.Spec.Deleted {
 		return nil, 0
 	} else if current != nil && current.Pending != nil {

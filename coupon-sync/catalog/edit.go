@@ -55,6 +55,23 @@ func onlyDisables(current *ledger.Activity, next sale.Spec) (pending sale.Spec, 
 	return pending, changed && stopped.ETag() == next.ETag()
 }
 
+// keepingLaterStops returns the edit, which now also keeps whatever is disabled after it has seen this row.
+// An edit that waits for its turn, or is tried again, would otherwise undo a stop that was sent after it.
+func (e Edit) keepingLaterStops(seen *ledger.Activity) Edit {
+	change, earlier := e.Change, seen.Spec.Stops()
+	if seen.Pending != nil {
+		earlier = earlier.With(seen.Pending.Stops())
+	}
+	e.Change = func(current *ledger.Activity) (sale.Spec, error) {
+		next, err := change(current)
+		if err == nil && current != nil {
+			next.Definition, _ = next.Stopped(current.Spec.Stops().Without(earlier))
+		}
+		return next, err
+	}
+	return e
+}
+
 // Create makes an activity that does not exist yet.
 func Create(definition sale.Definition, source sale.Source, controls sale.Controls) Edit {
 	return Edit{ID: definition.ID, Source: source, Change: func(current *ledger.Activity) (sale.Spec, error) {

@@ -85,6 +85,39 @@ func TestALateAnswerDoesNotDecideTheNextEdit(t *testing.T) {
 	f.requireInStep(7)
 }
 
+func disabling(stops sale.Stops) Edit {
+	return Disable(drop, func(sale.Definition) sale.Stops { return stops })
+}
+
+func TestAnEditKeepsTheStopsThatCameWhileItWaited(t *testing.T) {
+	t.Parallel()
+	shoe, whole := sale.Stops{Items: []string{"shoe"}}, sale.Stops{Activity: true}
+	for name, test := range map[string]struct {
+		earlier, meanwhile []Edit
+		want               sale.Stops
+	}{
+		"overtaken once":            {meanwhile: []Edit{disabling(shoe)}, want: shoe},
+		"overtaken twice":           {meanwhile: []Edit{disabling(shoe), SetPaused(drop, "", true)}, want: shoe},
+		"behind another edit":       {earlier: []Edit{withStock(7)}, meanwhile: []Edit{disabling(whole)}, want: whole},
+		"not a stop that was there": {earlier: []Edit{withStock(7), disabling(shoe)}, meanwhile: []Edit{disabling(whole)}, want: whole},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			for _, edit := range test.earlier {
+				f.record(edit)
+			}
+			f.redis.Before(reviseCall, func() {
+				for _, edit := range test.meanwhile {
+					f.record(edit)
+				}
+			})
+			f.mustApply(f.slow, withStock(9))
+			assert.Equal(t, test.want, f.row().Spec.Stops())
+			f.requireInStep(9)
+		})
+	}
+}
+
 func TestARowThatChangesWhileItIsListedStaysUnsynced(t *testing.T) {
 	t.Parallel()
 	for name, change := range map[string]func(*fixture){
