@@ -327,7 +327,7 @@ func (p *tab) holdReply(text string) {
 			if (!(options.method + url).includes(text)) return send(url, options);
 			globalThis.fetch = send;
 			const reply = await send(url, options);
-			const body = await reply.json();
+			const body = reply.status === 204 ? null : await reply.json();
 			await new Promise((release, lose) => (globalThis.held = { release, lose }));
 			return Object.assign(reply, { json: async () => body });
 		};

@@ -70,6 +70,13 @@ func (p *tab) signUp(username string) {
 	p.click("[type=submit]", "Create account")
 }
 
+func (p *tab) signOut(name string) {
+	p.t.Helper()
+	p.expectStatus(http.StatusUnauthorized) // For reads that leave just after the cookie has gone.
+	p.click(".account", name)
+	p.click("button", "Sign out")
+}
+
 // interceptClaims returns the URL of a proxy that hands each claim to the test.
 func interceptClaims(t *testing.T, c *harness.Cluster, claim func(w http.ResponseWriter, forward func(http.ResponseWriter))) string {
 	t.Helper()
@@ -149,8 +156,7 @@ func TestFromSignUpThroughCountdownToTheCoupon(t *testing.T) {
 	assert.Equal(t, sale.StatusConfirmed, orders[0].Status)
 	assert.Equal(t, *orders[0].CouponCode, sale.NormalizeCouponCode(p.see(".coupon code", "")))
 
-	p.click(".account", username)
-	p.click("button", "Sign out")
+	p.signOut(username)
 	assert.NotContains(t, p.see("main", "You’re not signed in"), "CN¥50")
 	assert.Empty(t, command(p, network.GetCookies, network.GetCookiesParams{}).Cookies)
 }
@@ -364,15 +370,30 @@ func TestAShopsOwnBrandLoginAndCheckout(t *testing.T) {
 	p.see(".order", "Confirmed")
 
 	// The shop's login may instead set the cookie, which the page cannot read.
-	p.click(".account", "customer-17")
-	p.click("button", "Sign out")
+	p.signOut("customer-17")
 	p.see(".account", "Sign in")
 	command(p, network.SetCookie, network.SetCookieParams{Name: token.CookieName, Value: c.Token("customer-18"), URL: c.URL, Path: "/", HTTPOnly: new(true)})
 	p.reload()
-	p.click(".account", "customer-18")
-	p.click("button", "Sign out")
+	p.signOut("customer-18")
 	p.see(".account", "Sign in")
 	assert.Empty(t, command(p, network.GetCookies, network.GetCookiesParams{}).Cookies)
+}
+
+func TestSigningOutIsNotTakenForAnExpiredLogin(t *testing.T) {
+	c := harness.Shared(t)
+	p, username := openShop(t, c.URL, ""), harness.NewID(t)
+	p.click(".account", "Sign in")
+	p.signUp(username)
+	p.holdReply("/api/v1/logout")
+	p.signOut(username)
+	await[bool](p, "!!(globalThis.logout = held).release")
+
+	p.holdReply("/api/v1/shop")
+	evaluate[bool](p, `document.dispatchEvent(new Event("visibilitychange"))`)
+	p.releaseReply()
+	await[bool](p, "!logout.release()")
+	p.see(".account", "Sign in")
+	assert.NotContains(t, p.see("body", ""), "Your login has expired.")
 }
 
 func TestAClaimThatWaitsForALoginKeepsThePriceThatWasSeen(t *testing.T) {

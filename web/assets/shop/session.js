@@ -11,6 +11,8 @@ import { browserStorage, tabStorage } from "../shared/storage.js";
 const checkoutMS = 3_600_000;
 
 let token = tabStorage.get("token") ?? borrowToken();
+/** The cookie goes before the page hears that it has, and a read in between is no sign of expiry. */
+let signingOut = false;
 
 /** The shop and the shopper are remembered, so that claims work while the order service is away. */
 export const session = {
@@ -72,7 +74,7 @@ function becomeByCookie(shopperId) {
 
 /** Ends a login that the servers no longer accept. */
 function lapse() {
-  if (!token && !session.shopperId) return;
+  if (signingOut || (!token && !session.shopperId)) return;
   session.expired = true;
   browserStorage.set(token ? "lent" : "shopper", null);
   become(null);
@@ -134,10 +136,13 @@ export async function signIn(action, username, password) {
 
 export async function signOut() {
   browserStorage.set("lent", null);
+  signingOut = true;
   try {
     await fetchJSON("/api/v1/logout", { method: "POST" });
   } catch (error) {
     if (!token) throw error; // A token can be dropped without the server.
+  } finally {
+    signingOut = false;
   }
   becomeByCookie(null);
 }
