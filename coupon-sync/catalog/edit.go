@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -58,14 +59,11 @@ func onlyDisables(current *ledger.Activity, next sale.Spec) (pending sale.Spec, 
 // keepingLaterStops returns the edit, which now also keeps whatever is disabled after it has seen this row.
 // An edit that waits for its turn, or is tried again, would otherwise undo a stop that was sent after it.
 func (e Edit) keepingLaterStops(seen *ledger.Activity) Edit {
-	change, earlier := e.Change, seen.Spec.Stops()
-	if seen.Pending != nil {
-		earlier = earlier.With(seen.Pending.Stops())
-	}
+	change, inForce, pending := e.Change, seen.Spec.Stops(), cmp.Or(seen.Pending, seen.Spec).Stops()
 	e.Change = func(current *ledger.Activity) (sale.Spec, error) {
 		next, err := change(current)
 		if err == nil && current != nil {
-			next.Definition, _ = next.Stopped(current.Spec.Stops().Without(earlier))
+			next.Definition, _ = next.Stopped(current.Spec.Stops().Without(inForce).Without(pending))
 		}
 		return next, err
 	}

@@ -27,11 +27,6 @@ type Stops struct {
 	Items    []string
 }
 
-// With returns the stops that are in either.
-func (s Stops) With(other Stops) Stops {
-	return Stops{Activity: s.Activity || other.Activity, Items: slices.Concat(s.Items, other.Without(s).Items)}
-}
-
 // Without returns the stops that other lacks.
 func (s Stops) Without(other Stops) Stops {
 	items := slices.DeleteFunc(slices.Clone(s.Items), func(id string) bool { return slices.Contains(other.Items, id) })
