@@ -5,17 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"flashsale/bench/report"
-	"flashsale/internal/core/sale"
 	"flashsale/internal/tools/load"
 	"flashsale/internal/tools/stack"
 	"flashsale/internal/tools/stack/servers"
-	"flashsale/internal/tools/stack/supervisor"
 )
 
 // setting is nodes with one value of --answer-after, behind an nginx of their own.
@@ -39,7 +35,7 @@ func (r *rates) answers(ctx context.Context) error {
 			return err
 		}
 		r.nodes = slices.Concat(r.nodes, s.nodes) // A new sale is awaited on these.
-		if _, err := r.wins(s.urls[report.ThroughNginx], nil)(ctx, warmUp); err != nil {
+		if _, err := r.wins(s.urls[report.ThroughNginx])(ctx, warmUp); err != nil {
 			return err
 		}
 	}
@@ -48,14 +44,14 @@ func (r *rates) answers(ctx context.Context) error {
 		for _, way := range report.Ways {
 			peaks := map[*setting]float64{}
 			for _, s := range settings {
-				peak, err := r.wins(s.urls[way], nil)(ctx, r.runTime())
+				peak, err := r.wins(s.urls[way])(ctx, r.runTime())
 				if err != nil {
 					return err
 				}
 				peaks[s] = peak
 				r.add(report.AnswerRate(s.name, way), peak)
 			}
-			r.note("%s: redis %.0f/s, broker %.0f/s", way, peaks[redis], peaks[broker])
+			note("%s: redis %.0f/s, broker %.0f/s", way, peaks[redis], peaks[broker])
 			r.add(report.AnswerRatio(way), peaks[broker]/peaks[redis])
 			for _, s := range settings {
 				if err := r.answerLatency(ctx, s, way, peaks[redis]/2); err != nil {
@@ -77,7 +73,7 @@ func (r *rates) answerLatency(ctx context.Context, s *setting, way report.Way, r
 	if err != nil {
 		return err
 	}
-	run, err := r.atFixedRate(ctx, server, target, rate)
+	run, err := r.atFixedRate(ctx, server, target, rate, r.runTime())
 	if err != nil {
 		return err
 	}
@@ -99,43 +95,26 @@ func (s *setting) checkAllWaited() error {
 }
 
 func (r *rates) startSetting(ctx context.Context, s *setting, nodes int) error {
-	binary, pathErr := filepath.Abs(r.Binary)
-	env, envErr := stack.ServiceEnv(r.dir, stack.ServiceName(sale.RoleNode, 1))
-	if err := errors.Join(pathErr, envErr); err != nil {
-		return err
-	}
-	start := func(name string, spec func(servers.Host) (supervisor.Spec, error)) error {
-		stop, err := r.spawn(ctx, name, spec)
-		if stop != nil {
-			s.stops = append(s.stops, stop)
-		}
-		return err
-	}
 	var addrs []string
 	for n := range nodes {
-		node := stack.Process{Name: fmt.Sprint("node-", s.name, n+1), Addr: servers.Addr(stack.FreePort())}
+		node, stop, err := r.startNode(ctx, fmt.Sprint("node-", s.name, n+1), "--answer-after", s.name)
+		if err != nil {
+			return err
+		}
+		s.stops = append(s.stops, stop)
 		client, err := r.newClient("http://" + node.Addr)
 		if err != nil {
 			return err
 		}
 		s.nodes, addrs = append(s.nodes, client), append(addrs, node.Addr)
-		err = start(node.Name, func(servers.Host) (supervisor.Spec, error) {
-			return supervisor.Spec{
-				Name: node.Name, CoarseTimers: true, Ready: node.Probe,
-				Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
-					command := exec.Command(binary, sale.RoleNode, "--name", node.Name, "--listen", node.Addr, "--answer-after", s.name)
-					command.Env = append(stack.CleanEnv(), env...)
-					return command, nil
-				},
-			}, nil
-		})
-		if err != nil {
-			return err
-		}
 	}
 	front := servers.Nginx{Name: "nginx", Port: stack.FreePort(), Nodes: addrs, CouponSyncs: addrs[:1], OrderServices: addrs[:1]}
 	s.urls = map[report.Way]string{report.Straight: "http://" + addrs[0], report.ThroughNginx: "http://" + servers.Addr(front.Port)}
-	return start("nginx-"+s.name, front.Spec)
+	stop, err := r.spawn(ctx, "nginx-"+s.name, front.Spec)
+	if err == nil {
+		s.stops = append(s.stops, stop)
+	}
+	return err
 }
 
 func (s *setting) stop() {

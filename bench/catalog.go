@@ -78,7 +78,7 @@ func (c *cluster) deleteActivities(ctx context.Context, ids []string) error {
 // the two sides in alternating order, which cancels drift and changes the
 // catalog only once a round.
 func (r *rates) listed(ctx context.Context) error {
-	wins := r.wins(r.nodeURL(), nil)
+	wins := r.wins(r.nodeURL())
 	if _, err := wins(ctx, warmUp); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (r *rates) listed(ctx context.Context) error {
 				}
 			}
 		}
-		r.note("listed, round %d: %.0f/s with the others, %.0f/s without", n+1, with, without)
+		note("listed, round %d: %.0f/s with the others, %.0f/s without", n+1, with, without)
 		if without > 0 {
 			r.add(report.ListedRatio, with/without)
 		}

@@ -1,6 +1,7 @@
--- wrk script: each request is a claim with the next shopper's token.
+-- wrk script: each request bears the next shopper's token.
 --
--- Arguments: the length of a token, their number, and wrk's number of threads.
+-- Arguments: the length of a token, their number, wrk's number of threads, the
+-- method, and the text of the headers up to the token.
 -- The tokens lie end to end in file descriptor 3. They are mapped and not read,
 -- because wrk starts each thread's load while it still sets up the next.
 -- Prints "result ANSWERS REFUSALS SOCKET_ERRORS MICROSECONDS TOKENS_USED".
@@ -22,8 +23,8 @@ function init(args)
   tokens = ffi.cast('const char *', ffi.C.mmap(nil, width * count, PROT_READ, MAP_SHARED, 3, 0))
   assert(ffi.cast('intptr_t', tokens) ~= -1, 'cannot map the tokens')
 
-  local head = 'POST ' .. wrk.path .. ' HTTP/1.1\r\nHost: ' .. wrk.headers.Host
-    .. '\r\nContent-Length: 0\r\nAuthorization: Bearer '
+  local head = args[4] .. ' ' .. wrk.path .. ' HTTP/1.1\r\nHost: ' .. wrk.headers.Host
+    .. '\r\nContent-Length: 0\r\n' .. args[5]
   local template = head .. string.rep(' ', width) .. '\r\n\r\n'
   length, token_at = #template, #head
   buffer = ffi.new('char[?]', length + 1, template)

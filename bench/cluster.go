@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -26,16 +27,22 @@ import (
 	"flashsale/internal/tools/client"
 	"flashsale/internal/tools/load"
 	"flashsale/internal/tools/stack"
+	"flashsale/internal/tools/stack/servers"
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 // cluster is the system under test, with a client of each part that is asked.
 type cluster struct {
 	info    stack.Info
 	dir     string
-	machine string
+	program string
 	// scratch holds all that this program starts.
 	scratch string
 	expires time.Time
+	// guests are the nodes that were started beside the cluster's own.
+	guests []stack.Process
+	// profilePrefix, while set, has meter save profiles under that path.
+	profilePrefix string
 
 	admin *client.Client
 	shop  *load.Client
@@ -49,20 +56,29 @@ type cluster struct {
 	closers []func()
 }
 
-// openCluster joins the cluster that runs in dir or, without one, starts its own.
-func openCluster(ctx context.Context, binary, dir string) (c *cluster, err error) {
+// openCluster joins the cluster that runs in dir or, without one, starts its own with more flags in env.
+func (s *suite) openCluster(ctx context.Context, binary, dir string, env ...string) (c *cluster, err error) {
 	c = &cluster{expires: time.Now().Add(24 * time.Hour)}
+	program, programErr := filepath.Abs(binary)
 	// Not in the system's temporary folder, which may be memory and make syncs free.
-	if c.scratch, err = os.MkdirTemp(filepath.Dir(binary), "bench-"); err != nil {
+	parent, parentErr := filepath.Abs(filepath.Dir(s.Binary))
+	if err := errors.Join(programErr, parentErr); err != nil {
+		return nil, err
+	}
+	if c.scratch, err = os.MkdirTemp(parent, "bench-"); err != nil {
 		return nil, fmt.Errorf("%w; run 'make bench' in the repository's root", err)
 	}
-	if c.dir = cmp.Or(dir, filepath.Join(c.scratch, "cluster")); dir != "" {
-		c.info, err = stack.ReadInfo(dir)
-	} else {
-		err = c.start(ctx, binary)
+	if c.program, c.dir = program, cmp.Or(dir, filepath.Join(c.scratch, "cluster")); dir == "" {
+		err = c.start(ctx, env)
 	}
 	if err == nil {
-		err = c.connect(ctx)
+		c.info, err = stack.ReadInfo(c.dir)
+	}
+	if err == nil {
+		err = c.connect()
+	}
+	if err == nil {
+		s.machine, err = c.describeMachine(ctx)
 	}
 	if err != nil {
 		c.close(ctx.Err() == nil && dir == "")
@@ -71,24 +87,27 @@ func openCluster(ctx context.Context, binary, dir string) (c *cluster, err error
 	return c, nil
 }
 
-func (c *cluster) start(ctx context.Context, binary string) error {
-	binary, err := filepath.Abs(binary)
-	if err != nil {
-		return err
-	}
-	running, err := stack.Start(ctx, stack.Config{
-		Dir: c.dir, Binary: binary, Profile: true, Report: os.Stderr,
-		Node: stack.Service{Count: 3}, CouponSync: stack.Service{Count: 1}, OrderService: stack.Service{Count: 1},
+// start uses the program's own `up`, as the servers' settings belong to a build too.
+// Flags go by the environment, where a build ignores those that it does not have.
+func (c *cluster) start(ctx context.Context, env []string) error {
+	_, err := c.spawn(ctx, "up", func(servers.Host) (supervisor.Spec, error) {
+		return supervisor.Spec{
+			Name: "up",
+			Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
+				command := exec.Command(c.program, "up", "--dir", c.dir, "--port", "0", "--nodes", "3", "--profile")
+				command.Env = slices.Concat(stack.CleanEnv(), []string{"FLASHSALE_ANSWER_AFTER=redis"}, env)
+				return command, nil
+			},
+			Ready: func(context.Context) error {
+				_, err := stack.ReadInfo(c.dir)
+				return err
+			},
+		}, nil
 	})
-	if err != nil {
-		return err
-	}
-	c.onClose(running.Close)
-	c.info = running.Info()
-	return nil
+	return err
 }
 
-func (c *cluster) connect(ctx context.Context) (err error) {
+func (c *cluster) connect() (err error) {
 	for _, role := range []string{sale.RoleNode, sale.RoleOrderService, stack.Redis, stack.MySQL} {
 		if len(c.processes(role)) == 0 {
 			return fmt.Errorf("the cluster has no %s of its own", role)
@@ -121,8 +140,7 @@ func (c *cluster) connect(ctx context.Context) (err error) {
 	c.redis = redis.NewClient(options)
 	c.onClose(func() { _ = c.redis.Close() })
 	c.gates = gate.New(c.redis)
-	c.machine, err = c.describeMachine(ctx)
-	return err
+	return nil
 }
 
 func (c *cluster) newClient(url string) (*load.Client, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,7 +17,7 @@ const issuedCoupons = 100_000
 
 // ownCodes compares the wins of a coupon with the shop's own codes and with minted ones, which take turns to go first.
 func (r *rates) ownCodes(ctx context.Context) error {
-	minted := r.winsOf(r.wrk, r.openCoupon, r.nodeURL(), nil)
+	minted := r.winsOf(r.wrk, r.openCoupon, r.nodeURL())
 	warm, err := minted(ctx, warmUp)
 	if err != nil {
 		return err
@@ -31,12 +30,9 @@ func (r *rates) ownCodes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		own := r.winsOf(r.wrk, func(context.Context) (load.Target, error) { return stocked, nil }, r.nodeURL(), nil)
+		own := r.winsOf(r.wrk, func(context.Context) (load.Target, error) { return stocked, nil }, r.nodeURL())
 		laps := []lap{{report.MintedWins, minted}, {report.OwnCodeWins, own}}
-		if n%2 == 1 {
-			slices.Reverse(laps)
-		}
-		if got := r.round(ctx, laps, r.runTime()); len(got) == len(laps) {
+		if got := r.round(ctx, inTurn(laps, n), r.runTime()); len(got) == len(laps) {
 			r.add(report.OwnCodeRatio, got[report.OwnCodeWins]/got[report.MintedWins])
 		}
 	}

@@ -28,7 +28,7 @@ type filledDraw struct {
 }
 
 func entryPath(activityID string) string {
-	return "/api/v1/activities/" + activityID + "/items/" + hotItem + "/entries"
+	return activityPath(activityID) + "/items/" + hotItem + "/entries"
 }
 
 // openDraw returns a draw that the nodes take entries for.
@@ -51,7 +51,7 @@ func (s *suite) fillDraw(ctx context.Context, entries int) (d filledDraw, err er
 	if d.Definition, err = s.openDraw(ctx, max(entries/100, 1), drawNotice); err != nil {
 		return d, err
 	}
-	s.note("making %d entries", entries)
+	note("making %d entries", entries)
 	entering, entered := context.WithCancel(ctx)
 	var postponer errgroup.Group
 	postponer.Go(func() (err error) {
@@ -159,7 +159,7 @@ func (r *rates) enteringRate(ctx context.Context) (float64, error) {
 	if err = errors.Join(err, r.wrk.renew()); err != nil {
 		return 0, err
 	}
-	b, err := r.wrk.spend(ctx, r.nodeURL()+entryPath(definition.ID), r.runTime())
+	b, err := r.wrk.spend(ctx, posting, r.nodeURL()+entryPath(definition.ID), r.runTime())
 	if err != nil {
 		return 0, err
 	}

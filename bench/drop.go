@@ -111,7 +111,7 @@ func (s *suite) runDrop(ctx context.Context, coupons int) (drop, error) {
 	d := drop{activityID: targets[0].ActivityID, coupons: 4 * quarter, shoppers: load.NewShoppers(shoppers, s.sign), orders: make([]sale.OrderID, shoppers)}
 	runtime.GC()
 
-	s.note("dropping %d coupons", d.coupons)
+	note("dropping %d coupons", d.coupons)
 	d.nodeMiB, err = s.peakMiB(ctx, sale.RoleNode, func() error {
 		run := load.Run(ctx, load.Plan{Count: shoppers, Workers: connections}, func(ctx context.Context, n int) (outcome load.Outcome) {
 			outcome, d.orders[n] = s.shop.Claim(ctx, turns[n%len(turns)], d.shoppers.Token(n))

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -15,55 +14,76 @@ import (
 	"flashsale/internal/tools/load"
 )
 
-const markTrials = 20
+const (
+	markTrials   = 20
+	lonePayments = 200
+)
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
-// latency compares the product and the baseline, each at half of its own peak.
-func (r *rates) latency(ctx context.Context) error {
-	ourPeak, theirPeak := r.results[report.Wins].Median(), r.results[report.Baseline].Median()
-	if ourPeak == 0 || theirPeak == 0 {
-		return errors.New("the peaks could not be measured")
+// latencyTrials follow the rates, which find the peak that they need.
+func (c *comparison) latencyTrials() (trials []trial) {
+	// Both builds get the same load: a part of the base's peak, or of the checkout's if it runs alone.
+	peak := c.results[c.builds[len(c.builds)-1].figure(report.Wins)].Median()
+	if c.wants("latency") && peak > 0 {
+		trials = append(trials, winLatency(peak/10, report.TenthP50, report.TenthP99, c.runTime()),
+			winLatency(peak/2, report.HalfP50, report.HalfP99, c.runTime()))
 	}
-	baseline, err := load.NewClient(r.baselineURL, connections)
-	if err != nil {
-		return err
+	if c.wants("payment") {
+		trials = append(trials, trial{id: report.LonePayment, run: lonePayment})
 	}
-	defer baseline.Close()
-
-	for range r.Rounds {
-		target, err := r.openHotItem(ctx)
-		if err != nil {
-			return err
-		}
-		ours, err := r.atFixedRate(ctx, r.nodes[0], target, ourPeak/2)
-		if err != nil {
-			return err
-		}
-		if err := r.checkKept(ctx, target.ActivityID, ours.Steps()); err != nil {
-			return err
-		}
-		theirs, err := r.atFixedRate(ctx, baseline, target, theirPeak/2)
-		if err != nil {
-			return fmt.Errorf("baseline: %w", err)
-		}
-		r.add(report.P50, milliseconds(ours.Percentile(50)))
-		r.add(report.P99, milliseconds(ours.Percentile(99)))
-		r.add(report.BaselineP50, milliseconds(theirs.Percentile(50)))
-		r.add(report.BaselineP99, milliseconds(theirs.Percentile(99)))
-		r.add(report.P99Ratio, ours.Percentile(99).Seconds()/theirs.Percentile(99).Seconds())
-	}
-	return nil
+	return trials
 }
 
-func (r *rates) atFixedRate(ctx context.Context, server *load.Client, target load.Target, rate float64) (load.Report, error) {
-	return r.winAll(ctx, server, target, load.Plan{Count: int(rate * float64(r.Seconds)), Workers: connections, Rate: rate}, nil)
+func winLatency(rate float64, p50, p99 report.ID, duration time.Duration) trial {
+	return trial{id: p50, duration: duration, run: func(ctx context.Context, b *build, duration time.Duration) (sample, error) {
+		target, err := b.openHotItem(ctx)
+		if err != nil {
+			return sample{}, err
+		}
+		run, err := b.atFixedRate(ctx, b.nodes[0], target, rate, duration)
+		if err != nil {
+			return sample{}, err
+		}
+		values := map[report.ID]float64{p50: milliseconds(run.Percentile(50)), p99: milliseconds(run.Percentile(99))}
+		return sample{values: values}, b.checkKept(ctx, target.ActivityID, run.Steps())
+	}}
+}
+
+// lonePayment pays for orders one after another, straight at order-service.
+func lonePayment(ctx context.Context, b *build, _ time.Duration) (sample, error) {
+	activityID, orders, err := b.unpaidOrders(ctx, load.NewItem(hotItem, itemPrice, lonePayments))
+	if err != nil {
+		return sample{}, err
+	}
+	service, err := load.NewClient(b.orderServiceURL(), 1)
+	if err != nil {
+		return sample{}, err
+	}
+	defer service.Close()
+	var notices []load.Request
+	for _, order := range orders {
+		notices = append(notices, b.paymentNotice(order))
+	}
+	median, err := medianLatency(ctx, service, 1, notices, `"outcome":"confirmed"`)
+	if err != nil {
+		return sample{}, err
+	}
+	return sample{values: map[report.ID]float64{report.LonePayment: median}}, b.checkKept(ctx, activityID, len(orders))
+}
+
+func (c *cluster) atFixedRate(ctx context.Context, server *load.Client, target load.Target, rate float64, duration time.Duration) (load.Report, error) {
+	return c.winAll(ctx, server, target, load.Plan{Count: max(int(rate*duration.Seconds()), 1), Workers: connections, Rate: rate}, nil)
 }
 
 // winAll has new shoppers claim an item that has enough for all of them. It
 // puts the orders' ids in orders, unless that is nil.
 func (c *cluster) winAll(ctx context.Context, server *load.Client, target load.Target, plan load.Plan, orders []sale.OrderID) (load.Report, error) {
-	shoppers := load.NewShoppers(plan.Count, c.sign)
+	return winEach(ctx, server, target, load.NewShoppers(plan.Count, c.sign), plan, orders)
+}
+
+// winEach is winAll for given shoppers.
+func winEach(ctx context.Context, server *load.Client, target load.Target, shoppers load.Shoppers, plan load.Plan, orders []sale.OrderID) (load.Report, error) {
 	runtime.GC()
 	run := load.Run(ctx, plan, func(ctx context.Context, n int) load.Outcome {
 		outcome, id := server.Claim(ctx, target, shoppers.Token(n))
@@ -99,12 +119,12 @@ func (c *cluster) sellOut(ctx context.Context) (load.Target, time.Duration, erro
 	if err != nil {
 		return load.Target{}, 0, err
 	}
-	target, bearer := targets[0], c.newToken()
+	target, shopper := targets[0], c.newToken()
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 
 	sent := time.Now()
-	if outcome, _ := c.nodes[0].Claim(ctx, target, bearer); outcome != load.Won {
+	if outcome, _ := c.nodes[0].Claim(ctx, target, shopper); outcome != load.Won {
 		return target, 0, fmt.Errorf("the claim of the only unit ended as %q", outcome)
 	}
 	var probes errgroup.Group

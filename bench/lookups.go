@@ -83,7 +83,7 @@ func (c *cluster) unpaidOrders(ctx context.Context, item sale.Item) (activityID 
 	if _, err := c.winAll(ctx, c.nodes[0], targets[0], load.Plan{Count: len(orders), Workers: connections}, orders); err != nil {
 		return "", nil, err
 	}
-	return targets[0].ActivityID, orders, c.awaitStored(ctx, targets[0].ActivityID)
+	return targets[0].ActivityID, orders, c.awaitOrders(ctx, targets[0].ActivityID, sale.StatusUnpaid, len(orders))
 }
 
 // randomReads has winners from all over the drop ask for their order, by its

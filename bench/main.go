@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"flashsale/bench/report"
+	"flashsale/internal/tools/release"
 )
 
 type reportCommand struct{}
@@ -31,7 +32,7 @@ func main() {
 		Ceiling  ceilingCommand  `cmd:"" hidden:""`
 		Baseline baselineCommand `cmd:"" hidden:""`
 	}
-	command := kong.Parse(&commands, kong.Name("bench"), kong.Vars{"measures": strings.Join(measureNames, ", "), "results": report.ResultsFile})
+	command := kong.Parse(&commands, kong.Name("bench"), kong.Vars{"measures": strings.Join(measureNames, ", "), "results": report.ResultsFile, "release": release.Last})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	command.BindTo(ctx, (*context.Context)(nil))
 	err := command.Run()

@@ -21,7 +21,6 @@ import (
 const (
 	// changesPerSecond sizes a run. A faster service runs out of orders, and is timed until then.
 	changesPerSecond = 8000
-	lonePayments     = 200
 
 	// These count what a lap has left in the ledger, in the schema of any release.
 	countOrders      = "SELECT COUNT(*) FROM orders WHERE activity_id = ?"
@@ -52,7 +51,7 @@ func (r *rates) orders(ctx context.Context) (err error) {
 
 func (o *orderRound) run(ctx context.Context) (err error) {
 	each := max(o.scaled(changesPerSecond*int(o.duration.Seconds())), 4*connections)
-	item := couponItem(10, 2*each+lonePayments)
+	item := couponItem(10, 2*each)
 	item.Price = itemPrice
 	if o.activityID, _, err = o.unpaidOrders(ctx, item); err != nil {
 		return err
@@ -61,17 +60,13 @@ func (o *orderRound) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	lone, paying, cancelling := unpaid[:lonePayments], unpaid[lonePayments:][:each], unpaid[lonePayments+each:]
+	paying, cancelling := unpaid[:each], unpaid[each:]
 
 	got := map[report.ID]float64{}
 	if got[report.Reads], err = o.lap(ctx, report.Reads, unpaid, o.asShopper(http.MethodGet, ""), countOrders); err != nil {
 		return err
 	}
 	if got[report.OrdersCeiling], err = o.ceiling(o.ceilingURL)(ctx, o.duration); err != nil {
-		return err
-	}
-	// Before the crowd's changes, after which the database is busy purging for a while.
-	if got[report.LonePayment], err = o.payOneByOne(ctx, lone); err != nil {
 		return err
 	}
 	if got[report.Payments], err = o.lap(ctx, report.Payments, paying, o.payment, countPaid); err != nil {
@@ -88,7 +83,7 @@ func (o *orderRound) run(ctx context.Context) (err error) {
 		return err
 	}
 
-	o.note("orders: %.5v", got)
+	noteFigures(got)
 	for id, sample := range got {
 		o.add(id, sample)
 	}
@@ -108,7 +103,7 @@ func (o *orderRound) lap(ctx context.Context, id report.ID, orders []winner, req
 	requests := requestsFor(orders, request)
 	if o.profiled {
 		path := filepath.Join(o.Profiles, fmt.Sprintf("%s-%s.pprof", id, sale.RoleOrderService))
-		profiler.Go(func() error { return o.saveProfile(ctx, sale.RoleOrderService, o.duration, path) })
+		profiler.Go(func() error { return saveProfile(ctx, o.processes(sale.RoleOrderService)[0], o.duration, path) })
 	}
 	b, err := o.wrk.sendOnce(ctx, o.orderServiceURL(), requests, o.duration)
 	if err := errors.Join(err, profiler.Wait()); err != nil {
@@ -124,15 +119,6 @@ func (o *orderRound) lap(ctx context.Context, id report.ID, orders []winner, req
 	// What the lap left in flight must not slow the next.
 	_, err = load.AuditAtRest(ctx, o.admin, o.activityID)
 	return b.perSecond(b.answers), err
-}
-
-func (o *orderRound) payOneByOne(ctx context.Context, orders []winner) (float64, error) {
-	service, err := load.NewClient(o.orderServiceURL(), 1)
-	if err != nil {
-		return 0, err
-	}
-	defer service.Close()
-	return medianLatency(ctx, service, 1, requestsFor(orders, o.payment), `"outcome":"confirmed"`)
 }
 
 // winner is what the requests need of an order.

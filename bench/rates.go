@@ -2,31 +2,19 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"flashsale/bench/report"
-	"flashsale/internal/core/sale"
 	"flashsale/internal/tools/load"
 	"flashsale/internal/tools/stack"
 	"flashsale/internal/tools/stack/servers"
 )
 
-const (
-	hotItem = "hot"
-	// storeGrace is how long after a run's end a win may be stored and still count.
-	storeGrace = time.Second
-	warmUp     = time.Second
-)
+const warmUp = time.Second
 
-// rates are the measures that compare runs of load with each other.
+// rates are the measures that compare runs of load on the checkout with each other.
 type rates struct {
 	*suite
 	wrk *wrk
@@ -36,7 +24,7 @@ type rates struct {
 	// its claim URL too, so that all requests are alike.
 	soldOut load.Target
 	// The base URLs of what the product is compared with.
-	ceilingURL, ceilingNginxURL, baselineURL string
+	ceilingURL, baselineURL string
 }
 
 // lap is one kind of run within a round. It returns its rate.
@@ -47,18 +35,10 @@ type lap struct {
 
 func (s *suite) measureRates(ctx context.Context) {
 	r := &rates{suite: s}
-	ready := s.try(ctx, "setup", r.setUp)
-	if r.wrk != nil {
-		defer r.wrk.close()
-	}
-	if r.members != nil {
-		defer r.members.close()
-	}
-	if !ready {
+	if !s.try(ctx, "setup", r.setUp) {
 		return
 	}
 	r.runRounds(ctx)
-	s.measure(ctx, "latency", r.latency)
 	s.measure(ctx, "answers", r.answers)
 	s.measure(ctx, "marks", s.markSpread)
 	s.measure(ctx, "orders", r.orders)
@@ -69,24 +49,21 @@ func (s *suite) measureRates(ctx context.Context) {
 }
 
 func (r *rates) setUp(ctx context.Context) (err error) {
-	if r.wrk, err = newWrk(r.scratch, r.Threads, r.runTime(), r.sign); err != nil {
-		return err
-	}
-	if err := r.wrk.renew(); err != nil {
+	if r.wrk, err = r.newCrowd(r.sign); err != nil {
 		return err
 	}
 	if r.wants("rules") {
-		if r.members, err = newWrk(r.scratch, r.Threads, r.runTime(), r.signMember); err != nil {
+		if r.members, err = r.newCrowd(r.signMember); err != nil {
 			return err
 		}
 	}
 	if r.soldOut, _, err = r.sellOut(ctx); err != nil {
 		return err
 	}
-	if r.ceilingURL, r.ceilingNginxURL, err = r.startCeiling(ctx); err != nil {
+	if r.ceilingURL, _, err = r.startCeiling(ctx); err != nil {
 		return err
 	}
-	if r.wants("sql", "latency") {
+	if r.wants("sql") {
 		r.try(ctx, "sql", r.tuneBaseline)
 	}
 	return nil
@@ -99,13 +76,9 @@ func (r *rates) laps() (laps []lap) {
 			laps = append(laps, lap{id, run})
 		}
 	}
-	include(r.wants("sold-out"), report.SoldOut, r.soldOutAnswers)
-	include(r.wants("wins", "sold-out"), report.Ceiling, r.ceiling(r.ceilingURL))
-	include(r.wants("wins", "rules", "sql", "latency"), report.Wins, r.wins(r.nodeURL(), report.StraightCPU))
-	include(r.wants("rules"), report.WinsRuled, r.winsOf(r.members, r.openRuledItem, r.nodeURL(), nil))
+	include(r.wants("rules"), report.WinsRuled, r.winsOf(r.members, r.openRuledItem, r.nodeURL()))
+	include(r.wants("rules", "sql"), report.WinsPlain, r.wins(r.nodeURL()))
 	include(r.baselineURL != "", report.Baseline, r.baseline)
-	include(r.wants("nginx"), report.CeilingNginx, r.ceiling(r.ceilingNginxURL))
-	include(r.wants("nginx"), report.WinsNginx, r.wins(r.info.URL, report.NginxCPU))
 	return laps
 }
 
@@ -116,22 +89,14 @@ func (r *rates) runRounds(ctx context.Context) {
 	if len(laps) == 0 {
 		return
 	}
-	r.note("warming up")
+	note("warming up")
 	r.unrecorded(func() { r.round(ctx, laps, warmUp) })
 	for n := range r.Rounds {
-		got := r.round(ctx, laps, r.runTime())
-		slices.Reverse(laps) // A run pays for what the one before left to flush, so the sides take turns.
-		var summary strings.Builder
-		for _, lap := range laps {
-			fmt.Fprintf(&summary, "  %s %.0f/s", lap.id, got[lap.id])
-		}
-		r.note("round %d:%s", n+1, summary.String())
+		got := r.round(ctx, inTurn(laps, n), r.runTime())
+		noteFigures(got)
 		for ratio, sides := range map[report.ID][2]report.ID{
-			report.WinsRatio:      {report.Wins, report.Ceiling},
-			report.WinsNginxRatio: {report.WinsNginx, report.CeilingNginx},
-			report.RuledRatio:     {report.WinsRuled, report.Wins},
-			report.SoldOutRatio:   {report.SoldOut, report.Ceiling},
-			report.BaselineRatio:  {report.Wins, report.Baseline},
+			report.RuledRatio:    {report.WinsRuled, report.WinsPlain},
+			report.BaselineRatio: {report.WinsPlain, report.Baseline},
 		} {
 			if rate, ok := got[sides[0]]; ok && got[sides[1]] > 0 {
 				r.add(ratio, rate/got[sides[1]])
@@ -139,11 +104,6 @@ func (r *rates) runRounds(ctx context.Context) {
 		}
 	}
 	r.flush()
-	for _, lap := range laps {
-		if r.Profiles != "" && (lap.id == report.Wins || lap.id == report.WinsNginx) {
-			r.unrecorded(func() { r.try(ctx, "profile", func(ctx context.Context) error { return r.profile(ctx, lap.id) }) })
-		}
-	}
 }
 
 func (r *rates) round(ctx context.Context, laps []lap, duration time.Duration) map[report.ID]float64 {
@@ -171,131 +131,21 @@ func (s *suite) unrecorded(work func()) {
 
 func (r *rates) ceiling(url string) func(context.Context, time.Duration) (float64, error) {
 	return func(ctx context.Context, duration time.Duration) (float64, error) {
-		b, _, err := r.wrk.run(ctx, url+r.soldOut.ClaimURL, duration)
-		if err == nil && b.refusals > 0 {
-			err = fmt.Errorf("%d of %d requests were refused", b.refusals, b.answers)
-		}
-		return b.perSecond(b.answers), err
+		return r.wrk.ceiling(ctx, url+r.soldOut.ClaimURL, duration)
 	}
 }
 
-func (c *cluster) openHotItem(ctx context.Context) (load.Target, error) {
-	targets, err := c.openSale(ctx, load.NewItem(hotItem, 0, sale.MaxStock))
-	if err != nil {
-		return load.Target{}, err
-	}
-	return targets[0], nil
-}
-
-// wins races for a new item, and counts the wins that were both announced and
-// stored in time. cpu, if not nil, names the figures for each role's cost.
-func (r *rates) wins(url string, cpu func(role string) report.ID) func(context.Context, time.Duration) (float64, error) {
-	return r.winsOf(r.wrk, r.openHotItem, url, cpu)
+// wins races for a new item.
+func (r *rates) wins(url string) func(context.Context, time.Duration) (float64, error) {
+	return r.winsOf(r.wrk, r.openHotItem, url)
 }
 
 // winsOf is wins for other shoppers, or another kind of item.
-func (r *rates) winsOf(crowd *wrk, open func(context.Context) (load.Target, error), url string,
-	cpu func(role string) report.ID) func(context.Context, time.Duration) (float64, error) {
+func (r *rates) winsOf(crowd *wrk, open func(context.Context) (load.Target, error), url string) func(context.Context, time.Duration) (float64, error) {
 	return func(ctx context.Context, duration time.Duration) (float64, error) {
-		target, err := open(ctx)
-		if err = errors.Join(err, crowd.renew()); err != nil {
-			return 0, err
-		}
-		before, err := r.cpuSeconds()
-		if err != nil {
-			return 0, err
-		}
-		b, err := crowd.spend(ctx, url+target.ClaimURL, duration)
-		if err != nil {
-			return 0, err
-		}
-		deadline := b.ended.Add(storeGrace)
-		load.WaitUntil(ctx, deadline.Add(-20*time.Millisecond))
-		after, err := r.cpuSeconds()
-		if err != nil {
-			return 0, err
-		}
-		inTime, err := r.countOrders(ctx, target.ActivityID, sale.StatusConfirmed)
-		if err != nil {
-			return 0, err
-		}
-		if err := r.checkKept(ctx, target.ActivityID, b.accepted()); err != nil {
-			return 0, err
-		}
-		if b.refusals > 0 || inTime < b.accepted() {
-			r.note("of %d claims, %d were refused and %d stored late", b.answers, b.refusals, max(b.accepted()-inTime, 0))
-		}
-		if cpu != nil && inTime > 0 {
-			after["wrk"] = b.cpu.Seconds()
-			for role, seconds := range after {
-				r.add(cpu(role), (seconds-before[role])*1e6/float64(inTime))
-			}
-		}
-		return b.perSecond(min(inTime, b.accepted())), nil
+		rate, _, err := r.storedWins(ctx, crowd, open, url, duration)
+		return rate, err
 	}
-}
-
-// profile has a run of its own, as profiling slows the services down.
-func (r *rates) profile(ctx context.Context, id report.ID) error {
-	url := map[report.ID]string{report.Wins: r.nodeURL(), report.WinsNginx: r.info.URL}[id]
-	target, err := r.openHotItem(ctx)
-	if err = errors.Join(err, r.wrk.renew()); err != nil {
-		return err
-	}
-	var group errgroup.Group
-	for _, role := range []string{sale.RoleNode, sale.RoleOrderService} {
-		path := filepath.Join(r.Profiles, fmt.Sprintf("%s-%s.pprof", id, role))
-		r.note("profiling into %s", path)
-		group.Go(func() error { return r.saveProfile(ctx, role, r.runTime(), path) })
-	}
-	b, err := r.wrk.spend(ctx, url+target.ClaimURL, r.runTime())
-	if err := errors.Join(err, group.Wait()); err != nil {
-		return err
-	}
-	return r.checkKept(ctx, target.ActivityID, b.accepted())
-}
-
-// soldOutAnswers also counts the commands that Redis ran meanwhile, less those
-// that the cluster's timers cause in the same time at rest.
-func (r *rates) soldOutAnswers(ctx context.Context, duration time.Duration) (float64, error) {
-	if err := r.wrk.renew(); err != nil {
-		return 0, err
-	}
-	atRest, err := r.redisCommandRate(ctx, func() error {
-		load.WaitUntil(ctx, time.Now().Add(time.Second))
-		return ctx.Err()
-	})
-	if err != nil {
-		return 0, err
-	}
-	var b burst
-	loaded, err := r.redisCommandRate(ctx, func() (err error) {
-		b, err = r.wrk.spend(ctx, r.nodeURL()+r.soldOut.ClaimURL, duration)
-		return err
-	})
-	if err != nil {
-		return 0, err
-	}
-	// wrk sees statuses only, so one more claim shows what the refusals said.
-	if outcome, _ := r.nodes[0].Claim(ctx, r.soldOut, r.newToken()); b.accepted() > 0 || outcome != load.Outcome(sale.CodeSoldOut) {
-		return 0, fmt.Errorf("a sold-out item gave %d wins, and then %q", b.accepted(), outcome)
-	}
-	rate := b.perSecond(b.answers)
-	r.add(report.SoldOutRedis, max(loaded-atRest, 0)/rate*1000)
-	return rate, nil
-}
-
-func (c *cluster) redisCommandRate(ctx context.Context, work func() error) (float64, error) {
-	before, err := c.redisFigure(ctx, "Stats", "total_commands_processed")
-	if err != nil {
-		return 0, err
-	}
-	started := time.Now()
-	if err := work(); err != nil {
-		return 0, err
-	}
-	after, err := c.redisFigure(ctx, "Stats", "total_commands_processed")
-	return (after - before) / time.Since(started).Seconds(), err
 }
 
 // tuneBaseline keeps the size of connection pool that the baseline does best with.
@@ -340,7 +190,7 @@ func (r *rates) baseline(ctx context.Context, duration time.Duration) (float64, 
 	if err := r.wrk.renew(); err != nil {
 		return 0, err
 	}
-	b, err := r.wrk.spend(ctx, r.baselineURL+r.soldOut.ClaimURL, duration)
+	b, err := r.wrk.spend(ctx, posting, r.baselineURL+r.soldOut.ClaimURL, duration)
 	if err == nil && b.refusals > 0 {
 		err = fmt.Errorf("the baseline refused %d of %d claims", b.refusals, b.answers)
 	}

@@ -4,24 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"flashsale/bench/report"
+	"flashsale/internal/tools/release"
 )
 
 var (
-	rateMeasures   = []string{"wins", "rules", "nginx", "sold-out", "sql", "latency", "answers", "marks", "orders", "codes", "entries", "import", "listed"}
-	ledgerMeasures = []string{"drop", "tenfold", "reads", "export", "books", "rebuild", "void", "webhook", "expiry", "upgrade"}
-	measureNames   = slices.Concat(rateMeasures, []string{"readers", "draws"}, ledgerMeasures)
+	comparedMeasures = []string{"wins", "nginx", "sold-out", "cors", "activity", "live-claims", "captchas", "latency", "payment"}
+	rateMeasures     = []string{"rules", "sql", "answers", "marks", "orders", "codes", "entries", "import", "listed"}
+	ledgerMeasures   = []string{"drop", "tenfold", "reads", "export", "books", "rebuild", "void", "webhook", "expiry", "upgrade"}
+	measureNames     = slices.Concat(comparedMeasures, rateMeasures, []string{"readers", "draws"}, ledgerMeasures)
 )
 
 const stepLimit = 10 * time.Minute
 
 type runCommand struct {
 	Measures     []string `arg:"" optional:"" help:"What to measure, by default all of: ${measures}."`
+	Against      string   `default:"${release}" placeholder:"COMMIT" help:"The commit to build and compare with, or none. Only the default, the last release, is recorded."`
 	Rounds       int      `default:"5" help:"Runs behind each median."`
 	LedgerRounds int      `default:"5" help:"Runs of the measures from readers on, each on a new cluster."`
 	Seconds      int      `default:"3" help:"Length of one run of load."`
@@ -29,7 +33,7 @@ type runCommand struct {
 	Scale        float64  `default:"1" help:"Factor on the numbers of coupons, orders, rows and activities. Only 1 is recorded."`
 	Dir          string   `placeholder:"DIR" help:"Use the cluster that 'flashsale up' runs in this folder, and leave the test sales in it."`
 	Binary       string   `default:"bin/flashsale" help:"The program to start clusters with."`
-	Profiles     string   `placeholder:"DIR" help:"Save CPU profiles of a node and order-service here, from one more run of wins, nginx and orders."`
+	Profiles     string   `placeholder:"DIR" help:"Save CPU profiles of a node and order-service here, from one more run of each compared rate, of sale and of orders."`
 	Record       bool     `default:"true" negatable:"" help:"Merge the figures into ${results} and redraw docs/."`
 }
 
@@ -49,14 +53,26 @@ func (c *runCommand) Validate() error {
 type suite struct {
 	*runCommand
 	*cluster
-	started  time.Time
+	// base is what the checkout is compared with, if anything.
+	base release.Build
+	// machine describes where the figures are taken.
+	machine  string
 	results  report.Results
 	printed  map[report.ID]int
 	failures []error
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
-	s := &suite{runCommand: c, started: time.Now(), results: report.Results{}, printed: map[report.ID]int{}}
+	s := &suite{runCommand: c, results: report.Results{}, printed: map[report.ID]int{}}
+	if c.Against != "none" && s.wants(comparedMeasures...) {
+		note("getting the build of %s ready", c.Against)
+		var err error
+		if s.base, err = release.Of(ctx, c.Against); err != nil {
+			return err
+		}
+		fmt.Printf("The base is %.7s.\n", s.base.Commit)
+	}
+	s.stage(ctx, comparedMeasures, s.compareBuilds)
 	s.stage(ctx, rateMeasures, s.measureRates)
 	for range c.LedgerRounds {
 		s.stage(ctx, []string{"readers"}, func(ctx context.Context) { s.measure(ctx, "readers", s.readers) })
@@ -89,9 +105,9 @@ func (s *suite) stage(ctx context.Context, names []string, measure func(context.
 	if !s.wants(names...) || ctx.Err() != nil {
 		return
 	}
-	s.note("getting a cluster ready")
+	note("getting a cluster ready")
 	var err error
-	if s.cluster, err = openCluster(ctx, s.Binary, s.Dir); err != nil {
+	if s.cluster, err = s.openCluster(ctx, s.Binary, s.Dir); err != nil {
 		s.fail("cluster", err)
 		return
 	}
@@ -123,12 +139,23 @@ func (s *suite) measure(ctx context.Context, name string, step func(context.Cont
 }
 
 func (s *suite) fail(name string, err error) {
-	s.note("%s FAILED: %v", name, err)
+	note("%s FAILED: %v", name, err)
 	s.failures = append(s.failures, fmt.Errorf("%s: %w", name, err))
 }
 
-func (s *suite) note(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, "[%3.0f s] %s\n", time.Since(s.started).Seconds(), fmt.Sprintf(format, args...))
+var began = time.Now()
+
+// note tells of progress.
+func note(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "[%3.0f s] %s\n", time.Since(began).Seconds(), fmt.Sprintf(format, args...))
+}
+
+func noteFigures(figures map[report.ID]float64) {
+	var each []string
+	for _, id := range slices.Sorted(maps.Keys(figures)) {
+		each = append(each, fmt.Sprintf("%s %.6g", id, figures[id]))
+	}
+	note("%s", strings.Join(each, ", "))
 }
 
 func (s *suite) add(id report.ID, sample float64) { s.results.Add(id, sample, s.machine) }
@@ -144,8 +171,8 @@ func (s *suite) flush() {
 	if len(fresh) == 0 {
 		return
 	}
-	fresh.Print(os.Stdout)
-	if s.Record && s.Scale == 1 {
+	fresh.Print(os.Stderr)
+	if s.Record && s.Scale == 1 && s.Against == release.Last {
 		if _, err := report.Record(".", fresh); err != nil {
 			s.fail("record", err)
 		}

@@ -9,6 +9,8 @@ import (
 	"flashsale/internal/tools/load"
 )
 
+func activityPath(id string) string { return "/api/v1/activities/" + id }
+
 // openSale creates an activity, and returns its items once every node offers them.
 func (c *cluster) openSale(ctx context.Context, items ...sale.Item) ([]load.Target, error) {
 	return c.open(ctx, load.NewSale(items...))
@@ -64,7 +66,7 @@ func (c *cluster) checkKept(ctx context.Context, activityID string, wins int) er
 // checkOrders fails unless the audit is clean and there are at least that many
 // orders. There may be more, as wrk hangs up on the claims under way at its end.
 func (c *cluster) checkOrders(ctx context.Context, activityID string, status sale.Status, least int) error {
-	if err := c.awaitStored(ctx, activityID); err != nil {
+	if err := c.awaitOrders(ctx, activityID, status, least); err != nil {
 		return err
 	}
 	audit, err := load.AuditAtRest(ctx, c.admin, activityID)
@@ -74,9 +76,16 @@ func (c *cluster) checkOrders(ctx context.Context, activityID string, status sal
 	if !audit.OK {
 		return fmt.Errorf("the audit failed: %+v", audit.Problems)
 	}
-	count, err := c.countOrders(ctx, activityID, status)
-	if err == nil && count < least {
-		return fmt.Errorf("%d orders should be %s, and %d are", least, status, count)
-	}
-	return err
+	return nil
+}
+
+// awaitOrders waits for that many orders. Unlike awaitStored, it works with any build.
+func (c *cluster) awaitOrders(ctx context.Context, activityID string, status sale.Status, least int) error {
+	return load.Await(ctx, "the orders", func() error {
+		count, err := c.countOrders(ctx, activityID, status)
+		if err == nil && count < least {
+			err = fmt.Errorf("%d should be %s, and %d are", least, status, count)
+		}
+		return err
+	})
 }

@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/tools/stack"
 	"flashsale/internal/tools/stack/servers"
 	"flashsale/internal/tools/stack/supervisor"
@@ -42,6 +44,35 @@ func (c *cluster) startSelf(ctx context.Context, addr string, env []string, args
 			Ready: func(ctx context.Context) error { return servers.ProbeHTTP(ctx, "http://"+addr, http.StatusNotFound) },
 		}, err
 	})
+}
+
+// startNode adds a node with more flags, which the cluster's nginx does not know.
+func (c *cluster) startNode(ctx context.Context, name string, flags ...string) (node stack.Process, stop func(), err error) {
+	env, err := stack.ServiceEnv(c.dir, stack.ServiceName(sale.RoleNode, 1))
+	if err != nil {
+		return node, nil, err
+	}
+	node = stack.Process{Name: name, Addr: servers.Addr(stack.FreePort()), Pprof: servers.Addr(stack.FreePort())}
+	stop, err = c.spawn(ctx, name, func(servers.Host) (supervisor.Spec, error) {
+		return supervisor.Spec{
+			Name: name, CoarseTimers: true, Ready: node.Probe,
+			Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
+				command := exec.Command(c.program, append([]string{sale.RoleNode, "--name", name, "--listen", node.Addr, "--pprof", node.Pprof}, flags...)...)
+				command.Env = append(stack.CleanEnv(), env...)
+				return command, nil
+			},
+		}, nil
+	})
+	if err != nil {
+		return node, nil, err
+	}
+	node.PID, _ = supervisor.Folder(filepath.Join(c.scratch, name)).Running(name)
+	c.guests = append(c.guests, node)
+	end := stop
+	return node, func() {
+		end()
+		c.guests = slices.DeleteFunc(c.guests, func(guest stack.Process) bool { return guest == node })
+	}, nil
 }
 
 // startCeiling serves the empty handler on a port for each node, and puts an

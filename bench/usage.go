@@ -2,18 +2,23 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 
+	"flashsale/bench/report"
+	"flashsale/internal/core/sale"
 	"flashsale/internal/tools/load"
+	"flashsale/internal/tools/stack"
 )
 
 const mebibyte = 1 << 20
@@ -26,18 +31,56 @@ func roleOf(process string) string {
 	return process
 }
 
+// cpuTimes are seconds of processor time, by role.
+type cpuTimes map[string]float64
+
+// per returns the microseconds for each of some operations.
+func (t cpuTimes) per(operations int) map[string]float64 {
+	each := map[string]float64{}
+	for role, seconds := range t {
+		each[role] = seconds * 1e6 / float64(operations)
+	}
+	return each
+}
+
+// meter returns the processor time that the cluster used during work, which
+// lasts about that long and returns its own.
+func (c *cluster) meter(ctx context.Context, duration time.Duration, work func() (time.Duration, error)) (cpuTimes, error) {
+	before, err := c.cpuSeconds()
+	if err != nil {
+		return nil, err
+	}
+	var profilers errgroup.Group
+	if c.profilePrefix != "" {
+		note("profiling into %s-*.pprof", c.profilePrefix)
+		for _, process := range slices.Concat(c.processes(sale.RoleNode)[:1], c.processes(sale.RoleOrderService)[:1], c.guests) {
+			profilers.Go(func() error { return saveProfile(ctx, process, duration, c.profilePrefix+"-"+process.Name+".pprof") })
+		}
+	}
+	own, workErr := work()
+	used, err := c.cpuSeconds()
+	if err := errors.Join(workErr, err, profilers.Wait()); err != nil {
+		return nil, err
+	}
+	for role := range used {
+		used[role] -= before[role]
+	}
+	used[report.Load] = own.Seconds()
+	return used, nil
+}
+
 // cpuSeconds returns the processor time used so far, by role. It includes
 // child processes, which in nginx do all the work.
-func (c *cluster) cpuSeconds() (map[string]float64, error) {
+func (c *cluster) cpuSeconds() (cpuTimes, error) {
 	roles := map[int]string{}
-	for _, process := range c.info.Processes {
+	for _, process := range slices.Concat(c.info.Processes, c.guests) {
 		roles[process.PID] = roleOf(process.Name)
 	}
 	all, err := procfs.AllProcs()
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
-	used := map[string]float64{}
+	used := cpuTimes{}
 	for _, process := range all {
 		stat, err := process.Stat()
 		if err != nil {
@@ -94,8 +137,8 @@ func (c *cluster) peakMiB(ctx context.Context, role string, work func() error) (
 }
 
 // saveProfile records a service's CPU profile from now on.
-func (c *cluster) saveProfile(ctx context.Context, role string, duration time.Duration, path string) error {
-	addr := c.processes(role)[0].Pprof
+func saveProfile(ctx context.Context, service stack.Process, duration time.Duration, path string) error {
+	addr, role := service.Pprof, service.Name
 	if addr == "" {
 		return fmt.Errorf("%s serves no profiles; start the cluster with 'flashsale up --profile'", role)
 	}

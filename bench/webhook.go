@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -83,17 +82,13 @@ func (s *suite) startPusher(ctx context.Context, url string) (stop func(), err e
 	if err != nil {
 		return nil, err
 	}
-	binary, err := filepath.Abs(s.Binary)
-	if err != nil {
-		return nil, err
-	}
 	const name = "pusher"
 	addr := servers.Addr(stack.FreePort())
 	return s.spawn(ctx, name, func(servers.Host) (supervisor.Spec, error) {
 		return supervisor.Spec{
 			Name: name, CoarseTimers: true,
 			Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
-				command := exec.Command(binary, sale.RoleOrderService, "--name", name, "--listen", addr, "--webhook-url", url, "--webhook-batch", "500")
+				command := exec.Command(s.program, sale.RoleOrderService, "--name", name, "--listen", addr, "--webhook-url", url, "--webhook-batch", "500")
 				command.Env = slices.Concat(stack.CleanEnv(), env, []string{"FLASHSALE_WEBHOOK_SECRET=" + s.info.PaymentSecret})
 				return command, nil
 			},

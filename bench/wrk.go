@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,11 +41,38 @@ type wrk struct {
 	sign         func(shopperID string) string
 	tokens       *os.File
 	count, width int
+	// shoppers are those of the last renewal.
+	shoppers load.Shoppers
 	// spent counts the leading tokens that a server may have seen and cached.
 	spent int
 }
 
-func newWrk(dir string, threads int, longest time.Duration, sign func(string) string) (*wrk, error) {
+// form is how a request that ends in a shopper's token begins.
+type form struct {
+	method string
+	// lead is the text of the headers, up to the token.
+	lead string
+}
+
+const bearer = "Authorization: Bearer "
+
+var posting = form{http.MethodPost, bearer}
+
+// newCrowd returns a wrk with more shoppers than a run can use, which lasts as long as the cluster.
+func (s *suite) newCrowd(sign func(string) string) (*wrk, error) {
+	return s.newCrowdOf(min(s.Seconds*runtime.NumCPU()*tokensPerCoreSecond, maxTokens), sign)
+}
+
+func (s *suite) newCrowdOf(count int, sign func(string) string) (*wrk, error) {
+	w, err := newWrk(s.scratch, s.Threads, count, sign)
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(w.close)
+	return w, w.renew()
+}
+
+func newWrk(dir string, threads, count int, sign func(string) string) (*wrk, error) {
 	if _, err := exec.LookPath("wrk"); err != nil {
 		return nil, errors.New("wrk is not installed; 'make bench' installs it")
 	}
@@ -57,7 +85,6 @@ func newWrk(dir string, threads int, longest time.Duration, sign func(string) st
 	if err != nil {
 		return nil, err
 	}
-	count := min(int(longest.Seconds())*runtime.NumCPU()*tokensPerCoreSecond, maxTokens)
 	return &wrk{dir: dir, threads: threads, sign: sign, tokens: tokens, count: count, spent: count}, nil
 }
 
@@ -75,7 +102,8 @@ func (w *wrk) close() { _ = w.tokens.Close() }
 // renew replaces the spent tokens with those of new shoppers.
 func (w *wrk) renew() error {
 	var tokens []byte
-	tokens, w.width = load.NewShoppers(w.spent, w.sign).Packed()
+	w.shoppers = load.NewShoppers(w.spent, w.sign)
+	tokens, w.width = w.shoppers.Packed()
 	if _, err := w.tokens.WriteAt(tokens, 0); err != nil {
 		return fmt.Errorf("write tokens: %w", err)
 	}
@@ -95,10 +123,19 @@ func (b burst) accepted() int { return b.answers - b.refusals }
 
 func (b burst) perSecond(count int) float64 { return float64(count) / b.elapsed.Seconds() }
 
-// run sends claims with the tokens as they are, and leaves them unspent. It is
-// for servers that never read them.
-func (w *wrk) run(ctx context.Context, url string, duration time.Duration) (b burst, used int, err error) {
-	return w.execute(ctx, "claim.lua", w.tokens, w.width, w.count, url, duration)
+// repeat sends the tokens as they are, over again if need be, and leaves them unspent.
+func (w *wrk) repeat(ctx context.Context, f form, url string, duration time.Duration) (burst, error) {
+	b, _, err := w.execute(ctx, "claim.lua", w.tokens, w.width, w.count, url, duration, f.method, f.lead)
+	return b, err
+}
+
+// ceiling returns the rate of an empty handler, which never reads the tokens.
+func (w *wrk) ceiling(ctx context.Context, url string, duration time.Duration) (float64, error) {
+	b, err := w.repeat(ctx, posting, url, duration)
+	if err == nil && b.refusals > 0 {
+		err = fmt.Errorf("the empty handler refused %d of %d requests", b.refusals, b.answers)
+	}
+	return b.perSecond(b.answers), err
 }
 
 // sendOnce sends each of the requests at most once. They must be equally long.
@@ -132,11 +169,12 @@ func (w *wrk) sendOnce(ctx context.Context, url string, requests []load.Request,
 }
 
 // execute runs a script on an input of count records of one width.
-func (w *wrk) execute(ctx context.Context, script string, input *os.File, width, count int, url string, duration time.Duration) (b burst, used int, err error) {
+func (w *wrk) execute(ctx context.Context, script string, input *os.File, width, count int, url string, duration time.Duration, more ...string) (b burst, used int, err error) {
 	threads := strconv.Itoa(w.threads)
 	command := exec.CommandContext(ctx, "wrk", "--threads", threads, "--connections", strconv.Itoa(connections),
 		"--duration", fmt.Sprintf("%.0fs", duration.Seconds()), "--script", filepath.Join(w.dir, script), url,
 		"--", strconv.Itoa(width), strconv.Itoa(count), threads)
+	command.Args = append(command.Args, more...)
 	command.ExtraFiles = []*os.File{input}
 	output, err := command.CombinedOutput()
 	if err != nil {
@@ -156,9 +194,9 @@ func (w *wrk) execute(ctx context.Context, script string, input *os.File, width,
 	return b, used, nil
 }
 
-// spend sends claims of shoppers whom no server has seen. Call renew first.
-func (w *wrk) spend(ctx context.Context, url string, duration time.Duration) (burst, error) {
-	b, used, err := w.run(ctx, url, duration)
+// spend sends requests of shoppers whom no server has seen. Call renew first.
+func (w *wrk) spend(ctx context.Context, f form, url string, duration time.Duration) (burst, error) {
+	b, used, err := w.execute(ctx, "claim.lua", w.tokens, w.width, w.count, url, duration, f.method, f.lead)
 	if w.spent = min(used, w.count); err != nil {
 		w.spent = w.count
 	} else if used > w.count {

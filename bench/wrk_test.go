@@ -29,13 +29,13 @@ func TestWrkNeverRepeatsAShopper(t *testing.T) {
 	}))
 	defer server.Close()
 
-	load, err := newWrk(t.TempDir(), 2, time.Second, func(id string) string { return id })
+	load, err := newWrk(t.TempDir(), 2, 1_000_000, func(id string) string { return id })
 	require.NoError(t, err)
 	defer load.close()
 	bursts := map[string]burst{}
 	for _, path := range []string{"/accept", "/refuse"} {
 		require.NoError(t, load.renew())
-		bursts[path], err = load.spend(t.Context(), server.URL+path, time.Second)
+		bursts[path], err = load.spend(t.Context(), posting, server.URL+path, time.Second)
 		require.NoError(t, err)
 	}
 	server.Close()
@@ -65,7 +65,7 @@ func TestPreparedRequestsGoOnce(t *testing.T) {
 		requests = append(requests, load.Request{Method: http.MethodPost, Path: "/", JSON: fmt.Append(nil, 1000+n), Header: map[string]string{"webhook-id": "#"}})
 	}
 
-	w, err := newWrk(t.TempDir(), 2, time.Second, nil)
+	w, err := newWrk(t.TempDir(), 2, 0, nil)
 	require.NoError(t, err)
 	defer w.close()
 	b, err := w.sendOnce(t.Context(), server.URL, requests, time.Second)

@@ -18,13 +18,13 @@ var chartGroups = []struct {
 	bars  []bar
 }{
 	{"Straight at one process", []bar{
-		{Ceiling, "Empty Fiber handler", false},
+		{Wins.Ceiling(), "Empty Fiber handler", false},
 		{SoldOut, "Sold-out answers", true},
 		{Wins, "Stored wins", true},
 		{Baseline, "One SQL transaction each", false},
 	}},
 	{"Through nginx", []bar{
-		{CeilingNginx, "Empty Fiber handler", false},
+		{WinsNginx.Ceiling(), "Empty Fiber handler", false},
 		{WinsNginx, "Stored wins, three nodes", true},
 	}},
 }

@@ -7,29 +7,15 @@ type ID string
 
 // The figures.
 const (
-	Ceiling      ID = "ceiling"
-	CeilingNginx ID = "ceiling-nginx"
-	Wins         ID = "wins"
-	WinsNginx    ID = "wins-nginx"
-	WinsRuled    ID = "wins-ruled"
-	SoldOut      ID = "sold-out"
-	Baseline     ID = "sql"
-	BaselinePool ID = "sql-pool"
-
-	WinsRatio      ID = "wins-ratio"
-	WinsNginxRatio ID = "wins-nginx-ratio"
-	SoldOutRatio   ID = "sold-out-ratio"
-	SoldOutRedis   ID = "sold-out-redis"
-	BaselineRatio  ID = "sql-ratio"
-	RuledRatio     ID = "ruled-ratio"
-	ListedRatio    ID = "listed-ratio"
-
-	P50         ID = "p50"
-	P99         ID = "p99"
-	BaselineP50 ID = "sql-p50"
-	BaselineP99 ID = "sql-p99"
-	P99Ratio    ID = "p99-ratio"
-	MarkSpread  ID = "mark-spread"
+	WinsPlain     ID = "wins-plain"
+	WinsRuled     ID = "wins-ruled"
+	RuledRatio    ID = "ruled-ratio"
+	Baseline      ID = "sql"
+	BaselinePool  ID = "sql-pool"
+	BaselineRatio ID = "sql-ratio"
+	ListedRatio   ID = "listed-ratio"
+	SoldOutRedis  ID = "sold-out-redis"
+	MarkSpread    ID = "mark-spread"
 
 	OrdersCeiling      ID = "orders-ceiling"
 	Payments           ID = "payments"
@@ -40,7 +26,6 @@ const (
 	CancellationsRatio ID = "cancellations-ratio"
 	RedemptionsRatio   ID = "redemptions-ratio"
 	ReadsRatio         ID = "reads-ratio"
-	LonePayment        ID = "lone-payment"
 
 	DropTime           ID = "drop-time"
 	DropLag            ID = "drop-lag"
@@ -81,15 +66,6 @@ const (
 	ReadersGrowth       ID = "readers-growth"
 	ReadersFailedClaims ID = "readers-failed-claims"
 )
-
-// StraightCPU names a role's microseconds per win, straight at one node.
-func StraightCPU(role string) ID { return ID("cpu-" + role) }
-
-// NginxCPU names a role's microseconds per win, through nginx.
-func NginxCPU(role string) ID { return ID("cpu-nginx-" + role) }
-
-// roles are the rows of the CPU table.
-var roles = []string{"node", "order-service", "coupon-sync", "redis", "rabbitmq", "mysql", "zookeeper", "nginx", "wrk"}
 
 type figure struct {
 	id     ID
@@ -137,28 +113,13 @@ var none target
 
 var tables = []table{
 	{"claims", []figure{
-		{Ceiling, "Ceiling: an empty Fiber handler", "/s", none},
-		{Wins, "Stored wins, straight at one node", "/s", none},
-		{WinsRatio, "Stored wins against the ceiling", "×", atLeast(0.35)},
 		{WinsRuled, "Stored wins under a pool, an allowance and an audience", "/s", none},
 		{RuledRatio, "Stored wins under those rules, against none", "×", atLeast(0.85)},
-		{CeilingNginx, "Ceiling behind nginx", "/s", none},
-		{WinsNginx, "Stored wins through nginx and three nodes", "/s", none},
-		{WinsNginxRatio, "Stored wins through nginx against its ceiling", "×", atLeast(0.5)},
-		{SoldOut, "Sold-out answers, straight at one node", "/s", none},
-		{SoldOutRatio, "Sold-out answers against the ceiling", "×", atLeast(0.9)},
 		{SoldOutRedis, "Extra Redis commands per 1,000 sold-out answers", "", below(1)},
 		{Baseline, "Baseline: one SQL transaction per claim", "/s", none},
 		{BaselinePool, "Connections that the baseline did best with", "", none},
 		{BaselineRatio, "Stored wins against the baseline", "×", atLeast(5)},
 		{ListedRatio, "Stored wins with 10,000 other activities, against none", "×", atLeast(0.9)},
-	}},
-	{"latency", []figure{
-		{P50, "p50 of a claim at half the peak", "ms", none},
-		{P99, "p99 of a claim at half the peak", "ms", none},
-		{BaselineP50, "p50 of the baseline at half its peak", "ms", none},
-		{BaselineP99, "p99 of the baseline at half its peak", "ms", none},
-		{P99Ratio, "p99 against the baseline's", "×", below(1)},
 		{MarkSpread, "From the last win until every node refuses", "ms", atMost(250).always()},
 	}},
 	{"answers", answerFigures()},
@@ -172,7 +133,6 @@ var tables = []table{
 		{RedemptionsRatio, "Redemptions against the ceiling", "×", atLeast(0.1)},
 		{Reads, "Reads of an order by its shopper", "/s", none},
 		{ReadsRatio, "Reads against the ceiling", "×", atLeast(0.3)},
-		{LonePayment, "p50 of a lone payment notice", "ms", none},
 	}},
 	{"draws", drawFigures},
 	{"drop", []figure{

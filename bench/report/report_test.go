@@ -30,27 +30,29 @@ func copyOf(t *testing.T, files ...string) string {
 
 func TestVerdicts(t *testing.T) {
 	results := Results{
-		WinsRatio:   {Samples: []float64{0.1, 0.35, 0.9}},
-		ListedRatio: {Samples: []float64{0.8, 0.99}},
-		P99Ratio:    {Samples: []float64{1}},
-		MarkSpread:  {Samples: []float64{3, 4, 251}},
-		ExpiryTime:  {Samples: []float64{3, 10, 30}},
-		Ceiling:     {Samples: []float64{1}},
+		Wins.Speedup():          {Samples: []float64{0.1, 1.25, 1.3}},
+		Captchas.Share():        {Samples: []float64{0.02}},
+		Captchas.Base().Share(): {Samples: []float64{0.003}},
+		ListedRatio:             {Samples: []float64{0.8, 0.99}},
+		HalfP99.Speedup():       {Samples: []float64{Speedup(HalfP99, 11, 10)}},
+		MarkSpread:              {Samples: []float64{3, 4, 251}},
+		ExpiryTime:              {Samples: []float64{3, 10, 30}},
+		Wins:                    {Samples: []float64{1}},
 	}
-	assert.ElementsMatch(t, []string{"listed-ratio", "p99-ratio", "mark-spread"}, results.Missed())
+	assert.ElementsMatch(t, []string{"listed-ratio", "captchas-ratio", "half-p99-speedup", "mark-spread"}, results.Missed())
 }
 
 func TestRecordMergesAndRedraws(t *testing.T) {
 	root := copyOf(t, pageFile)
 	_, err := Record(root, Results{Wins: {Samples: []float64{1}}, HolderBytes: {Samples: []float64{151.26}}})
 	require.NoError(t, err)
-	_, err = Record(root, Results{Wins: {Samples: []float64{12345, 11000, 19000}}, NginxCPU("redis"): {Samples: []float64{4.26}}})
+	_, err = Record(root, Results{Wins: {Samples: []float64{12345, 11000, 19000}}, WinsNginx.CPU("redis"): {Samples: []float64{4.26}}})
 	require.NoError(t, err)
 
 	page := read(t, root, pageFile)
-	assert.Contains(t, page, "| Stored wins, straight at one node | 12,300/s | 11,000 to 19,000 in 3 runs |  |  |")
-	assert.Contains(t, page, "| Redis memory per holder | 151 bytes | 1 run | ≤ 150 bytes | MISSED |")
-	assert.Contains(t, page, "| redis |  | 4.3 µs |")
+	assert.Contains(t, page, "| Stored wins at one node | 12,300/s | ≥ 1.25× |")
+	assert.Contains(t, page, "| Redis memory per holder | 151 bytes | ≤ 150 bytes, MISSED |")
+	assert.Contains(t, page, "| Stored wins through nginx and three nodes | 0.0 | 0.0 | 0.0 | 4.3 |")
 	var chart struct {
 		Texts []string `xml:"text"`
 	}

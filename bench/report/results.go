@@ -45,11 +45,18 @@ func (r Results) Add(id ID, sample float64, machine string) {
 
 // Missed names the measured figures that miss their targets.
 func (r Results) Missed() (ids []string) {
+	check := func(id ID, t target) {
+		if result, ok := r[id]; ok && !t.metBy(result) {
+			ids = append(ids, string(id))
+		}
+	}
+	for _, c := range slices.Concat(comparedRates, comparedTimes) {
+		check(c.id.Share(), c.share)
+		check(c.id.Speedup(), c.speedup)
+	}
 	for _, table := range tables {
 		for _, figure := range table.figures {
-			if result, ok := r[figure.id]; ok && !figure.target.metBy(result) {
-				ids = append(ids, string(figure.id))
-			}
+			check(figure.id, figure.target)
 		}
 	}
 	return ids

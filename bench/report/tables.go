@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 )
@@ -28,74 +30,93 @@ func withUnit(v float64, unit string) string {
 	return number(v) + " " + unit
 }
 
-// figureRows returns a row for each of the table's figures that was measured.
-func (r Results) figureRows(t table) (rows [][]string) {
-	for _, figure := range t.figures {
-		result, ok := r[figure.id]
-		if !ok {
-			continue
-		}
-		spread, goal, verdict := "1 run", "", ""
-		if runs := len(result.Samples); runs > 1 {
-			spread = fmt.Sprintf("%s to %s in %d runs", number(slices.Min(result.Samples)), number(slices.Max(result.Samples)), runs)
-		}
-		if figure.target != none {
-			goal, verdict = figure.target.sign+" "+withUnit(figure.target.bound, figure.unit), "met"
-			if !figure.target.metBy(result) {
-				verdict = "MISSED"
-			}
-		}
-		rows = append(rows, []string{figure.title, withUnit(result.Median(), figure.unit), spread, goal, verdict})
+// withRange is the median, with the lowest and the highest sample.
+func (r Results) withRange(id ID, unit string) string {
+	samples := r[id].Samples
+	if len(samples) == 0 || slices.Min(samples) == slices.Max(samples) {
+		return r.median(id, unit)
 	}
-	return rows
+	return fmt.Sprintf("%s (%s–%s)", r.median(id, unit), number(slices.Min(samples)), number(slices.Max(samples)))
 }
 
-func (r Results) cpuRows() (rows [][]string) {
-	for _, role := range roles {
-		row, measured := []string{role, "", ""}, false
-		for n, id := range []ID{StraightCPU(role), NginxCPU(role)} {
-			if result, ok := r[id]; ok {
-				row[n+1], measured = fmt.Sprintf("%.1f µs", result.Median()), true
-			}
-		}
-		if measured {
-			rows = append(rows, row)
+// verdict states a target, and whether the figure meets it.
+func (r Results) verdict(id ID, t target, unit string) string {
+	if t == none {
+		return ""
+	}
+	goal := t.sign + " " + withUnit(t.bound, unit)
+	switch result, measured := r[id]; {
+	case !measured:
+		return goal
+	case t.metBy(result):
+		return goal + ", met"
+	default:
+		return goal + ", MISSED"
+	}
+}
+
+// figureGrid has a row for each of the table's figures that was measured.
+func (r Results) figureGrid(t table) grid {
+	g := grid{header: []string{"Measure", "Median (range)", "Target"}}
+	for _, figure := range t.figures {
+		if _, ok := r[figure.id]; ok {
+			g.rows = append(g.rows, []string{figure.title, r.withRange(figure.id, figure.unit), r.verdict(figure.id, figure.target, figure.unit)})
 		}
 	}
-	return rows
+	return g
 }
 
 // Print shows the figures on a terminal.
 func (r Results) Print(w io.Writer) {
-	var text strings.Builder
-	line := func(cells ...string) {
-		text.WriteString(strings.TrimRight(fmt.Sprintf("%-55s %11s  %-29s %-12s %s", cells[0], cells[1], cells[2], cells[3], cells[4]), " ") + "\n")
-	}
+	grids := []grid{r.comparedGrid(comparedRates), r.comparedGrid(comparedTimes), r.cpuGrid(slices.Concat(comparedRates, comparedTimes))}
 	for _, table := range tables {
-		for _, row := range r.figureRows(table) {
-			line(row...)
+		grids = append(grids, r.figureGrid(table))
+	}
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, g := range grids {
+		for _, line := range g.lines() {
+			_, _ = fmt.Fprintln(columns, strings.Join(line, "\t"))
+		}
+		if len(g.rows) > 0 {
+			_, _ = fmt.Fprintln(columns)
 		}
 	}
-	for _, row := range r.cpuRows() {
-		if row[2] != "" {
-			row[2] += " through nginx"
-		}
-		line("CPU per win: "+row[0], row[1], row[2], "", "")
+	_ = columns.Flush()
+}
+
+// grid is a table of text.
+type grid struct {
+	header []string
+	rows   [][]string
+}
+
+// lines returns the header and the rows without the blank columns, or nothing if there are no rows.
+func (g grid) lines() [][]string {
+	if len(g.rows) == 0 {
+		return nil
 	}
-	_, _ = io.WriteString(w, text.String())
+	lines := make([][]string, 1+len(g.rows))
+	for column, name := range g.header {
+		if slices.ContainsFunc(g.rows, func(row []string) bool { return row[column] != "" }) {
+			lines[0] = append(lines[0], name)
+			for n, row := range g.rows {
+				lines[n+1] = append(lines[n+1], row[column])
+			}
+		}
+	}
+	return lines
 }
 
 const notMeasured = "Not measured yet."
 
-func markdown(header []string, rows [][]string) string {
-	if len(rows) == 0 {
-		return notMeasured
+func (g grid) markdown() string {
+	var text []string
+	for n, line := range g.lines() {
+		if text = append(text, "| "+strings.Join(line, " | ")+" |"); n == 0 {
+			text = append(text, "|"+strings.Repeat("---|", len(line)))
+		}
 	}
-	lines := []string{"| " + strings.Join(header, " | ") + " |", "|" + strings.Repeat("---|", len(header))}
-	for _, row := range rows {
-		lines = append(lines, "| "+strings.Join(row, " | ")+" |")
-	}
-	return strings.Join(lines, "\n")
+	return cmp.Or(strings.Join(text, "\n"), notMeasured)
 }
 
 func (r Results) machines() string {
@@ -113,10 +134,12 @@ func (r Results) machines() string {
 func (r Results) fillPage(page string) (string, error) {
 	blocks := map[string]string{
 		"machine": r.machines(),
-		"cpu":     markdown([]string{"Process", "Straight at one node", "Through nginx"}, r.cpuRows()),
+		"rates":   r.comparedGrid(comparedRates).markdown(),
+		"latency": r.comparedGrid(comparedTimes).markdown(),
+		"cpu":     r.cpuGrid(slices.Concat(comparedRates[:2], comparedTimes[:1])).markdown(),
 	}
 	for _, table := range tables {
-		blocks[table.name] = markdown([]string{"Measure", "Median", "Spread", "Target", "Verdict"}, r.figureRows(table))
+		blocks[table.name] = r.figureGrid(table).markdown()
 	}
 	for name, block := range blocks {
 		opening, closing := "<!-- bench:"+name+" -->", "<!-- /bench -->"
