@@ -14,8 +14,9 @@ import (
 
 func (s *Service) copyActivity(c *fiber.Ctx) error {
 	var request struct {
-		ID       string          `json:"id"`
-		StartsAt json.RawMessage `json:"starts_at"`
+		ID        string          `json:"id"`
+		StartsAt  json.RawMessage `json:"starts_at"`
+		Rehearsal *bool           `json:"rehearsal"`
 	}
 	mode, modeErr := readApplyMode(c)
 	if err := cmp.Or(modeErr, httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request)); err != nil {
@@ -32,6 +33,9 @@ func (s *Service) copyActivity(c *fiber.Ctx) error {
 	definition, err := original.Spec.Copy(request.ID, startsAt)
 	if err != nil {
 		return err
+	}
+	if request.Rehearsal != nil {
+		definition.Rehearsal = *request.Rehearsal
 	}
 	warnings := append([]sale.Warning{}, s.catalog.Reviewer(c.UserContext())(nil, definition, nil, time.Now())...)
 	if err := mode.check(warnings); err != nil {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -12,9 +13,10 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-func TestBenchReportsWhatTheLedgerHolds(t *testing.T) {
+func TestBenchReportsWhatTheLedgerHeldAndLeavesNothing(t *testing.T) {
 	harness.Alone(t)
 	c := harness.Shared(t)
+	feed := followFeed(t, c)
 	var result struct {
 		ActivityID    string         `json:"activity_id"`
 		Outcomes      map[string]int `json:"outcomes"`
@@ -34,13 +36,9 @@ func TestBenchReportsWhatTheLedgerHolds(t *testing.T) {
 	assert.Positive(t, result.P50)
 	assert.GreaterOrEqual(t, result.P99, result.P50)
 
-	shoppers := map[string]bool{}
-	for _, order := range c.Orders(t, result.ActivityID) {
-		assert.Regexp(t, "^bench:", order.ShopperID)
-		shoppers[order.ShopperID] = true
-	}
-	assert.Len(t, shoppers, 200)
-	assert.Equal(t, sale.StateEnded, c.Activity(t, result.ActivityID).State)
+	assert.Empty(t, c.Orders(t, result.ActivityID))
+	c.Admin(t, http.MethodGet, activityPath(result.ActivityID), nil).Require(t, http.StatusNotFound)
+	assert.Empty(t, eventsOfActivity(t, feed, result.ActivityID))
 }
 
 func TestBenchAtAFixedRatePrintsASummary(t *testing.T) {

@@ -91,7 +91,7 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 		if len(visible) == paging.Fetch() {
 			break
 		}
-		if activity.Spec.Visible(now) {
+		if activity.Spec.Listed(now) {
 			visible = append(visible, activity)
 		}
 		cacheable = cacheable && !aboutToChange(activity, now)

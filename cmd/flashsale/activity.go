@@ -21,7 +21,7 @@ type activityCommand struct {
 	Pause   activityPauseCommand   `cmd:"" help:"Stop selling until resumed."`
 	Resume  activityResumeCommand  `cmd:"" help:"Undo a pause."`
 	End     activityEndCommand     `cmd:"" help:"Stop selling for good. Orders carry on."`
-	Delete  activityDeleteCommand  `cmd:"" help:"Remove an activity that has no orders."`
+	Delete  activityDeleteCommand  `cmd:"" help:"Remove an activity that has no orders, or a rehearsal with its orders."`
 	Rebuild activityRebuildCommand `cmd:"" help:"Load an activity's state in Redis anew from the ledger."`
 }
 
@@ -106,13 +106,14 @@ func (c *activityRebuildCommand) Run(ctx context.Context, parent *activityComman
 
 type activityCopyCommand struct {
 	activityArgument
-	NewID    string    `arg:"" name:"new-id" help:"The copy's id."`
-	StartsAt time.Time `required:"" placeholder:"TIME" help:"The copy's start, such as 2027-01-10T10:00:00+08:00. Its other times move by as much."`
+	NewID     string    `arg:"" name:"new-id" help:"The copy's id."`
+	StartsAt  time.Time `required:"" placeholder:"TIME" help:"The copy's start, such as 2027-01-10T10:00:00+08:00. Its other times move by as much."`
+	Rehearsal *bool     `negatable:"" help:"Make the copy a rehearsal, or a real sale. The default is what the original is."`
 }
 
 func (c *activityCopyCommand) Run(ctx context.Context, parent *activityCommand) error {
 	return report(&parent.clientFlags, describeActivity, func(admin *client.Client) (sale.AdminActivity, error) {
-		twin, err := admin.CopyActivity(ctx, c.ID, c.NewID, c.StartsAt)
+		twin, err := admin.CopyActivity(ctx, c.ID, c.NewID, c.StartsAt, c.Rehearsal)
 		printWarnings(twin.Warnings)
 		return twin.AdminActivity, err
 	})
@@ -137,7 +138,7 @@ func describeCatalog(catalog sale.Page[sale.AdminActivity]) string {
 	table.Row("ID", "TITLE", "STATE", "STARTS", "ENDS", "ITEMS", "AVAILABLE", "HELD", "SOLD")
 	for _, a := range catalog.Data {
 		total := totalCounts(a)
-		table.Row(a.ID, a.Title, string(a.State), formatTime(a.StartsAt), formatTime(a.EndsAt),
+		table.Row(a.ID, a.Title, markRehearsal(string(a.State), a.Rehearsal), formatTime(a.StartsAt), formatTime(a.EndsAt),
 			formatCount(int64(len(a.Items))), formatCount(total.Available), formatCount(total.Held), formatCount(total.Sold))
 	}
 	return table.String()

@@ -20,6 +20,9 @@ func describeActivity(a sale.AdminActivity) string {
 	facts.Row("Activity", a.ID)
 	facts.Row("Title", a.Title)
 	facts.Row("State", string(a.State))
+	if a.Rehearsal {
+		facts.Row("Rehearsal", "not listed, sends no events, and its coupons cannot be spent")
+	}
 	timeRow("Visible from", a.VisibleFrom)
 	if early := a.EarlyAccess; early != nil {
 		facts.Row("Early access", formatTime(early.StartsAt)+", for "+formatAudience(early.Audience))

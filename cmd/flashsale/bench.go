@@ -13,6 +13,7 @@ import (
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/terminal"
+	"flashsale/internal/loop"
 	"flashsale/internal/tools/client"
 	"flashsale/internal/tools/load"
 )
@@ -21,6 +22,7 @@ const (
 	maxBenchShoppers    = 2_000_000
 	maxBenchConnections = 4096
 	maxBenchTime        = time.Hour
+	maxRemovalTime      = 2 * time.Minute
 )
 
 type benchCommand struct {
@@ -82,10 +84,11 @@ func (c *benchCommand) Run(ctx context.Context) error {
 		return err
 	}
 	definition := load.NewSale(load.NewItem("unit", 0, c.Stock))
+	definition.Rehearsal = true
 	if _, err := admin.PutActivity(ctx, definition); err != nil {
 		return fmt.Errorf("create the sale: %w", err)
 	}
-	defer endSale(ctx, admin, definition.ID)
+	defer removeRehearsal(ctx, admin, definition.ID)
 
 	run, err := c.race(ctx, admin.URL(), definition.ID, func(id string) string { return signer.Sign(id, definition.EndsAt) })
 	if err != nil {
@@ -101,12 +104,16 @@ func (c *benchCommand) Run(ctx context.Context) error {
 	return result.verdict()
 }
 
-// endSale leaves nothing open for real shoppers to claim, also after Ctrl-C.
-func endSale(ctx context.Context, admin *client.Client, id string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+// removeRehearsal leaves nothing behind, also after Ctrl-C.
+func removeRehearsal(ctx context.Context, admin *client.Client, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxRemovalTime)
 	defer cancel()
-	if _, err := admin.End(ctx, id); err != nil {
-		fmt.Fprintf(os.Stderr, "Could not end the sale %s: %v\n", id, err)
+	err := admin.DeleteActivity(ctx, id)
+	for sale.CodeOf(err) == sale.CodeUnavailable && loop.Sleep(ctx, time.Second) == nil { // Many orders take a while.
+		err = admin.DeleteActivity(ctx, id)
+	}
+	if err != nil && sale.CodeOf(err) != sale.CodeNotFound {
+		fmt.Fprintf(os.Stderr, "Could not remove the rehearsal: %v\nRun: flashsale activity delete %s\n", err, id)
 	}
 }
 
@@ -189,7 +196,7 @@ func describeBench(r benchResult) string {
 		outcomes = append(outcomes, count(r.Outcomes[outcome])+" "+string(outcome))
 	}
 	var table terminal.Table
-	table.Row("Sale", fmt.Sprintf("%s, %s units", r.ActivityID, count(r.Stock)))
+	table.Row("Rehearsal", fmt.Sprintf("%s, %s units", r.ActivityID, count(r.Stock)))
 	table.Row("Claims", fmt.Sprintf("%s in %.2f s: %s", count(r.Claims), r.Seconds, strings.Join(outcomes, ", ")))
 	table.Row("Speed", count(int(r.WinsPerSecond))+" wins/s")
 	table.Row("Latency", fmt.Sprintf("p50 %.1f ms, p99 %.1f ms", r.P50MS, r.P99MS))

@@ -29,7 +29,7 @@ type cli struct {
 	Audit        auditCommand        `cmd:"" help:"Check the seven promises. The exit code is 7 if one is broken."`
 	Draw         drawCommand         `cmd:"" help:"Check a draw, as anyone can."`
 	Cluster      clusterCommand      `cmd:"" help:"Show the members, the leader and the servers."`
-	Bench        benchCommand        `cmd:"" help:"Race simulated shoppers for a new sale, and report speed and the audit."`
+	Bench        benchCommand        `cmd:"" help:"Race simulated shoppers in a rehearsal, report speed and the audit, and remove it."`
 	Token        tokenCommand        `cmd:"" help:"Sign a shopper's token."`
 	DeployFiles  deployFilesCommand  `cmd:"" help:"Write out the nginx rules, systemd units and alert rules."`
 	Version      versionCommand      `cmd:"" help:"Print the version."`

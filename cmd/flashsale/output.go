@@ -55,3 +55,10 @@ func formatCount(n int64) string { return strconv.FormatInt(n, 10) }
 
 // formatTime uses the reader's time zone, and says which that is.
 func formatTime(t time.Time) string { return t.Local().Format(time.RFC3339) }
+
+func markRehearsal(text string, rehearsal bool) string {
+	if rehearsal {
+		return text + " (rehearsal)"
+	}
+	return text
+}

@@ -35,7 +35,7 @@ func describeReport(r sale.Report) string {
 		takings.Row(item.ID, formatCount(item.UnitsSold), major(item.Revenue), major(item.RefundedAmount), item.Title)
 		coupons.Row(item.ID, formatCount(item.CouponsIssued), formatCount(item.CouponsRedeemed), major(item.DiscountGiven), major(item.RedeemedOrderTotal))
 	}
-	text := fmt.Sprintf("%s (%s), in %s\n\n%s\n%s", terminal.Clean(r.Title), r.ActivityID, r.Currency, takings.String(), orders.String())
+	text := fmt.Sprintf("%s (%s), in %s\n\n%s\n%s", markRehearsal(terminal.Clean(r.Title), r.Rehearsal), r.ActivityID, r.Currency, takings.String(), orders.String())
 	if r.Total.CouponsIssued > 0 {
 		text += "\n" + coupons.String()
 	}

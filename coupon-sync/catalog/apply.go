@@ -232,6 +232,8 @@ func (e Edit) next(current *ledger.Activity) (next sale.Spec, changed bool, err 
 	before, _ := json.Marshal(current.Spec)
 	if changed = !bytes.Equal(before, encoded); changed && current.ArchivedAt != nil && !next.Deleted {
 		err = errArchived
+	} else if next.Rehearsal != current.Spec.Rehearsal {
+		err = sale.ErrRehearsalFixed
 	} else if current.Sealed {
 		err = sale.CheckSealed(current.Spec, &next)
 	}

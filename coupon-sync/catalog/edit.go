@@ -135,13 +135,13 @@ func End(id string) Edit {
 	})
 }
 
-// Deletion removes an activity that has never had an order or an entry. The gate checks
-// for queued ones, but an archived activity has no gate, so the ledger is asked too.
+// Deletion removes a rehearsal, or an activity that has never had an order or an entry. The gate
+// checks for queued ones, but an archived activity has no gate, so the ledger is asked too.
 func (c *Catalog) Deletion(ctx context.Context, id string) (Edit, error) {
 	tallies, err := c.Ledger.Tallies(ctx, id)
 	return control(id, func(spec *sale.Spec) error {
 		for _, tally := range tallies[id] {
-			if tally.Used() {
+			if tally.Used() && !spec.Rehearsal {
 				return sale.ErrDeletedWithOrders
 			}
 		}

@@ -155,14 +155,15 @@ func (c *Catalog) remove(ctx context.Context, gone []*ledger.Activity) error {
 		return err
 	}
 	c.Announcer.AnnounceCatalog()
+	var archived []*ledger.Activity
 	for _, a := range gone {
-		if a.Spec.Deleted {
-			if err := c.Ledger.Purge(ctx, a); err != nil {
-				return err
-			}
+		if !a.Spec.Deleted {
+			archived = append(archived, a)
+		} else if err := c.Ledger.Purge(ctx, a); err != nil { // A row that it leaves stays unsynced, and so comes again.
+			return err
 		}
 	}
-	return c.markSynced(ctx, gone)
+	return c.markSynced(ctx, archived)
 }
 
 // markSynced passes over the rows that have changed since they were read.

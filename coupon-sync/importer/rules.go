@@ -29,7 +29,8 @@ var activityRuleColumns = []column[sale.Header]{
 	{columnSpec{name: earlyStart, field: "early_access.starts_at", kind: timeKind, lenient: true}, setEarlyStart},
 	{columnSpec{name: earlyAudience, field: "early_access.audience", lenient: true}, setEarlyAudience},
 	{columnSpec{name: "draw_opens_at", field: "draw.opens_at", kind: timeKind, lenient: true}, setDraw},
-	{columnSpec{name: "waitlist", lenient: true}, setWaitlist},
+	{columnSpec{name: "waitlist", lenient: true}, func(h *sale.Header, v value) error { return v.ticked(&h.Waitlist) }},
+	{columnSpec{name: "rehearsal", lenient: true}, func(h *sale.Header, v value) error { return v.ticked(&h.Rehearsal) }},
 	{columnSpec{name: "offer_seconds", kind: countKind, lenient: true},
 		func(h *sale.Header, v value) error { return v.count(&h.OfferSeconds, 0) }},
 }
@@ -111,10 +112,11 @@ func setDraw(h *sale.Header, v value) error {
 	return v.time(&h.Draw.OpensAt, v.start)
 }
 
-func setWaitlist(h *sale.Header, v value) error {
+// ticked reads a switch that is off when the cell is empty.
+func (v value) ticked(on *bool) error {
 	var off sale.Switch
 	err := v.enabled(&off)
-	h.Waitlist = off == nil && !v.empty()
+	*on = off == nil && !v.empty()
 	return err
 }
 

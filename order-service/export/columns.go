@@ -17,6 +17,7 @@ var header = []string{
 	"coupon_code", "coupon_value", "coupon_expires_at", "redeemed_at", "entry_id", "sku",
 	"activity_title", "item_title", "amount_major", "coupon_value_major", "reference", "coupon_codes", "refund_reason",
 	"units_sold", "revenue_major", "refunded_amount_major", "coupons_issued", "coupons_redeemed", "discount_given_major", "redeemed_order_total_major",
+	"rehearsal",
 }
 
 func writeRow(w table.Writer, o *sale.Order) error {
@@ -48,6 +49,7 @@ func writeRow(w table.Writer, o *sale.Order) error {
 	optionalText(w, o.SKU)
 	writeForPeople(w, o)
 	writeSums(w, o.Sums(), o.Currency)
+	w.Bool(o.Rehearsal)
 	return w.EndRow()
 }
 

@@ -109,7 +109,7 @@ func TestJSONLIsExactAndTheTablesHaveItsFields(t *testing.T) {
 	for name, cell := range map[string]string{
 		"amount_major": "998.00", "coupon_value_major": "10.00", "reference": "cart-1", "coupon_codes": "7K3M9QXW, 8K3M9QXW",
 		"units_sold": "0", "revenue_major": "0.00", "refunded_amount_major": "998.00", "coupons_issued": "2", "coupons_redeemed": "1",
-		"discount_given_major": "10.00", "redeemed_order_total_major": "259.05",
+		"discount_given_major": "10.00", "redeemed_order_total_major": "259.05", "rehearsal": "false",
 	} {
 		fields[name] = []byte(cell)
 	}

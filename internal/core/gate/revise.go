@@ -113,7 +113,7 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 			"pay_terms": fmt.Sprintf("%d %d", spec.PayWithinSeconds, spec.GraceSeconds),
 			"line":      encodeLine(spec),
 		},
-		Stock: stock, Counts: counts, Deleted: spec.Deleted,
+		Stock: stock, Counts: counts, Deleted: spec.Deleted && !spec.Discarded(),
 	})
 	return encoded
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"flashsale/internal/core/sale"
 )
 
 // Change decides what becomes of an activity, which is nil if it does not
@@ -48,7 +46,7 @@ func lockActivities(ctx context.Context, tx *sql.Tx, ids []string) (map[string]*
 }
 
 func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[string]*Activity, change Change) error {
-	const insert = "INSERT INTO activities (" + activityColumns + ", over_at)"
+	const insert = "INSERT INTO activities (" + activityColumns + ", over_at, rehearsal)"
 	created := bulk{head: insert}
 	updated := bulk{head: insert, tail: `ON DUPLICATE KEY UPDATE spec = VALUES(spec), revision = VALUES(revision),
 		pending = VALUES(pending), last_revision = VALUES(last_revision), refused_revision = VALUES(refused_revision),
@@ -114,36 +112,8 @@ func addActivity(into *bulk, a *Activity) error {
 	into.row().str(a.ID).str(string(a.Source)).str(a.Code).str(a.Secret).bytes(spec).number(a.Revision).
 		bytes(pending).number(a.LastRevision).number(a.RefusedRevision).str(string(a.Refusal.Code)).str(a.Refusal.Detail).
 		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsynced).time(a.ArchivedAt).boolean(a.Sealed).str(a.Seed).
-		time(new(a.Spec.OverAt()))
+		time(new(a.Spec.OverAt())).boolean(a.Spec.Rehearsal)
 	return nil
-}
-
-// Purge removes the row of a deleted activity, once Redis has nothing of it.
-func (l *Ledger) Purge(ctx context.Context, deleted *Activity) error {
-	return l.transact(ctx, func(tx *sql.Tx) error {
-		// The code tells it from a new activity with the same id.
-		result, err := tx.ExecContext(ctx, "DELETE FROM activities WHERE id = ? AND code = ?", deleted.ID, deleted.Code)
-		if !affected(result, err) {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, "DELETE FROM demand WHERE activity_code = ?", deleted.Code); err != nil {
-			return err
-		}
-		if err := purgeDraw(ctx, tx, deleted); err != nil {
-			return err
-		}
-		if deleted.Source == sale.SourcePoll {
-			if err := purgePolled(ctx, tx, deleted); err != nil {
-				return err
-			}
-		}
-		for _, table := range []string{"coupon_changes", "titles"} {
-			if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE activity_id = ?", deleted.ID); err != nil {
-				return err
-			}
-		}
-		return deleteItems(ctx, tx, "activity_id = ?", deleted.ID)
-	})
 }
 
 // deleteItems leaves their own codes to SweepCodes, as a million would hold the lock for too long.

@@ -31,6 +31,9 @@ func (l *Ledger) Coupon(ctx context.Context, typed string, orderTotal *int64) (s
 	if err != nil || orderTotal == nil || coupon.Status != sale.CouponActive {
 		return coupon, err
 	}
+	if coupon.Rehearsal {
+		return coupon, errRehearsalCoupon
+	}
 	discount, err := order.CouponTerms.Discount(orderTotal)
 	coupon.OrderTotal, coupon.Discount = orderTotal, &discount
 	return coupon, err
@@ -73,6 +76,8 @@ func (l *Ledger) Coupons(ctx context.Context, filter OrderFilter, after CouponKe
 func (l *Ledger) Redeem(ctx context.Context, use CouponUse) (sale.Coupon, error) {
 	return l.useCoupon(ctx, use, func(p *posting, order *sale.Order, coupon sale.Coupon) (sale.Coupon, error) {
 		switch {
+		case p.rehearses(order.ActivityID):
+			return coupon, errRehearsalCoupon
 		case coupon.Status == sale.CouponActive:
 			discount, err := order.CouponTerms.Discount(use.OrderTotal)
 			if err != nil {

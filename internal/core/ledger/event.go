@@ -24,13 +24,16 @@ type eventRun struct {
 
 func (r eventRun) count() int64 { return int64(max(len(r.orderIDs)/idBytes, 1)) }
 
-func (p *posting) orderEvent(status sale.Status, id sale.OrderID) {
+func (p *posting) orderEvent(status sale.Status, order *sale.Order) {
+	if p.rehearses(order.ActivityID) {
+		return
+	}
 	last := len(p.events) - 1
 	if last < 0 || p.events[last].status() != status || p.events[last].whole != nil || p.events[last].count() == maxRows {
 		p.events = append(p.events, eventRun{kind: sale.OrderEvent(status)})
 		last++
 	}
-	p.events[last].orderIDs = binary.BigEndian.AppendUint64(p.events[last].orderIDs, uint64(id))
+	p.events[last].orderIDs = binary.BigEndian.AppendUint64(p.events[last].orderIDs, uint64(order.ID))
 }
 
 // status is the one that the run's orders entered.
@@ -57,6 +60,9 @@ func readWhole(whole []byte) (sale.Event, error) {
 func (p *posting) wholeEvent(event sale.Event) error { return p.storeEvent(storedEvent{Event: event}) }
 
 func (p *posting) storeEvent(event storedEvent) error {
+	if p.rehearses(event.ActivityID) || event.Order != nil && p.rehearses(event.Order.ActivityID) {
+		return nil
+	}
 	whole, err := json.Marshal(event)
 	p.events = append(p.events, eventRun{kind: event.Type, whole: whole})
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"flashsale/internal/core/sale"
 )
@@ -63,7 +64,7 @@ func (l *Ledger) Examine(ctx context.Context, activityIDs []string) (*Examinatio
 		return nil, fmt.Errorf("examine the ledger: %w", err)
 	}
 	e := &Examination{view: view, Sums: map[ItemKey]OrderSums{}}
-	if err := e.read(ctx, stringList(activityIDs)); err != nil {
+	if err := e.read(ctx, activityIDs); err != nil {
 		e.Close()
 		return nil, fmt.Errorf("examine the ledger: %w", err)
 	}
@@ -73,10 +74,19 @@ func (l *Ledger) Examine(ctx context.Context, activityIDs []string) (*Examinatio
 const paymentConfirmedOrder = `o.id = CAST(p.order_id AS SIGNED) AND o.payment_id = p.payment_id AND o.amount = p.amount - p.extra_amount
 	AND o.currency = p.currency AND o.status IN ('confirmed', 'refunded')`
 
-func (e *Examination) read(ctx context.Context, ids string) (err error) {
-	if e.Activities, err = queryActivities(ctx, e.view, "id IN "+ids+" ORDER BY id"); err != nil {
+func (e *Examination) read(ctx context.Context, activityIDs []string) error {
+	found, err := queryActivities(ctx, e.view, "id IN "+stringList(activityIDs)+" ORDER BY id")
+	if err != nil {
 		return err
 	}
+	for _, a := range found {
+		if a.Spec.Discarded() { // Its orders are on their way out.
+			activityIDs = slices.DeleteFunc(slices.Clone(activityIDs), func(id string) bool { return id == a.ID })
+		} else {
+			e.Activities = append(e.Activities, a)
+		}
+	}
+	ids := stringList(activityIDs)
 	if e.Tallies, err = readTallies(ctx, e.view, "activity_id IN "+ids); err != nil {
 		return err
 	}

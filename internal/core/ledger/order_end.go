@@ -42,7 +42,7 @@ func (p *posting) end(ctx context.Context, how ending, order *sale.Order) error 
 	order.Restocked, order.RedeemedAtWhenEnded = how.restock, order.RedeemedAt
 	p.save(order)
 	if len(order.Coupons) == 0 {
-		p.orderEvent(how.status, order.ID)
+		p.orderEvent(how.status, order)
 		return nil
 	}
 	// No row remembers which of its coupons were spent or extended by now.

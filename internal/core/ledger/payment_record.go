@@ -88,6 +88,6 @@ func (p *posting) confirm(ctx context.Context, order *sale.Order, paymentID stri
 	order.JudgeCoupons(p.now)
 	p.endedHolds = append(p.endedHolds, order.ID)
 	p.save(order)
-	p.orderEvent(sale.StatusConfirmed, order.ID)
+	p.orderEvent(sale.StatusConfirmed, order)
 	return nil
 }

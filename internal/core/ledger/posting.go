@@ -29,10 +29,11 @@ type posting struct {
 
 // book is a locked activity within a posting.
 type book struct {
-	id       string
-	epoch    int64
-	archived bool
-	sealed   bool
+	id        string
+	epoch     int64
+	archived  bool
+	sealed    bool
+	rehearsal bool
 	// couponSeries is that of the coupons which are issued now.
 	couponSeries int64
 	shelf
@@ -101,10 +102,10 @@ func (p *posting) lock(ctx context.Context, activityIDs []string) error {
 	}
 	return eachRow(ctx, p.tx, func(rows *sql.Rows) error {
 		b := &book{}
-		err := rows.Scan(&b.id, &b.epoch, &b.archived, &b.sealed, &b.couponSeries)
+		err := rows.Scan(&b.id, &b.epoch, &b.archived, &b.sealed, &b.rehearsal, &b.couponSeries)
 		p.books[b.id] = b
 		return err
-	}, "SELECT id, epoch, archived_at IS NOT NULL, sealed, coupon_series FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
+	}, "SELECT id, epoch, archived_at IS NOT NULL, sealed, rehearsal, coupon_series FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
 }
 
 // closeBook writes the book's counts, and what its gate must hear.

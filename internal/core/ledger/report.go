@@ -39,7 +39,7 @@ type reportReader struct {
 
 func newReportReader(a *Activity) *reportReader {
 	r := &reportReader{
-		Report: sale.Report{ActivityID: a.ID, Title: a.Spec.Title, Currency: a.Spec.Currency, Total: sale.NewFigures()},
+		Report: sale.Report{ActivityID: a.ID, Title: a.Spec.Title, Rehearsal: a.Spec.Rehearsal, Currency: a.Spec.Currency, Total: sale.NewFigures()},
 		titles: a.titles(), places: map[string]int{},
 	}
 	for _, item := range a.Spec.Items {

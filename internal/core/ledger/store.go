@@ -55,6 +55,10 @@ func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirs
 	slices.Sort(ids)
 	var in *intake
 	err := l.post(ctx, slices.Compact(ids), func(p *posting) error {
+		messages, err := p.withoutDiscarded(ctx, messages)
+		if err != nil {
+			return err
+		}
 		in = newIntake(p)
 		for _, m := range messages {
 			p.mayConfirm += len(m.Wins)
@@ -216,7 +220,7 @@ func (in *intake) take(ctx context.Context, position int, m *message.Message, wi
 	in.rows.add(m, &win, &order, codes)
 	in.Orders[order.Status]++
 	in.countNew(&order)
-	in.orderEvent(order.Status, order.ID)
+	in.orderEvent(order.Status, &order)
 	return nil
 }
 

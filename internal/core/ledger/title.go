@@ -18,6 +18,7 @@ type datedTitle struct {
 	// afterEvent is the feed's last event when the title was given.
 	afterEvent int64
 	text       string
+	rehearsal  bool
 }
 
 func readTitles(ctx context.Context, q querier, items []ItemKey) (titleHistory, error) {
@@ -32,24 +33,25 @@ func readTitles(ctx context.Context, q querier, items []ItemKey) (titleHistory, 
 	err := eachRow(ctx, q, func(rows *sql.Rows) error {
 		var key ItemKey
 		var title datedTitle
-		err := rows.Scan(&key.ActivityID, &key.ItemID, &title.afterEvent, &title.text)
+		err := rows.Scan(&key.ActivityID, &key.ItemID, &title.afterEvent, &title.text, &title.rehearsal)
 		history[key] = append(history[key], title)
 		return err
-	}, "SELECT activity_id, item_id, after_event, title FROM titles WHERE activity_id IN "+stringList(slices.Collect(maps.Keys(activityIDs)))+
+	}, "SELECT activity_id, item_id, after_event, title, rehearsal FROM titles WHERE activity_id IN "+stringList(slices.Collect(maps.Keys(activityIDs)))+
 		" AND item_id IN "+stringList(slices.Collect(maps.Keys(itemIDs)))+" ORDER BY activity_id, item_id, after_event")
 	return history, err
 }
 
 func (h titleHistory) at(item ItemKey, eventID int64) sale.Annotations {
-	text := func(key ItemKey) string {
+	then := func(key ItemKey) datedTitle {
 		for _, title := range slices.Backward(h[key]) {
 			if title.afterEvent < eventID {
-				return title.text
+				return title
 			}
 		}
-		return ""
+		return datedTitle{}
 	}
-	return sale.Annotations{ActivityTitle: text(ItemKey{item.ActivityID, wholeActivity}), ItemTitle: text(item)}
+	activity := then(ItemKey{item.ActivityID, wholeActivity})
+	return sale.Annotations{ActivityTitle: activity.text, ItemTitle: then(item).text, Rehearsal: activity.rehearsal}
 }
 
 // titles also has the items that a pending edit adds, as the gate may be selling them already.
@@ -69,12 +71,12 @@ func (a *Activity) titles() map[string]string {
 }
 
 // newTitles gathers the titles that a change of locked activities gives.
-type newTitles map[ItemKey]string
+type newTitles map[ItemKey]datedTitle
 
 func (n newTitles) add(before map[string]string, next *Activity) {
 	for itemID, title := range next.titles() {
 		if before[itemID] != title {
-			n[ItemKey{next.ID, itemID}] = title
+			n[ItemKey{next.ID, itemID}] = datedTitle{text: title, rehearsal: next.Spec.Rehearsal}
 		}
 	}
 }
@@ -88,9 +90,9 @@ func (n newTitles) write(ctx context.Context, q querier) error {
 	if err != nil {
 		return err
 	}
-	rows := bulk{head: "INSERT INTO titles (activity_id, item_id, after_event, title)", tail: "ON DUPLICATE KEY UPDATE title = VALUES(title)"}
+	rows := bulk{head: "INSERT INTO titles (activity_id, item_id, after_event, title, rehearsal)", tail: "ON DUPLICATE KEY UPDATE title = VALUES(title)"}
 	for key, title := range n {
-		rows.row().str(key.ActivityID).str(key.ItemID).number(lastEvent).str(title)
+		rows.row().str(key.ActivityID).str(key.ItemID).number(lastEvent).str(title.text).boolean(title.rehearsal)
 	}
 	return rows.exec(ctx, q)
 }

@@ -64,6 +64,8 @@ type Header struct {
 	LimitScope       LimitScope `json:"limit_scope"`
 	Challenge        Challenge  `json:"challenge"`
 	Enabled          Switch     `json:"enabled,omitempty"`
+	// Rehearsal is a sale for trying things out: unlisted, with no events, and with coupons that cannot be spent.
+	Rehearsal bool `json:"rehearsal,omitempty"`
 	// MaxPerShopper is 0 for none, here and on an item.
 	MaxPerShopper int64  `json:"max_per_shopper,omitempty"`
 	Pools         []Pool `json:"pools,omitempty"`
@@ -158,6 +160,12 @@ func (s *Spec) OverAt() time.Time {
 func (s *Spec) Visible(now time.Time) bool {
 	return s.VisibleFrom == nil || !now.Before(*s.VisibleFrom)
 }
+
+// Listed reports whether shoppers find the activity without knowing its id.
+func (s *Spec) Listed(now time.Time) bool { return s.Visible(now) && !s.Rehearsal }
+
+// Discarded reports whether the activity is deleted together with its orders and entries.
+func (s *Spec) Discarded() bool { return s.Deleted && s.Rehearsal }
 
 // Phase is the activity's state: upcoming, entering, early_access, open, paused or ended.
 func (s *Spec) Phase(now time.Time) State {

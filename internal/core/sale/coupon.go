@@ -52,6 +52,7 @@ type Coupon struct {
 	Currency     string       `json:"currency"`
 	ExpiresAt    *time.Time   `json:"expires_at"`
 	Status       CouponStatus `json:"status"`
+	Rehearsal    bool         `json:"rehearsal,omitempty"`
 	Redemption
 }
 
@@ -61,7 +62,7 @@ func (o *Order) Coupon(number int) Coupon {
 	return Coupon{
 		Code: c.Code, OrderID: o.ID, ActivityID: o.ActivityID, ItemID: o.ItemID, ShopperID: o.ShopperID, Number: number,
 		Kind: t.Kind(), Value: t.Value, Percent: t.Percent, MaxValue: t.MaxValue, FreeShipping: t.FreeShipping, MinSpend: t.MinSpend,
-		Currency: o.Currency, ExpiresAt: c.ExpiresAt, Status: c.Status, Redemption: c.Redemption,
+		Currency: o.Currency, ExpiresAt: c.ExpiresAt, Status: c.Status, Rehearsal: o.Rehearsal, Redemption: c.Redemption,
 	}
 }
 

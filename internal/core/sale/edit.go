@@ -11,6 +11,9 @@ import (
 // ErrDeletedWithOrders refuses to delete an activity that has orders.
 var ErrDeletedWithOrders = Errorf(CodeConflict, "the activity has orders or entries, so it cannot be deleted; end it instead")
 
+// ErrRehearsalFixed keeps a rehearsal's orders from becoming real, and real ones from being deleted.
+var ErrRehearsalFixed = Errorf(CodeConflict, "rehearsal cannot change; use a new id, or delete the activity first")
+
 // DroppedWithOrders refuses to drop an item that has orders.
 func DroppedWithOrders(itemID string) error {
 	return Errorf(CodeConflict, "item %s has orders or entries, so it cannot be dropped; pause it instead", itemID)
@@ -63,7 +66,7 @@ func checkKept(next *Spec, tallies map[string]Tally) error {
 	for _, id := range slices.Sorted(maps.Keys(tallies)) {
 		switch item, kept := items[id]; {
 		case !tallies[id].Used():
-		case next.Deleted:
+		case next.Deleted && !next.Discarded():
 			return ErrDeletedWithOrders
 		case !kept:
 			return DroppedWithOrders(id)

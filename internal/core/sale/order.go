@@ -114,6 +114,7 @@ type Annotations struct {
 	// The titles are today's, and in an event those of its time.
 	ActivityTitle string `json:"activity_title"`
 	ItemTitle     string `json:"item_title"`
+	Rehearsal     bool   `json:"rehearsal,omitempty"`
 	// RefundDue adds up the payments for the order that are yet to be paid back,
 	// in the currency of the oldest. Events leave it out.
 	RefundDue         int64  `json:"refund_due,omitempty"`

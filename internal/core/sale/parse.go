@@ -38,6 +38,7 @@ func ParseDefinition(id string, document []byte) (Definition, error) {
 	optional(o, "limit_scope", &d.LimitScope)
 	optional(o, "challenge", &d.Challenge)
 	optional(o, "enabled", &d.Enabled)
+	optional(o, "rehearsal", &d.Rehearsal)
 	parseAllowance(o, &d.MaxPerShopper)
 	optional(o, "pools", &pools)
 	optional(o, "audience", &audience)

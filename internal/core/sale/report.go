@@ -6,6 +6,7 @@ import "time"
 type Report struct {
 	ActivityID string       `json:"activity_id"`
 	Title      string       `json:"title"`
+	Rehearsal  bool         `json:"rehearsal,omitempty"`
 	Currency   string       `json:"currency"`
 	Items      []ItemReport `json:"items"`
 	Total      Figures      `json:"total"`

@@ -21,7 +21,7 @@ type AdminActivity struct {
 	ArchivedAt *time.Time  `json:"archived_at,omitempty"`
 	Source     Source      `json:"source"`
 	Revision   int64       `json:"revision"`
-	// HasOrders counts ended ones too, and entries. Only an activity without any can be deleted.
+	// HasOrders counts ended ones too, and entries. Only a rehearsal can be deleted with any.
 	HasOrders bool `json:"has_orders"`
 	// Upstream is left out for a pushed activity.
 	Upstream *Upstream `json:"upstream,omitempty"`

@@ -522,7 +522,8 @@ paths:
     delete:
       operationId: deleteActivity
       tags: [catalog]
-      summary: Delete an activity that has no orders
+      summary: Delete an activity that has no orders, or a rehearsal with its orders
+      description: A rehearsal with very many orders is gone at once, but the answer is 503 until they are too.
       responses:
         "200":
           description: Deleted.
@@ -550,6 +551,7 @@ paths:
               properties:
                 id: {$ref: "#/components/schemas/ID"}
                 starts_at: {type: string, format: date-time}
+                rehearsal: {type: boolean, description: "If left out, as the original."}
       responses:
         "201": {<<: *putResult, description: The copy.}
         "400": *invalid
@@ -1311,6 +1313,7 @@ components:
           description: Takes entries from `opens_at` until `starts_at`, and then draws them. Not with `early_access`.
           required: [opens_at]
           properties: {opens_at: *time}
+        rehearsal: {type: boolean, default: false, description: "Not listed, sends no events, and can be deleted with its orders. Its coupons cannot be spent. It cannot change."}
         waitlist: {type: boolean, default: false, description: "From the start on, shoppers may wait for an item that cannot serve their claim."}
         offer_seconds: {type: integer, minimum: 1, description: Time to pay for an order from the line. The default is `pay_within_seconds`.}
         pools:
@@ -1365,7 +1368,7 @@ components:
         archived_at: *time
         source: {type: string, enum: [push, poll]}
         revision: *count
-        has_orders: {type: boolean, description: "Ended ones too. If so, it cannot be deleted."}
+        has_orders: {type: boolean, description: "Ended ones too. If so, only a rehearsal can be deleted."}
         upstream:
           type: object
           description: How a polled activity's entry last fared.
@@ -1590,6 +1593,7 @@ components:
         id: *orderIDValue
         activity_id: *id
         item_id: *itemID
+        rehearsal: &rehearsal {type: boolean, description: Left out unless the activity is one.}
         activity_title: {type: string, description: "Today's, and in an event that of its time. Empty for a queued order while SQL is away."}
         item_title: {type: string, description: Likewise.}
         sku: {type: string, nullable: true, description: The item's when the order was won.}
@@ -1692,6 +1696,7 @@ components:
       type: object
       required: [activity_id, title, currency, items, total, timeline]
       properties:
+        rehearsal: *rehearsal
         activity_id: *id
         title: *text
         currency: *currency
@@ -1753,6 +1758,7 @@ components:
         percent: *count
         max_value: {<<: *count, description: 0 for no limit.}
         free_shipping: *flag
+        rehearsal: *rehearsal
         min_spend: *money
         currency: *currency
         expires_at: *timeOrNull

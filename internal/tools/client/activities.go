@@ -92,8 +92,12 @@ func (c *Client) PutDocument(ctx context.Context, id string, document []byte, o 
 }
 
 // CopyActivity creates a copy of an activity that starts at another time.
-func (c *Client) CopyActivity(ctx context.Context, id, newID string, startsAt time.Time) (sale.PutResult, error) {
-	body, _ := json.Marshal(map[string]string{"id": newID, "starts_at": startsAt.Format(time.RFC3339Nano)}) // Strings always encode.
+func (c *Client) CopyActivity(ctx context.Context, id, newID string, startsAt time.Time, rehearsal *bool) (sale.PutResult, error) {
+	body, _ := json.Marshal(struct { // Strings and switches always encode.
+		ID        string `json:"id"`
+		StartsAt  string `json:"starts_at"`
+		Rehearsal *bool  `json:"rehearsal,omitempty"`
+	}{newID, startsAt.Format(time.RFC3339Nano), rehearsal})
 	return call[sale.PutResult](ctx, c, request{method: http.MethodPost, path: pathOf("activities", id, "copy"), body: body})
 }
 

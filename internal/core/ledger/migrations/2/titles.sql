@@ -4,6 +4,8 @@ CREATE TABLE IF NOT EXISTS titles (
   item_id     VARBINARY(64) NOT NULL,
   after_event BIGINT NOT NULL,
   title       VARBINARY(1200) NOT NULL,
+  -- The activity's, repeated here since every order is shown with its titles and this mark.
+  rehearsal   BOOLEAN NOT NULL DEFAULT FALSE,
   PRIMARY KEY (activity_id, item_id, after_event)
 ) ENGINE = InnoDB;
 
