@@ -89,7 +89,7 @@ func New(config Config) *Service {
 
 func (s *Service) route() {
 	s.app = httpapi.NewApp(httpapi.Options{Log: s.Log, BodyLimit: httpapi.ImportBodyLimit})
-	admin := s.app.Group("/admin/v1", httpapi.Guard(s.AdminToken))
+	admin := s.app.Group("/admin/v1", httpapi.Guard(httpapi.Credentials{AdminToken: s.AdminToken, Keys: s.Ledger.KeysByDigest}))
 	admin.Post("/activities/import", httpapi.Within(importTimeout), s.importSheet)
 	admin.Post("/activities/:activity/rebuild", httpapi.Within(rebuildTimeout), s.rebuild)
 	admin.Post("/blocks", httpapi.Within(blocksTimeout), s.block)
@@ -99,6 +99,7 @@ func (s *Service) route() {
 	admin.Post("/activities/:activity/items/:item/coupons/extend", httpapi.Within(importTimeout), s.extendCoupons)
 
 	admin.Use(httpapi.Within(requestTimeout))
+	admin.Get("/me", httpapi.Me)
 	admin.Get("/cluster", s.cluster)
 	admin.Get("/blocks", s.listBlocks)
 	admin.Get("/activities", s.listActivities)

@@ -23,7 +23,7 @@ func readOrderFilter(c *fiber.Ctx) (ledger.OrderFilter, error) {
 }
 
 func (s *Service) listOrders(c *fiber.Ctx) error {
-	read, err := s.searchedOrders(c, true)
+	read, err := s.ordersForStaff(c, true)
 	if err != nil {
 		return err
 	}
@@ -37,11 +37,7 @@ func (s *Service) listOwnOrders(c *fiber.Ctx) error {
 	}
 	return sendOrders(c, func(ctx context.Context, filter ledger.OrderFilter, after sale.OrderID, limit int) ([]sale.Order, error) {
 		filter.ShopperID = shopperID
-		orders, err := s.Ledger.Orders(ctx, filter, after, limit)
-		for n, order := range orders {
-			orders[n] = order.ForShopper()
-		}
-		return orders, err
+		return orderPages(s.Ledger.Orders).changing(sale.Order.ForShopper)(ctx, filter, after, limit)
 	})
 }
 
@@ -68,7 +64,7 @@ func (s *Service) exportOrders(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	read, err := s.searchedOrders(c, false)
+	read, err := s.ordersForStaff(c, false)
 	if err != nil {
 		return err
 	}

@@ -18,9 +18,29 @@ const maxSearchBytes = 1000
 // orderPages reads a page of the orders that pass a filter.
 type orderPages func(ctx context.Context, filter ledger.OrderFilter, after sale.OrderID, limit int) ([]sale.Order, error)
 
+// changing returns the reader whose orders have passed through change.
+func (read orderPages) changing(change func(sale.Order) sale.Order) orderPages {
+	return func(ctx context.Context, filter ledger.OrderFilter, after sale.OrderID, limit int) ([]sale.Order, error) {
+		orders, err := read(ctx, filter, after, limit)
+		for n, order := range orders {
+			orders[n] = change(order)
+		}
+		return orders, err
+	}
+}
+
+// ordersForStaff is searchedOrders, as far as the caller's role may see them.
+func (s *Service) ordersForStaff(c *fiber.Ctx, withQueued bool) (orderPages, error) {
+	read, err := s.searchedOrders(c, withQueued)
+	if !seesCodes(c) {
+		read = read.changing(sale.Order.WithoutCodes)
+	}
+	return read, err
+}
+
 // searchedOrders returns the reader of the orders that ?q= finds, or without it of all stored ones.
 func (s *Service) searchedOrders(c *fiber.Ctx, withQueued bool) (orderPages, error) {
-	search := ledger.Search{Text: httpapi.Query(c, "q"), WithParked: withQueued}
+	search := ledger.Search{Text: httpapi.Query(c, "q"), WithParked: withQueued, WithoutCodes: !seesCodes(c)}
 	if search.Text == "" {
 		return s.Ledger.Orders, nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 	"flashsale/internal/httpapi"
 )
 
@@ -60,6 +61,16 @@ func (s *Service) anyOrder(c *fiber.Ctx) (sale.Order, error) {
 	}
 	return order, err
 }
+
+func (s *Service) orderForStaff(c *fiber.Ctx) (sale.Order, error) {
+	order, err := s.anyOrder(c)
+	if !seesCodes(c) {
+		order = order.WithoutCodes()
+	}
+	return order, err
+}
+
+func seesCodes(c *fiber.Ctx) bool { return staff.ActorOf(c.UserContext()).Role.SeesCodes() }
 
 // addTitles is for a queued order, which must be readable without the database, and then has none.
 func (s *Service) addTitles(ctx context.Context, order *sale.Order) {

@@ -35,7 +35,8 @@ func (s *Service) route() error {
 		s.app.Post("/api/v1/payments", httpapi.Within(requestTimeout), s.hurry, s.takeNotice)
 	}
 	s.routeShoppers(s.app.Group("/api/v1", httpapi.Within(requestTimeout), s.hurry, limitBody))
-	s.routeAdmins(s.app.Group("/admin/v1", httpapi.Within(requestTimeout), s.hurry))
+	guard := httpapi.Guard(httpapi.Credentials{AdminToken: s.AdminToken, CheckoutToken: s.CheckoutToken, Keys: s.Ledger.KeysByDigest})
+	s.routeAdmins(s.app.Group("/admin/v1", guard, httpapi.Within(requestTimeout), s.hurry))
 	return nil
 }
 
@@ -68,17 +69,13 @@ func (s *Service) routeShoppers(api fiber.Router) {
 }
 
 func (s *Service) routeAdmins(admin fiber.Router) {
-	checkout := httpapi.Guard(s.AdminToken, s.CheckoutToken)
-	adminOnly := httpapi.Guard(s.AdminToken)
-	admin.Get("/orders/export", adminOnly, s.exportOrders) // First, as the next route would match it.
-	admin.Get("/orders/:order", checkout, withOrder(s.anyOrder, nil))
-	admin.Get("/coupons", checkout, s.listCoupons)
-	admin.Get("/coupons/:code", checkout, s.getCoupon)
-	admin.Post("/coupons/redeem", checkout, useCoupon(s.Ledger.Redeem))
-	admin.Post("/coupons/release", checkout, useCoupon(s.Ledger.ReleaseCoupon))
-	admin.Get("/events", checkout, s.listEvents)
-
-	admin.Use(adminOnly)
+	admin.Get("/orders/export", s.exportOrders) // First, as the next route would match it.
+	admin.Get("/orders/:order", withOrder(s.orderForStaff, nil))
+	admin.Get("/coupons", s.listCoupons)
+	admin.Get("/coupons/:code", s.getCoupon)
+	admin.Post("/coupons/redeem", useCoupon(s.Ledger.Redeem))
+	admin.Post("/coupons/release", useCoupon(s.Ledger.ReleaseCoupon))
+	admin.Get("/events", s.listEvents)
 	admin.Get("/orders", s.listOrders)
 	admin.Post("/orders/:order/cancel", withOrder(s.anyOrder, s.cancelAsAdmin))
 	admin.Post("/orders/:order/refund", withOrder(s.anyOrder, s.refund))
@@ -96,6 +93,10 @@ func (s *Service) routeAdmins(admin fiber.Router) {
 	admin.Get("/dead-letters", s.listDeadLetters)
 	admin.Post("/dead-letters/:letter/replay", withDeadLetter(s.Ledger.Replay))
 	admin.Delete("/dead-letters/:letter", s.discardDeadLetter)
+	admin.Get("/me", httpapi.Me)
+	admin.Get("/keys", s.listKeys)
+	admin.Post("/keys", s.createKey)
+	admin.Delete("/keys/:key", s.revokeKey)
 	if s.Shop.Demo {
 		crowd.Mount(admin, crowd.Config{Tokens: s.Signer, URL: s.PublicURL, Log: s.Log})
 	}

@@ -40,15 +40,11 @@ type input struct {
 
 // checkInput holds a request to what the OpenAPI document says that its route takes.
 // It refuses what is probably a mistake, and names whatever else will have no effect.
-func checkInput(c *fiber.Ctx) error {
-	method := c.Method()
-	if method == fiber.MethodHead {
-		method = fiber.MethodGet
-	}
-	in := input{route: openapi.InputsOf(method, c.Path()), taken: map[string]string{}}
-	if in.route == nil {
+func checkInput(c *fiber.Ctx, route *openapi.Inputs) error {
+	if route == nil {
 		return nil
 	}
+	in := input{route: route, taken: map[string]string{}}
 	strict, err := QueryBool(c, "strict")
 	if err := cmp.Or(err, in.readQuery(c), in.readBody(c.Request().Body()), in.refuseNearMiss()); err != nil {
 		return err

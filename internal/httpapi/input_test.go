@@ -26,7 +26,7 @@ type guardedReply struct {
 func sendGuarded(t *testing.T, line, bearer string) (reply guardedReply) {
 	t.Helper()
 	app := NewApp(Options{Log: slog.Default(), BodyLimit: AdminBodyLimit})
-	app.Use(Guard("token"), func(c *fiber.Ctx) error {
+	app.Use(Guard(Credentials{AdminToken: "token"}), func(c *fiber.Ctx) error {
 		return c.JSON(guardedReply{Seen: map[string]string{"activity": Query(c, "activity"), "shopper": Query(c, "shopper")}})
 	})
 	parts := strings.SplitN(line+" ", " ", 3)

@@ -19,10 +19,10 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-// Within gives the handlers after it a deadline, in c.UserContext().
+// Within gives the handlers after it a deadline in c.UserContext(), in place of any earlier one.
 func Within(timeout time.Duration) fiber.Handler {
 	return func(c *fiber.Ctx) error {
-		ctx, cancel := context.WithTimeout(context.Background(), timeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.UserContext()), timeout)
 		defer cancel()
 		c.SetUserContext(ctx)
 		return c.Next()

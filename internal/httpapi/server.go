@@ -1,5 +1,5 @@
 // Package httpapi holds the HTTP conventions that all services share: problem
-// documents, limits, paging, admin tokens, CORS, health routes and draining.
+// documents, limits, paging, roles, CORS, health routes and draining.
 package httpapi
 
 import (

@@ -56,7 +56,7 @@ type route struct {
 	busy atomic.Bool
 }
 
-// Mount adds POST /demo/crowd to a router that checks the admin token.
+// Mount adds POST /demo/crowd to a router that has the guard.
 func Mount(admin fiber.Router, config Config) {
 	admin.Post("/demo/crowd", (&route{Config: config}).send)
 }

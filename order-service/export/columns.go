@@ -64,7 +64,10 @@ func writeForPeople(w table.Writer, o *sale.Order) {
 	}
 	var references, codes []string
 	for _, coupon := range o.Coupons {
-		if codes = append(codes, coupon.Code); coupon.Redemption.Reference != nil {
+		if coupon.Code != "" {
+			codes = append(codes, coupon.Code)
+		}
+		if coupon.Redemption.Reference != nil {
 			references = append(references, *coupon.Redemption.Reference)
 		}
 	}

@@ -18,12 +18,14 @@ type Search struct {
 	ShopperIDs []string
 	// WithParked also finds the queued orders in parked messages.
 	WithParked bool
+	// WithoutCodes finds nothing by a coupon code, for one who must not learn that it is one.
+	WithoutCodes bool
 }
 
 // SearchOrders is Orders for those that the search finds too.
 func (l *Ledger) SearchOrders(ctx context.Context, search Search, filter OrderFilter, after sale.OrderID, limit int) ([]sale.Order, error) {
 	readings := sale.Readings(search.Text)
-	ids, err := l.quotedOrders(ctx, readings)
+	ids, err := l.quotedOrders(ctx, readings, search.WithoutCodes)
 	if err != nil {
 		return nil, fmt.Errorf("search orders: %w", err)
 	}
@@ -70,7 +72,7 @@ func (f OrderFilter) AdmitsQueued(o sale.Order, after sale.OrderID) bool {
 
 // quotedOrders returns the ids of the orders that the texts name, by themselves,
 // by a payment or by a coupon.
-func (l *Ledger) quotedOrders(ctx context.Context, readings []string) (ids []sale.OrderID, err error) {
+func (l *Ledger) quotedOrders(ctx context.Context, readings []string, withoutCodes bool) (ids []sale.OrderID, err error) {
 	payments, err := paymentsByID(ctx, l.db, readings)
 	if err != nil {
 		return nil, err
@@ -80,6 +82,9 @@ func (l *Ledger) quotedOrders(ctx context.Context, readings []string) (ids []sal
 			if id, valid := sale.ParseOrderID(spelled); valid {
 				ids = append(ids, id)
 			}
+		}
+		if withoutCodes {
+			continue
 		}
 		if coupon, err := l.findCoupon(ctx, text); err == nil {
 			ids = append(ids, coupon.orderID)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -20,6 +21,9 @@ const (
 )
 
 var errNoDeadLetter = sale.Errorf(sale.CodeNotFound, "no such dead letter")
+
+// quotedDuplicate is where the server's error may quote a coupon code.
+var quotedDuplicate = regexp.MustCompile(`(?s)Duplicate entry '.*' for key`)
 
 // Parked is a message that could not be stored.
 type Parked struct {
@@ -101,6 +105,7 @@ func (l *Ledger) ParkedOrder(ctx context.Context, id sale.OrderID) (sale.Order, 
 func (l *Ledger) queryParked(ctx context.Context, rest string, args ...any) ([]Parked, error) {
 	parked, err := collect(ctx, l.db, func(rows *sql.Rows) (one Parked, err error) {
 		err = rows.Scan(&one.ID, &one.Body, &one.Cause, &one.Attempts, &one.FailedAt, &one.RetryAt)
+		one.Cause = quotedDuplicate.ReplaceAllLiteralString(one.Cause, "Duplicate entry for key")
 		return one, err
 	}, "SELECT id, body, error, attempts, failed_at, retry_at FROM failed_messages WHERE "+rest, args...)
 	if err != nil {

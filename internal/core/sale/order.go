@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"slices"
 	"strconv"
 	"time"
 )
@@ -124,6 +125,15 @@ type Annotations struct {
 // ForShopper returns the order without what staff have noted.
 func (o Order) ForShopper() Order {
 	o.RefundReason = nil
+	return o
+}
+
+// WithoutCodes returns the order with all that it says of its coupons but their codes.
+func (o Order) WithoutCodes() Order {
+	o.CouponCode, o.Coupons = nil, slices.Clone(o.Coupons)
+	for n := range o.Coupons {
+		o.Coupons[n].Code = ""
+	}
 	return o
 }
 

@@ -9,10 +9,14 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"flashsale/internal/core/staff"
 )
 
 // Inputs is what the document says that a route takes.
 type Inputs struct {
+	// Roles may call it, if it is an admin route.
+	Roles []staff.Role
 	// Query has its parameters, and Switches those of them that are true or false.
 	Query, Switches []string
 	// Fields are those of its JSON body.
@@ -51,6 +55,7 @@ type (
 		}
 	}
 	operation struct {
+		Roles      []staff.Role `yaml:"x-roles"`
 		Parameters []parameter
 		Body       struct {
 			Content map[string]struct{ Schema schema }
@@ -92,7 +97,7 @@ func (d *document) inputs(op operation) *Inputs {
 	if body.Schema.Ref != "" {
 		body.Schema = d.Components.Schemas[path.Base(body.Schema.Ref)]
 	}
-	route := &Inputs{OwnBody: op.Body.Closed || len(op.Body.Content) > 0 && !isJSON}
+	route := &Inputs{Roles: op.Roles, OwnBody: op.Body.Closed || len(op.Body.Content) > 0 && !isJSON}
 	if !route.OwnBody {
 		route.Fields = slices.Sorted(maps.Keys(body.Schema.Properties))
 	}

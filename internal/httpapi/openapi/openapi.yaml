@@ -13,6 +13,9 @@ info:
     Under `/admin/v1`, a near miss of a parameter's or a field's name is 400, as is one given twice with different values.
     Any other that is unknown, or an empty parameter, is named in the reply's `Flashsale-Ignored` header; with
     `?strict=true` it is 400. The filters `activity` and `shopper` may be spelt `activity_id` and `shopper_id`.
+
+    `x-roles` names the roles that may call an admin route, and the services enforce it from here. Any other key gets 403
+    `forbidden`. For a `viewer` or an `editor`, an order's `coupon_code` is null and each `code` of its `coupons` is empty.
 servers:
   - url: /
 tags:
@@ -24,6 +27,7 @@ tags:
   - {name: catalog, description: Admins define and steer activities.}
   - {name: ledger, description: Admins read and end orders.}
   - {name: checkout, description: "Coupons, single orders and events, for the admin token or the checkout token."}
+  - {name: staff, description: "Keys, the log of changes, and erasure."}
   - {name: operations, description: The health of the system.}
 
 paths:
@@ -408,6 +412,7 @@ paths:
   /admin/v1/payments:
     get:
       operationId: listPayments
+      x-roles: [viewer, editor, support, owner]
       tags: [payments]
       summary: List successful payments
       parameters:
@@ -424,6 +429,7 @@ paths:
   /admin/v1/refunds-due:
     get:
       operationId: listRefundsDue
+      x-roles: [viewer, editor, support, owner]
       tags: [payments]
       summary: List payments that the shop must pay back
       parameters:
@@ -436,6 +442,7 @@ paths:
   /admin/v1/refunds-due/settle:
     post:
       operationId: settleRefundDueByBody
+      x-roles: [support, owner]
       tags: [payments]
       summary: Record that a payment was paid back, whatever its id
       description: Also for an id that clients and proxies would resolve in a path, such as `..`.
@@ -455,6 +462,7 @@ paths:
       - {name: payment_id, in: path, required: true, schema: {type: string}}
     post:
       operationId: settleRefundDue
+      x-roles: [support, owner]
       tags: [payments]
       summary: Record that a payment was paid back
       responses:
@@ -466,6 +474,7 @@ paths:
   /admin/v1/activities:
     get:
       operationId: adminListActivities
+      x-roles: [viewer, editor, support, owner]
       tags: [catalog]
       summary: List activities with their counts
       parameters: *paging
@@ -479,6 +488,7 @@ paths:
     parameters: *activityID
     get:
       operationId: adminGetActivity
+      x-roles: [viewer, editor, support, owner]
       tags: [catalog]
       summary: Read an activity with its counts
       responses:
@@ -492,6 +502,7 @@ paths:
         default: *problem
     put:
       operationId: putActivity
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Create or replace an activity
       description: Unknown fields are refused, but what GET returned can be sent back. It never undoes a pause or an end.
@@ -521,6 +532,7 @@ paths:
         default: *problem
     delete:
       operationId: deleteActivity
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Delete an activity that has no orders, or a rehearsal with its orders
       description: A rehearsal with very many orders is gone at once, but the answer is 503 until they are too.
@@ -538,6 +550,7 @@ paths:
     parameters: *activityID
     post:
       operationId: copyActivity
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Copy an activity to a new id and start
       description: Every time of the definition moves as far as the start. The copy is pushed, and has no orders, pause or end.
@@ -565,6 +578,7 @@ paths:
     parameters: *activityID
     get:
       operationId: getDemand
+      x-roles: [viewer, editor, support, owner]
       tags: [catalog]
       summary: See how many came, and what they were told
       description: It covers all nodes, lags by at most 5 s, and outlives restarts and archiving.
@@ -579,6 +593,7 @@ paths:
     parameters: *activityID
     post:
       operationId: pauseActivity
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Pause an activity, or one item
       parameters: &oneItem
@@ -592,6 +607,7 @@ paths:
     parameters: *activityID
     post:
       operationId: resumeActivity
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Resume an activity, or one item
       parameters: *oneItem
@@ -600,6 +616,7 @@ paths:
     parameters: *activityID
     post:
       operationId: endActivity
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: End an activity for good
       responses: *controlResponses
@@ -607,6 +624,7 @@ paths:
     parameters: *activityID
     post:
       operationId: rebuildActivity
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Rebuild an activity's state in Redis from SQL
       description: Claims get 503 meanwhile. The claim URLs stay the same.
@@ -617,6 +635,7 @@ paths:
       - {name: item, in: path, required: true, schema: {$ref: "#/components/schemas/ItemID"}}
     post:
       operationId: voidCoupons
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Void the unspent coupons that an item has issued so far
       description: Orders and stock stay. A spent one becomes void if it is released. It sends one event, `coupons.voided`.
@@ -632,6 +651,7 @@ paths:
     parameters: *itemInPath
     post:
       operationId: uploadCodes
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Add the shop's own codes to an item
       description: A code a line, or a CSV or XLSX table with a `code` column. One bad row refuses the file. Repeating is safe.
@@ -658,6 +678,7 @@ paths:
     parameters: *itemInPath
     post:
       operationId: extendCoupons
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Give the unspent coupons that an item has issued so far a later expiry
       description: Expired ones revive, and none is shortened. It sends one event, `coupons.extended`.
@@ -674,6 +695,7 @@ paths:
   /admin/v1/activities/import:
     post:
       operationId: importActivities
+      x-roles: [editor, owner]
       tags: [catalog]
       summary: Apply a table with a row per item
       description: Columns and items that the file lacks keep their values. One bad cell refuses the whole file.
@@ -713,6 +735,7 @@ paths:
   /admin/v1/orders:
     get:
       operationId: listOrders
+      x-roles: [viewer, editor, support, owner]
       tags: [ledger]
       summary: List stored orders
       parameters:
@@ -735,6 +758,7 @@ paths:
   /admin/v1/orders/export:
     get:
       operationId: exportOrders
+      x-roles: [viewer, editor, support, owner]
       tags: [ledger]
       summary: Download orders
       description: "`jsonl` is exact; `csv` and `xlsx` are safe to open in a spreadsheet. A failure aborts the transfer."
@@ -758,6 +782,7 @@ paths:
   /admin/v1/entries:
     get:
       operationId: listEntries
+      x-roles: [viewer, editor, support, owner]
       tags: [ledger]
       summary: List stored entries, by activity and id
       parameters:
@@ -777,6 +802,7 @@ paths:
   /admin/v1/entries/export:
     get:
       operationId: exportEntries
+      x-roles: [viewer, editor, support, owner]
       tags: [ledger]
       summary: Download entries, as orders are
       parameters: [*activityFilter, *shopperFilter, *itemFilter, *entryStatusFilter, *exportFormat]
@@ -785,6 +811,7 @@ paths:
     parameters: *orderID
     get:
       operationId: getOrder
+      x-roles: [viewer, editor, support, checkout, owner]
       tags: [ledger]
       summary: Read any order
       security: &checkout [{adminToken: []}, {checkoutToken: []}]
@@ -797,6 +824,7 @@ paths:
     parameters: *orderID
     post:
       operationId: cancelOrder
+      x-roles: [support, owner]
       tags: [ledger]
       summary: Cancel an unpaid order and return its units
       responses: *cancelResponses
@@ -804,6 +832,7 @@ paths:
     parameters: *orderID
     post:
       operationId: refundOrder
+      x-roles: [support, owner]
       tags: [ledger]
       summary: Record the refund of a confirmed order
       description: It moves no money, and voids an unspent coupon. An exact repeat is 200, with `replayed`.
@@ -829,6 +858,7 @@ paths:
   /admin/v1/report:
     get:
       operationId: getReport
+      x-roles: [viewer, editor, support, owner]
       tags: [ledger]
       summary: What an activity has sold and given away
       parameters:
@@ -845,6 +875,7 @@ paths:
   /admin/v1/coupons:
     get:
       operationId: listCoupons
+      x-roles: [support, checkout, owner]
       tags: [checkout]
       summary: List a shopper's coupons, of every status
       security: *checkout
@@ -867,6 +898,7 @@ paths:
       - {name: code, in: path, required: true, schema: {type: string}}
     get:
       operationId: getCoupon
+      x-roles: [support, checkout, owner]
       tags: [checkout]
       summary: Look up a coupon
       security: *checkout
@@ -884,6 +916,7 @@ paths:
   /admin/v1/coupons/redeem:
     post:
       operationId: redeemCoupon
+      x-roles: [checkout, owner]
       tags: [checkout]
       summary: Spend a coupon
       description: Repeating with the same reference is 200, with the first `discount`.
@@ -903,6 +936,7 @@ paths:
   /admin/v1/coupons/release:
     post:
       operationId: releaseCoupon
+      x-roles: [checkout, owner]
       tags: [checkout]
       summary: Make a spent coupon spendable again
       description: A release for another reference is 200 and changes nothing.
@@ -912,6 +946,7 @@ paths:
   /admin/v1/events:
     get:
       operationId: listEvents
+      x-roles: [checkout, owner]
       tags: [checkout]
       summary: Follow the events, from the first on, with no gaps
       security: *checkout
@@ -923,9 +958,78 @@ paths:
         "401": *unauthorized
         default: *problem
 
+  /admin/v1/me:
+    get:
+      operationId: getActor
+      x-roles: [viewer, editor, support, checkout, owner]
+      tags: [staff]
+      summary: Learn whose token this is
+      description: The tokens of the flags are answered while MySQL is away. A key then gets 503.
+      security: *checkout
+      responses:
+        "200":
+          description: The caller.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Actor"}}}
+        "401": *unauthorized
+        "503": *unavailable
+        default: *problem
+  /admin/v1/keys:
+    get:
+      operationId: listKeys
+      x-roles: [owner]
+      tags: [staff]
+      summary: List the keys that are not revoked, expired ones too
+      parameters: *paging
+      responses:
+        "200":
+          description: One page of keys.
+          content: {application/json: {schema: {$ref: "#/components/schemas/KeyPage"}}}
+        "401": *unauthorized
+        default: *problem
+    post:
+      operationId: createKey
+      x-roles: [owner]
+      tags: [staff]
+      summary: Create a key
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, role]
+              properties:
+                name: {type: string, minLength: 1, maxLength: 100, description: "What the log calls its bearer. Not `admin-token`, `checkout-token` or `poll`."}
+                role: {$ref: "#/components/schemas/Role"}
+                expires_at: {type: string, format: date-time, nullable: true}
+      responses:
+        "201":
+          description: The key, with the token that is never shown again.
+          content: {application/json: {schema: {$ref: "#/components/schemas/IssuedKey"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "409": {description: "`conflict`: there are 1,000 keys.", content: *problemContent}
+        default: *problem
+  /admin/v1/keys/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: revokeKey
+      x-roles: [owner]
+      tags: [staff]
+      summary: Revoke a key, everywhere within 1 s
+      responses:
+        "200":
+          description: The key that was revoked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+        "401": *unauthorized
+        "404": *notFound
+        default: *problem
+
   /admin/v1/audit:
     get:
       operationId: audit
+      x-roles: [viewer, editor, support, owner]
       tags: [operations]
       summary: Check the seven promises against the stored data
       parameters: [*activityFilter]
@@ -940,6 +1044,7 @@ paths:
       - {name: id, in: path, required: true, schema: {type: string}}
     post:
       operationId: acknowledgeOrder
+      x-roles: [support, owner]
       tags: [operations]
       summary: Record that a rejected order was seen to
       description: The audit then no longer reports it. The order stays `rejected`.
@@ -956,6 +1061,7 @@ paths:
   /admin/v1/dead-letters:
     get:
       operationId: listDeadLetters
+      x-roles: [viewer, editor, support, owner]
       tags: [operations]
       summary: List messages that could not be stored
       parameters:
@@ -974,6 +1080,7 @@ paths:
       - {name: id, in: path, required: true, schema: {type: string}}
     delete:
       operationId: discardDeadLetter
+      x-roles: [owner]
       tags: [operations]
       summary: Discard a dead letter
       parameters:
@@ -992,6 +1099,7 @@ paths:
     parameters: *deadLetterID
     post:
       operationId: replayDeadLetter
+      x-roles: [owner]
       tags: [operations]
       summary: Try to store a dead letter again
       description: It gets all its tries again, in the background, and comes back to the list if they fail.
@@ -1005,6 +1113,7 @@ paths:
   /admin/v1/webhook:
     get:
       operationId: getWebhook
+      x-roles: [viewer, editor, support, owner]
       tags: [operations]
       summary: See how far the webhook has got
       responses:
@@ -1015,6 +1124,7 @@ paths:
         default: *problem
     put:
       operationId: moveWebhook
+      x-roles: [owner]
       tags: [operations]
       summary: Skip events, or send them again
       requestBody:
@@ -1034,6 +1144,7 @@ paths:
   /admin/v1/blocks:
     get:
       operationId: listBlocks
+      x-roles: [viewer, editor, support, owner]
       tags: [catalog]
       summary: List the blocked shoppers, by id
       parameters:
@@ -1049,6 +1160,7 @@ paths:
         default: *problem
     post:
       operationId: blockShoppers
+      x-roles: [support, owner]
       tags: [catalog]
       summary: Keep shoppers out of every sale
       description: It takes effect within 1 s, and their orders stay. Beyond 100,000 shoppers in all it is 409 `conflict`.
@@ -1067,6 +1179,7 @@ paths:
   /admin/v1/blocks/remove:
     post:
       operationId: unblockShoppers
+      x-roles: [support, owner]
       tags: [catalog]
       summary: Let blocked shoppers in again
       requestBody: *blockRequest
@@ -1074,6 +1187,7 @@ paths:
   /admin/v1/cluster:
     get:
       operationId: getCluster
+      x-roles: [viewer, editor, support, owner]
       tags: [operations]
       summary: See the members, the servers and the backlog
       responses:
@@ -1085,6 +1199,7 @@ paths:
   /admin/v1/demo/crowd:
     post:
       operationId: sendCrowd
+      x-roles: [editor, owner]
       tags: [operations]
       summary: Send simulated shoppers to an activity (only with `--demo`)
       requestBody:
@@ -1159,8 +1274,8 @@ components:
       bearerFormat: JWT
       description: "`sub` is the shopper id, and `exp` is required."
     shopperCookie: {type: apiKey, in: cookie, name: flashsale_token, description: The shop page's login.}
-    adminToken: {type: http, scheme: bearer, description: The value of `--admin-token`.}
-    checkoutToken: {type: http, scheme: bearer, description: The value of `--checkout-token`.}
+    adminToken: {type: http, scheme: bearer, description: "A key's token, or the value of `--admin-token`, which is an `owner`."}
+    checkoutToken: {type: http, scheme: bearer, description: The value of `--checkout-token`. Beyond the role `checkout` it gets 401.}
     paymentSignature: {type: apiKey, in: header, name: webhook-signature, description: A Standard Webhooks signature.}
 
   parameters:
@@ -1799,6 +1914,23 @@ components:
         item_id: *itemID
         expires_at: {<<: *time, description: What the item's coupons were extended to.}
 
+    Role: {type: string, enum: [viewer, editor, support, checkout, owner]}
+    Actor:
+      type: object
+      required: [name, role]
+      properties:
+        name: {type: string, description: "The key's, or `admin-token` or `checkout-token`."}
+        role: &role {$ref: "#/components/schemas/Role"}
+        key_id: *text
+    Key:
+      type: object
+      required: [id, name, role, created_at, expires_at]
+      properties: &keyFields {id: *text, name: *text, role: *role, created_at: *time, expires_at: *timeOrNull}
+    IssuedKey:
+      type: object
+      required: [id, name, role, created_at, expires_at, token]
+      properties: {<<: *keyFields, token: *text}
+
     Audit:
       type: object
       required: [ok, in_flight, problems, not_checked, troubles]
@@ -1947,6 +2079,9 @@ components:
     DeadLetterPage:
       <<: *page
       properties: {data: {type: array, items: {$ref: "#/components/schemas/DeadLetter"}}, next: *next}
+    KeyPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/Key"}}, next: *next}
     EventPage:
       <<: *page
       properties:
