@@ -4,7 +4,7 @@ exclude_files = {"web/node_modules", ".flashsale", "dist"}
 
 -- Redis runs a script after some of these files, in this order, so their names are in scope.
 local in_scope = {"redis", "cjson", "cmsgpack", "struct", "bit", "KEYS", "ARGV"}
-for _, name in ipairs({"prelude", "stock", "holder", "line", "report", "entry", "turns", "batch", "wish"}) do
+for _, name in ipairs({"prelude", "stock", "holder", "line", "report", "entry", "turns", "rate", "batch", "wish"}) do
   local shared = "lua/" .. name .. ".lua"
   files[shared] = {new_globals = {(unpack or table.unpack)(in_scope)}}
   for line in io.lines(shared) do

@@ -1,4 +1,4 @@
--- Decides a batch of claims. It follows batch.lua and wish.lua.
+-- Decides a batch of claims. It follows rate.lua, batch.lua and wish.lua.
 --
 -- Answers: w won, a<order> already claimed, r<ms> rate limited, s sold out, h all held,
 --   b between releases, d drawing, i insufficient stock, p price changed, c captcha failed,
@@ -7,6 +7,8 @@
 
 local NOTHING_LEFT = {sold_out = 's', all_held = 'h', between_releases = 'b', drawing = 'd'}
 
+-- Whether all claims of a shopper read the same holder, so that a first win needs no bucket (see rate.lua).
+local one_holder = gate.items == '1' or holder_field(gate, 'any', '') == ':'
 local new_holders, holder_writes, pieces, wins = {}, {}, {}, 0
 
 -- Refusals that are the same for every shopper come first and are not counted.
@@ -20,7 +22,8 @@ local function decide(n, at)
   if now < wish.starts then return 'n' end
   if quantity > item.max_quantity then return 'q' end
 
-  local order, holder = ARGV[at + 1], new_holders[fields[n]] or holders[n]
+  local shopper, field = shoppers[n], fields[n]
+  local order, holder = ARGV[at + 1], new_holders[field] or holders[n]
   local repeated, remaining
   if item.has_allowance then
     repeated, remaining = read_allowance(gate, item, holder, order)
@@ -32,13 +35,18 @@ local function decide(n, at)
     return NOTHING_LEFT[stock.state_of(item)]
   end
   if gate.backlog + wins >= backlog_limit and not repeated then return 'f' end
-  local wait_ms = rate > 0 and throttle(n)
-  if wait_ms then return 'r' .. wait_ms end
-  if not passed then return 'c' end
-  if repeated then return 'a' .. repeated end
-  if remaining and quantity > remaining then return 'l' .. remaining end
-  if price ~= '' and price ~= item.price then return 'p' end
-  if quantity > largest then return 'i' end
+  local refusal = not passed and 'c'
+    or repeated and 'a' .. repeated
+    or remaining and quantity > remaining and 'l' .. remaining
+    or price ~= '' and price ~= item.price and 'p'
+    or quantity > largest and 'i'
+  if one_holder and not (refusal or holder or buckets[shopper] or buckets_now[n] or buckets_before[n]) then
+    buckets[shopper] = first_bucket
+  elseif rate > 0 then
+    local wait_ms = throttle(n)
+    if wait_ms then return 'r' .. wait_ms end
+  end
+  if refusal then return refusal end
 
   if not remaining and string.find(order, '/', 1, true) then
     order = string.match(order, '^[^/]+') -- A key counts only under an allowance.
@@ -46,9 +54,9 @@ local function decide(n, at)
   holder = with_order(holder, order)
   move(item, quantity, 0)
   item.wins, item.changed, wins = item.wins + 1, true, wins + 1
-  new_holders[fields[n]] = holder
-  holder_writes[2 * wins - 1], holder_writes[2 * wins] = fields[n], holder
-  pieces[4 * wins - 3], pieces[4 * wins - 2], pieces[4 * wins - 1], pieces[4 * wins] = order, item.spelled_terms, shoppers[n], '\n'
+  new_holders[field] = holder
+  holder_writes[2 * wins - 1], holder_writes[2 * wins] = field, holder
+  pieces[4 * wins - 3], pieces[4 * wins - 2], pieces[4 * wins - 1], pieces[4 * wins] = order, item.spelled_terms, shopper, '\n'
   return 'w'
 end
 

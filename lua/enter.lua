@@ -1,4 +1,4 @@
--- Decides a batch of entries. It follows entry.lua, batch.lua and wish.lua.
+-- Decides a batch of entries. It follows entry.lua, rate.lua, batch.lua and wish.lua.
 --
 -- Answers: w entered, w<entry> revived, y<entry> already entered, x entries closed, o in stock,
 --   m the activity has too many entries, k the shopper has; and refusals as in claim.lua.

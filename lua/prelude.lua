@@ -59,7 +59,7 @@ end
 local function read_gate()
   local gate = read_fields(gate_key.gate, {
     'layout', 'state', 'token', 'lease', 'run_id', 'epoch', 'version', 'revision', 'refused', 'backlog',
-    'activity', 'early', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms', 'allowance', 'line',
+    'activity', 'early', 'starts', 'ends', 'scope', 'currency', 'challenge', 'pay_terms', 'allowance', 'line', 'items',
   })
   refuse_newer(gate.layout)
   for _, name in ipairs({'lease', 'epoch', 'version', 'revision', 'backlog', 'early', 'starts', 'ends', 'allowance'}) do

@@ -30,23 +30,25 @@ for n = 1, #shoppers do
 end
 local holders = redis.call('HMGET', gate_key.holders, unpack(fields))
 
--- The rate limit is a leaky bucket that stores when it will be empty, at most a
--- second ahead. Two hashes take turns by the second and expire whole.
-local second = math.floor(time_us / SECOND_US)
-local rate_key = gate_key.rate[second % 2 + 1]
-local buckets_now, buckets_before, interval_us, first_bucket
+local buckets_now, buckets_before, interval_us, first_bucket = {}, {}, nil, nil
 if rate > 0 then
-  buckets_now = redis.call('HMGET', rate_key, unpack(shoppers))
-  buckets_before = redis.call('HMGET', gate_key.rate[2 - second % 2], unpack(shoppers))
   interval_us = math.floor(SECOND_US / rate)
   first_bucket = int(time_us + interval_us)
+  if redis.call('EXISTS', gate_key.rate[1], gate_key.rate[2]) > 0 then
+    buckets_now = redis.call('HMGET', rate_key(now), unpack(shoppers))
+    buckets_before = redis.call('HMGET', rate_key(now - 1000), unpack(shoppers))
+  end
 end
-local buckets, bucket_writes, bucket_count = {}, {}, 0
+local buckets, bucket_writes = {}, {}
 
 -- Counts a request, or returns how many milliseconds its shopper must wait.
 local function throttle(n)
   local shopper = shoppers[n]
   local stored = buckets[shopper] or buckets_now[n] or buckets_before[n]
+  if not stored and holders[n] then
+    local won_at = just_won_at(string.match(holders[n], '^%d+'), now)
+    stored = won_at and won_at * 1000 + interval_us
+  end
   local bucket = first_bucket
   if stored then
     local empty_at = math.max(tonumber(stored), time_us) + interval_us
@@ -55,9 +57,8 @@ local function throttle(n)
     end
     bucket = int(empty_at)
   end
-  buckets[shopper] = bucket
-  bucket_writes[bucket_count + 1], bucket_writes[bucket_count + 2] = shopper, bucket
-  bucket_count = bucket_count + 2
+  local count = #bucket_writes
+  buckets[shopper], bucket_writes[count + 1], bucket_writes[count + 2] = bucket, shopper, bucket
 end
 
 local spent = {}
@@ -81,10 +82,5 @@ local function write_attempts()
     end
     redis.call('PEXPIRE', gate_key.captchas, CAPTCHA_MEMORY_MS)
   end
-  if bucket_count > 0 then
-    redis.set_repl(redis.REPL_NONE) -- A second of rate limit is not worth a place in the log.
-    redis.call('HSET', rate_key, unpack(bucket_writes))
-    redis.call('EXPIREAT', rate_key, int(second + 2))
-    redis.set_repl(redis.REPL_ALL)
-  end
+  write_buckets(bucket_writes, now)
 end

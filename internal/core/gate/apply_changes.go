@@ -8,7 +8,7 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-var applyChangesScript = script("apply_changes")
+var applyChangesScript = script("rate", "apply_changes")
 
 // MaxReturns bounds one call of ApplyChanges, and so the time that it keeps Redis busy.
 const MaxReturns = 1000

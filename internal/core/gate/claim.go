@@ -27,8 +27,8 @@ const (
 )
 
 var batchScripts = [...]*redis.Script{
-	KindClaim:      script("batch", "wish", "claim"),
-	KindEntry:      script("entry", "batch", "wish", "enter"),
+	KindClaim:      script("rate", "batch", "wish", "claim"),
+	KindEntry:      script("entry", "rate", "batch", "wish", "enter"),
 	KindWithdrawal: script("entry", "batch", "withdraw"),
 	KindTurn:       script("entry", "turns", "batch", "serve"),
 }

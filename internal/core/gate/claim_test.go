@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bwmarrin/snowflake"
 	"github.com/stretchr/testify/require"
 
 	"flashsale/internal/core/gate"
@@ -107,6 +108,58 @@ func TestTheRateLimitSparesRefusalsThatAreTheSameForAll(t *testing.T) {
 	decision, verdicts := f.decide(batch)
 	require.Equal(t, "waaaarr"+"sssssss", verdicts)
 	require.Equal(t, 200*time.Millisecond, decision.Answers[5].Wait)
+}
+
+// limited decides a batch of one shopper's claims at the rate of 5, with ids that bear the time.
+func (f *fixture) limited(itemIDs ...string) (gate.Decision, string) {
+	generator, err := snowflake.NewNode(f.sequence)
+	require.NoError(f, err)
+	batch := f.batch(slices.Repeat([]string{"a"}, len(itemIDs))...)
+	for n, id := range itemIDs {
+		batch.Claims[n].ItemID, batch.OrderIDs[n] = id, sale.OrderID(generator.Generate())
+	}
+	batch.Limits.ClaimRate = 5
+	return f.decide(batch)
+}
+
+func (f *fixture) rateKeys() []string {
+	return f.redis.Keys(f.Context(), "*"+f.spec.ID+"*rate*").Val()
+}
+
+func TestAWinWithNoBucketStillCountsTowardTheRateLimit(t *testing.T) {
+	for verdicts, took := "", time.Hour; took > 150*time.Millisecond; { // Later, the bucket has rightly leaked.
+		f, began := openGate(t, sale.Item{Stock: 9}), time.Now()
+		_, verdicts = f.limited("shoe")
+		require.Equal(t, "w", verdicts)
+		require.Empty(t, f.rateKeys())
+		_, verdicts = f.limited(slices.Repeat([]string{"shoe"}, 6)...)
+		if took = time.Since(began); took <= 150*time.Millisecond {
+			require.Equal(t, "aaaarr", verdicts)
+			require.NotEmpty(t, f.rateKeys())
+		}
+	}
+}
+
+func TestWinsOfSeveralItemsCountTowardTheRateLimit(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 9})
+	f.spec.Items = append(f.spec.Items, sale.Item{ID: "hat", Stock: 9, MaxQuantity: 1})
+	f.open(f.close(1), 2)
+	_, verdicts := f.limited("hat")
+	require.Equal(t, "w", verdicts)
+	require.NotEmpty(t, f.rateKeys(), "a claim for the shoe would not see the hat's holder")
+}
+
+func TestWinningAndCancellingInALoopMeetsTheRateLimit(t *testing.T) {
+	f := openGate(t, sale.Item{Stock: 9, Price: 5})
+	for range 1000 {
+		decision, verdicts := f.limited("shoe")
+		if verdicts == "r" {
+			return
+		}
+		_, err := f.ApplyChanges(t.Context(), f.spec.ID, nil, []sale.Return{{OrderID: decision.Answers[0].OrderID, ItemID: "shoe", ShopperID: "a", Units: 1}})
+		require.NoError(t, err)
+	}
+	t.Fatal("a thousand wins in a row")
 }
 
 func TestAReturnActsOnlyOnItsOwnOrder(t *testing.T) {

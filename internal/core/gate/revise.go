@@ -111,6 +111,7 @@ func (r Revision) encode(tallies map[string]sale.Tally) []byte {
 			"challenge": string(spec.Challenge),
 			"allowance": strconv.FormatInt(spec.MaxPerShopper, 10),
 			"pay_terms": fmt.Sprintf("%d %d", spec.PayWithinSeconds, spec.GraceSeconds),
+			"items":     strconv.Itoa(len(spec.Items)),
 			"line":      encodeLine(spec),
 		},
 		Stock: stock, Counts: counts, Deleted: spec.Deleted && !spec.Discarded(),
