@@ -233,7 +233,8 @@ func (r *run) insertSelect(shared string) string {
 	if r.keyed && r.status.Live() {
 		slot, moreColumns = "CONCAT("+slot+", '/', UNHEX(claim_key))", moreColumns+", claim_key "+text+" PATH '$[4]'"
 	}
+	// Saying that the rows are ASCII spares the server a tenth of its work on them.
 	return fmt.Sprintf(`%s SELECT id, %s, TIMESTAMP '%s' + INTERVAL later MICROSECOND, %s, %s, NULL, %s
-		FROM JSON_TABLE('[%s]', '$[*]' COLUMNS (id BIGINT PATH '$[0]', later BIGINT PATH '$[1]', shopper %s PATH '$[2]'%s)) AS own`,
+		FROM JSON_TABLE(_ascii'[%s]', '$[*]' COLUMNS (id BIGINT PATH '$[0]', later BIGINT PATH '$[1]', shopper %s PATH '$[2]'%s)) AS own`,
 		insertOrders, shopper, first.UTC().Format(timeLayout), code, slot, shared, rows[1:], text, moreColumns)
 }
