@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	lookInterval  = 100 * time.Millisecond
+	lookInterval  = 250 * time.Millisecond
 	retryInterval = 500 * time.Millisecond
 	stepTimeout   = 10 * time.Minute
 	// maxDraws are under way at once. They mostly wait, and maxWorking of them hold a list in memory.
