@@ -12,7 +12,7 @@ local FIRST_REQUEST, REQUEST_WIDTH = 8, 3
 
 local node, sequence, deadline = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local correlation_prefix, backlog_limit, rate, waits = ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[7]
-local gate = read_gate()
+local ARGV, gate = ARGV, read_gate() -- A local is found faster.
 
 local function reply(answers, stock, correlation, message)
   local result = report(gate, stock)
@@ -41,13 +41,18 @@ end
 local stock = open_stock(gate, now) -- No win is dated before the release that it came from.
 local line = stock.line
 
-local shoppers = {}
-for at = FIRST_REQUEST, #ARGV, REQUEST_WIDTH do
-  shoppers[#shoppers + 1] = ARGV[at]
+-- Returns a list with a place for each request. Growing one costs more than filling it.
+local function new_list()
+  return {unpack(ARGV, 1, (#ARGV - FIRST_REQUEST + 1) / REQUEST_WIDTH)}
+end
+
+local shoppers = new_list()
+for n = 1, #shoppers do
+  shoppers[n] = ARGV[FIRST_REQUEST + (n - 1) * REQUEST_WIDTH]
 end
 
 local function decide_all(decide)
-  local words = {}
+  local words = new_list()
   for n = 1, #shoppers do
     words[n] = decide(n, FIRST_REQUEST + (n - 1) * REQUEST_WIDTH)
   end

@@ -5,6 +5,7 @@
 --   q bad quantity, n not started, e ended, z paused, u unknown item, f outbox full,
 --   l<units> the allowance leaves only that many.
 
+local find = string.find
 local NOTHING_LEFT = {sold_out = 's', all_held = 'h', between_releases = 'b', drawing = 'd'}
 
 -- Whether all claims of a shopper read the same holder, so that a first win needs no bucket (see rate.lua).
@@ -15,7 +16,7 @@ local new_holders, holder_writes, pieces, wins = {}, {}, {}, 0
 local function decide(n, at)
   local wish = wishes[ARGV[at + 2]]
   local item, quantity, price = wish.item, wish.quantity, wish.price
-  local passed = pass_challenge(wish.captcha)
+  local passed = not challenged or pass_challenge(wish.captcha)
   if not item then return 'u' end
   if now >= item.ends then return 'e' end
   if item.paused then return 'z' end
@@ -40,18 +41,16 @@ local function decide(n, at)
     or remaining and quantity > remaining and 'l' .. remaining
     or price ~= '' and price ~= item.price and 'p'
     or quantity > largest and 'i'
-  if one_holder and not (refusal or holder or buckets[shopper] or buckets_now[n] or buckets_before[n]) then
-    buckets[shopper] = first_bucket
-  elseif rate > 0 then
-    local wait_ms = throttle(n)
+  if rate > 0 and (refusal or holder or not one_holder or buckets[shopper] or buckets_now[n] or buckets_before[n]) then
+    local wait_ms = throttle(n, new_holders[field])
     if wait_ms then return 'r' .. wait_ms end
   end
   if refusal then return refusal end
 
-  if not remaining and string.find(order, '/', 1, true) then
+  if not remaining and find(order, '/', 1, true) then
     order = string.match(order, '^[^/]+') -- A key counts only under an allowance.
   end
-  holder = with_order(holder, order)
+  holder = holder and with_order(holder, order) or order
   move(item, quantity, 0)
   item.wins, item.changed, wins = item.wins + 1, true, wins + 1
   new_holders[field] = holder

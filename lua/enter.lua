@@ -45,7 +45,7 @@ end
 
 local function decide(n, at)
   local shopper, wish = shoppers[n], wishes[ARGV[at + 2]]
-  local item, passed = wish.item, pass_challenge(wish.captcha)
+  local item, passed = wish.item, not challenged or pass_challenge(wish.captcha)
   local refusal = refusal_of_anyone(item, wish.quantity)
   if refusal then return refusal end
   local wait_ms = rate > 0 and throttle(n)

@@ -23,7 +23,7 @@ local function read_wish(text)
   return wishes[text]
 end
 
-local fields = {}
+local fields = new_list()
 for n = 1, #shoppers do
   local text = ARGV[FIRST_REQUEST + n * REQUEST_WIDTH - 1]
   fields[n] = (wishes[text] or read_wish(text)).scope .. shoppers[n]
@@ -42,9 +42,9 @@ end
 local buckets, bucket_writes = {}, {}
 
 -- Counts a request, or returns how many milliseconds its shopper must wait.
-local function throttle(n)
+local function throttle(n, won_in_this_batch)
   local shopper = shoppers[n]
-  local stored = buckets[shopper] or buckets_now[n] or buckets_before[n]
+  local stored = buckets[shopper] or buckets_now[n] or buckets_before[n] or won_in_this_batch and first_bucket
   if not stored and holders[n] then
     local won_at = just_won_at(string.match(holders[n], '^%d+'), now)
     stored = won_at and won_at * 1000 + interval_us
@@ -61,11 +61,8 @@ local function throttle(n)
   buckets[shopper], bucket_writes[count + 1], bucket_writes[count + 2] = bucket, shopper, bucket
 end
 
-local spent = {}
+local challenged, spent = gate.challenge == 'captcha', {}
 local function pass_challenge(captcha)
-  if gate.challenge ~= 'captcha' then
-    return true
-  end
   local nonce = string.sub(captcha, 2)
   if nonce == '' or spent[nonce] or redis.call('ZSCORE', gate_key.captchas, nonce) then
     return false
