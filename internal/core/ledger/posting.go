@@ -24,7 +24,7 @@ type posting struct {
 	payments map[string]sale.Payment
 	updates
 	couponRows
-	reportRows
+	sums orderSums
 }
 
 // book is a locked activity within a posting.
@@ -48,7 +48,7 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 	}
 	var changedGate bool
 	err := l.transact(ctx, func(tx *sql.Tx) error {
-		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows(), reportRows: newReportRows()}
+		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows(), sums: orderSums{}}
 		if err := p.lock(ctx, activityIDs); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 		if err := p.writeCoupons(ctx, tx); err != nil {
 			return err
 		}
-		if err := p.writeReport(ctx, tx); err != nil {
+		if err := p.sums.write(ctx, tx); err != nil {
 			return err
 		}
 		for _, b := range p.books {

@@ -37,7 +37,7 @@ func discardRehearsal(ctx context.Context, tx *sql.Tx, deleted *Activity) (more 
 	if err := deleteFrom(ctx, tx, []string{"failed_messages"}, "id IN (SELECT message_id FROM parked_claims WHERE activity_id = ?)", id); err != nil {
 		return false, err
 	}
-	if err := deleteFrom(ctx, tx, []string{"payments", "parked_claims", "gate_changes", "entry_counts", "order_sums", "timeline"}, "activity_id = ?", id); err != nil {
+	if err := deleteFrom(ctx, tx, []string{"payments", "parked_claims", "gate_changes", "entry_counts", "order_sums"}, "activity_id = ?", id); err != nil {
 		return false, err
 	}
 	_, err = tx.ExecContext(ctx, "REPLACE INTO discarded_rehearsals (activity_id, epoch) VALUES (?, ?)", id, deleted.Epoch)

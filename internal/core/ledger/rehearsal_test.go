@@ -45,7 +45,7 @@ func TestALargeRehearsalGoesInStepsAndItsLateCopiesAreDropped(t *testing.T) {
 
 	require.NoError(t, l.Purge(ctx, deleted))
 	assert.Zero(t, store(rehearsed))
-	for _, table := range []string{"activities", "items", "orders", "coupons", "order_sums", "timeline", "titles", "gate_changes"} {
+	for _, table := range []string{"activities", "items", "orders", "coupons", "order_sums", "titles", "gate_changes"} {
 		assert.Zero(t, count(table), table)
 	}
 

@@ -68,7 +68,7 @@ func (r *reportReader) readOrderSums(ctx context.Context, q querier) error {
 			figures.Add(sale.SumsOf(key.status, sum.units, sum.amount, sum.coupons))
 		}
 		return nil
-	}, "SELECT item_id, status, orders, units, amount, coupons FROM order_sums WHERE activity_id = ?", r.ActivityID)
+	}, "SELECT item_id, status, orders, units, amount, coupons FROM order_sums WHERE activity_id = ? AND at = 0", r.ActivityID)
 }
 
 func (r *reportReader) readRedemptions(ctx context.Context, q querier) error {
@@ -86,7 +86,7 @@ func (r *reportReader) readRedemptions(ctx context.Context, q querier) error {
 
 func (r *reportReader) readTimeline(ctx context.Context, q querier) error {
 	var first, last sql.NullInt64
-	err := q.QueryRowContext(ctx, "SELECT MIN(at), MAX(at) FROM timeline WHERE activity_id = ?", r.ActivityID).Scan(&first, &last)
+	err := q.QueryRowContext(ctx, "SELECT MIN(at), MAX(at) FROM order_sums WHERE activity_id = ? AND at > 0", r.ActivityID).Scan(&first, &last)
 	step := sale.TimelineStep(last.Int64 - first.Int64)
 	if r.Timeline = (sale.Timeline{StepSeconds: step, Points: []sale.TimelinePoint{}}); err != nil || !first.Valid {
 		return err
@@ -100,5 +100,6 @@ func (r *reportReader) readTimeline(ctx context.Context, q querier) error {
 		err := rows.Scan(&place, &claims, &sales)
 		r.Timeline.Points[place].Claims, r.Timeline.Points[place].Sales = claims, sales
 		return err
-	}, "SELECT (at - ?) DIV ? AS place, SUM(claims), SUM(sales) FROM timeline WHERE activity_id = ? GROUP BY place", start, step, r.ActivityID)
+	}, `SELECT (at - ?) DIV ? AS place, SUM(IF(status = 'queued', orders, 0)), SUM(IF(status = 'confirmed', orders, 0))
+		FROM order_sums WHERE activity_id = ? AND at > 0 GROUP BY place`, start, step, r.ActivityID)
 }

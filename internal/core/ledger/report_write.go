@@ -7,31 +7,30 @@ import (
 	"flashsale/internal/core/sale"
 )
 
-// reportRows are what a posting adds to the sums that reports are read from.
-type reportRows struct {
-	sums     map[sumKey]orderSum
-	timeline map[timelineKey]sale.TimelinePoint
-}
+// orderSums are what a posting adds to the table of that name, from which reports are read.
+type orderSums map[sumKey]*orderSum
 
 type sumKey struct {
 	ItemKey
 	status sale.Status
+	// second is 0 for an item's sums. A point of the timeline has no item.
+	second int64
 }
 
 type orderSum struct{ orders, units, amount, coupons int64 }
 
-type timelineKey struct {
-	activityID string
-	second     int64
-}
-
-func newReportRows() reportRows {
-	return reportRows{sums: map[sumKey]orderSum{}, timeline: map[timelineKey]sale.TimelinePoint{}}
+func (s orderSums) of(key sumKey) *orderSum {
+	sum := s[key]
+	if sum == nil {
+		sum = &orderSum{}
+		s[key] = sum
+	}
+	return sum
 }
 
 // countNew counts an order that is being stored.
 func (p *posting) countNew(order *sale.Order) {
-	p.addToTimeline(order.ActivityID, order.ClaimedAt, 1, 0)
+	p.addToTimeline(order, sale.StatusQueued, order.ClaimedAt)
 	p.countAs(order, order.Status, 1)
 }
 
@@ -42,34 +41,27 @@ func (p *posting) countMove(order *sale.Order, to sale.Status) {
 }
 
 func (p *posting) countAs(order *sale.Order, status sale.Status, sign int64) {
-	key := sumKey{itemOf(order), status}
-	sum := p.sums[key]
-	p.sums[key] = orderSum{
-		orders: sum.orders + sign, units: sum.units + sign*order.Quantity, amount: sum.amount + sign*order.Amount,
-		coupons: sum.coupons + sign*order.CouponTerms.Count(order.Quantity),
-	}
+	sum := p.sums.of(sumKey{ItemKey: itemOf(order), status: status})
+	sum.orders += sign
+	sum.units += sign * order.Quantity
+	sum.amount += sign * order.Amount
+	sum.coupons += sign * order.CouponTerms.Count(order.Quantity)
 	if status == sale.StatusConfirmed && sign > 0 {
-		p.addToTimeline(order.ActivityID, p.now, 0, 1)
+		p.addToTimeline(order, status, p.now)
 	}
 }
 
-func (r *reportRows) addToTimeline(activityID string, at time.Time, claims, sales int64) {
-	key := timelineKey{activityID, at.Unix()}
-	point := r.timeline[key]
-	r.timeline[key] = sale.TimelinePoint{Claims: point.Claims + claims, Sales: point.Sales + sales}
+func (p *posting) addToTimeline(order *sale.Order, status sale.Status, at time.Time) {
+	p.sums.of(sumKey{ItemKey{ActivityID: order.ActivityID}, status, at.Unix()}).orders++
 }
 
-func (r *reportRows) writeReport(ctx context.Context, q querier) error {
-	sums := bulk{head: "INSERT INTO order_sums (activity_id, item_id, status, orders, units, amount, coupons)",
+func (s orderSums) write(ctx context.Context, q querier) error {
+	rows := bulk{head: "INSERT INTO order_sums (activity_id, at, item_id, status, orders, units, amount, coupons)",
 		tail: `ON DUPLICATE KEY UPDATE orders = orders + VALUES(orders), units = units + VALUES(units),
 			amount = amount + VALUES(amount), coupons = coupons + VALUES(coupons)`}
-	for key, sum := range r.sums {
-		sums.row().str(key.ActivityID).str(key.ItemID).str(string(key.status)).number(sum.orders).number(sum.units).number(sum.amount).number(sum.coupons)
+	for key, sum := range s {
+		rows.row().str(key.ActivityID).number(key.second).str(key.ItemID).str(string(key.status)).
+			number(sum.orders).number(sum.units).number(sum.amount).number(sum.coupons)
 	}
-	timeline := bulk{head: "INSERT INTO timeline (activity_id, at, claims, sales)",
-		tail: "ON DUPLICATE KEY UPDATE claims = claims + VALUES(claims), sales = sales + VALUES(sales)"}
-	for key, point := range r.timeline {
-		timeline.row().str(key.activityID).number(key.second).number(point.Claims).number(point.Sales)
-	}
-	return execAll(ctx, q, &sums, &timeline)
+	return rows.exec(ctx, q)
 }
