@@ -1,6 +1,7 @@
 package captcha
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"image"
@@ -68,16 +69,47 @@ func TestQuestionsAddUpAndNoAnswerIsAGoodGuess(t *testing.T) {
 	}
 }
 
-func TestImageIsAPNGWithInkAndPaper(t *testing.T) {
-	_, dataURL, err := Issue("secret", "ann", issuedAt)
-	require.NoError(t, err)
+func decode(t *testing.T, dataURL string) *image.Paletted {
 	encoded, found := strings.CutPrefix(dataURL, "data:image/png;base64,")
 	require.True(t, found)
 	picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
 	require.NoError(t, err)
 	require.IsType(t, &image.Paletted{}, picture)
-	assert.Contains(t, picture.(*image.Paletted).Pix, uint8(0))
-	assert.Contains(t, picture.(*image.Paletted).Pix, uint8(len(shades)-1))
+	return picture.(*image.Paletted)
+}
+
+func TestImageIsAPNGWithInkAndPaper(t *testing.T) {
+	_, dataURL, err := Issue("secret", "ann", issuedAt)
+	require.NoError(t, err)
+	picture := decode(t, dataURL)
+	assert.Equal(t, image.Rect(0, 0, 240, 80), picture.Bounds())
+	assert.Contains(t, picture.Pix, uint8(0))
+	assert.Contains(t, picture.Pix, uint8(len(shades)-1))
+}
+
+func TestEverySignFitsThePictureInEveryLook(t *testing.T) {
+	for _, sign := range alphabet {
+		require.Len(t, glyphs()[sign], 14, "%c", sign)
+		for _, look := range glyphs()[sign] {
+			require.NotEmpty(t, look.dots, "%c", sign)
+			top, bottom := look.dots[0], look.dots[len(look.dots)-1]
+			baseline := (imageHeight + look.size) / 2
+			assert.Greater(t, float64(baseline-maxLift+int(top.y)), rippleHeight, "%c at %d", sign, look.size)
+			assert.Less(t, float64(baseline+int(bottom.y)), imageHeight-rippleHeight-1, "%c at %d", sign, look.size)
+		}
+	}
+}
+
+func TestAQuestionIsDrawnAnewOnCleanPaper(t *testing.T) {
+	seen := map[string]bool{}
+	for range 200 {
+		dataURL, err := draw("88+8=?")
+		require.NoError(t, err)
+		require.False(t, seen[dataURL])
+		seen[dataURL] = true
+		paper := bytes.Count(decode(t, dataURL).Pix, []byte{0})
+		require.InDelta(t, 0.82, float64(paper)/(imageWidth*imageHeight), 0.13)
+	}
 }
 
 func BenchmarkIssue(b *testing.B) {
