@@ -44,8 +44,9 @@ func (s *storedTerms) spell(terms *sale.CouponTerms) string {
 	return s.spelled
 }
 
-// readCoupons completes the coupons of orders that have only their first code.
-func readCoupons(ctx context.Context, q querier, orders []sale.Order) error {
+// readCoupons completes the coupons of orders that have only their first code. withHistory
+// may be false only if none of them has been spent or changed.
+func readCoupons(ctx context.Context, q querier, orders []sale.Order, withHistory bool) error {
 	byID := map[sale.OrderID]*sale.Order{}
 	var several []sale.OrderID
 	var activityIDs []string
@@ -64,6 +65,12 @@ func readCoupons(ctx context.Context, q querier, orders []sale.Order) error {
 	}
 	if err := readFurtherCodes(ctx, q, several, byID); err != nil {
 		return err
+	}
+	if !withHistory {
+		for _, o := range byID {
+			o.JudgeCoupons(now())
+		}
+		return nil
 	}
 	// Whole keys spare the optimizer a look into the index for each order.
 	if err := readRedemptions(ctx, q, "number = 0", slices.Collect(maps.Keys(byID)), byID); err != nil {

@@ -12,17 +12,29 @@ import (
 // ErrNoOrder says that the ledger has no such order. It may still be queued.
 var ErrNoOrder = sale.Errorf(sale.CodeNotFound, "no such order")
 
-const selectOrders = `SELECT id, activity_id, item_id, shopper_id, quantity, amount, currency, status, claimed_at, pay_by,
+const orderColumns = `id, activity_id, item_id, shopper_id, quantity, amount, currency, status, claimed_at, pay_by,
 	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
-	entry_id, sku, coupon_terms, COALESCE(coupon_series, 0), refund_reason FROM orders `
+	entry_id, sku, coupon_terms, COALESCE(coupon_series, 0), refund_reason`
 
-func scanOrder(rows *sql.Rows, stored *storedTerms) (o sale.Order, err error) {
+// annotationColumns are today's titles of the activity and the item, whether a payment was ever due
+// back, and whether a coupon may have been spent or changed. Few orders need a further query.
+const annotationColumns = `,
+	(SELECT title FROM titles t WHERE t.activity_id = orders.activity_id AND t.item_id = '' ORDER BY after_event DESC LIMIT 1),
+	(SELECT title FROM titles t WHERE t.activity_id = orders.activity_id AND t.item_id = orders.item_id ORDER BY after_event DESC LIMIT 1),
+	EXISTS (SELECT 1 FROM refunds_due d WHERE d.order_id = orders.id),
+	coupon_code IS NOT NULL AND (EXISTS (SELECT 1 FROM redemptions r WHERE r.order_id = orders.id)
+		OR EXISTS (SELECT 1 FROM coupon_changes c WHERE c.activity_id = orders.activity_id))`
+
+// scanOrder reads orderColumns, and any further ones into more.
+func scanOrder(rows *sql.Rows, stored *storedTerms, more ...any) (o sale.Order, err error) {
 	var code *string
 	var spelledTerms sql.RawBytes
-	err = rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, &o.ShopperID, &o.Quantity, &o.Amount, &o.Currency,
+	err = rows.Scan(append([]any{
+		(*int64)(&o.ID), &o.ActivityID, &o.ItemID, &o.ShopperID, &o.Quantity, &o.Amount, &o.Currency,
 		(*string)(&o.Status), &o.ClaimedAt, &o.PayBy, &o.PaymentID, &o.ConfirmedAt, &o.ClosedAt, &o.ClosedBy,
 		&o.Restocked, &code, &o.CouponValue, &o.CouponExpiresAt, &o.RedeemedAtWhenEnded,
-		&o.EntryID, &o.SKU, &spelledTerms, &o.CouponSeries, &o.RefundReason)
+		&o.EntryID, &o.SKU, &spelledTerms, &o.CouponSeries, &o.RefundReason,
+	}, more...)...)
 	if err != nil {
 		return o, err
 	}
@@ -40,11 +52,33 @@ func scanOrder(rows *sql.Rows, stored *storedTerms) (o sale.Order, err error) {
 // queryOrders reads orders with their coupons. rest is what follows FROM orders.
 func queryOrders(ctx context.Context, q querier, rest string, args ...any) ([]sale.Order, error) {
 	var terms storedTerms
-	orders, err := collect(ctx, q, func(rows *sql.Rows) (sale.Order, error) { return scanOrder(rows, &terms) }, selectOrders+rest, args...)
+	orders, err := collect(ctx, q, func(rows *sql.Rows) (sale.Order, error) { return scanOrder(rows, &terms) },
+		"SELECT "+orderColumns+" FROM orders "+rest, args...)
 	if err != nil {
 		return nil, err
 	}
-	return orders, readCoupons(ctx, q, orders)
+	return orders, readCoupons(ctx, q, orders, true)
+}
+
+// queryAnnotated is queryOrders with annotations. It mostly takes one query, as every winner polls it.
+func (l *Ledger) queryAnnotated(ctx context.Context, rest string, args ...any) ([]sale.Order, error) {
+	var terms storedTerms
+	var anyDue, anyHistory bool
+	orders, err := collect(ctx, l.db, func(rows *sql.Rows) (sale.Order, error) {
+		var activityTitle, itemTitle sql.NullString
+		var due, history bool
+		o, err := scanOrder(rows, &terms, &activityTitle, &itemTitle, &due, &history)
+		o.ActivityTitle, o.ItemTitle = activityTitle.String, itemTitle.String
+		anyDue, anyHistory = anyDue || due, anyHistory || history
+		return o, err
+	}, "SELECT "+orderColumns+annotationColumns+" FROM orders "+rest, args...)
+	if err == nil && anyDue {
+		err = l.annotate(ctx, orders)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return orders, readCoupons(ctx, l.db, orders, anyHistory)
 }
 
 func readOrders(ctx context.Context, q querier, ids []sale.OrderID) ([]sale.Order, error) {
@@ -52,10 +86,7 @@ func readOrders(ctx context.Context, q querier, ids []sale.OrderID) ([]sale.Orde
 }
 
 func (l *Ledger) ordersByID(ctx context.Context, ids []sale.OrderID) (map[sale.OrderID]sale.Order, error) {
-	orders, err := readOrders(ctx, l.db, ids)
-	if err == nil {
-		err = l.annotate(ctx, orders)
-	}
+	orders, err := l.queryAnnotated(ctx, "WHERE id IN "+numberList(ids))
 	if err != nil {
 		return nil, fmt.Errorf("read orders: %w", err)
 	}
@@ -134,10 +165,7 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 	case filter.ActivityID != "":
 		index = "by_activity"
 	}
-	orders, err := queryOrders(ctx, l.db, "FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
-	if err == nil {
-		err = l.annotate(ctx, orders)
-	}
+	orders, err := l.queryAnnotated(ctx, "FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
 	if err != nil {
 		return nil, fmt.Errorf("list orders: %w", err)
 	}
