@@ -6,6 +6,9 @@
 
 local gate = read_gate()
 local reply, messages, found = {gate.state, int(gate.epoch)}, {}, {}
+if redis.call('EXISTS', gate_key.ids) == 0 then
+  return reply
+end
 for _, name in ipairs(ARGV) do
   local id = redis.call('ZRANGEBYLEX', gate_key.ids, '[' .. name, '+', 'LIMIT', 0, 1)[1]
   if id and not found[id] then

@@ -73,21 +73,20 @@ func newLookups(gates *gate.Gates, kept *copies.Copies) *lookups {
 	return &lookups{
 		Size: func(wanted []sale.LiveClaim) int { return len(wanted) },
 		Run: func(ctx context.Context, activityID string, calls []*batch.Call[[]sale.LiveClaim, lookedUp]) error {
-			var wanted []sale.LiveClaim
+			wanted := make([]sale.LiveClaim, 0, len(calls))
 			for _, call := range calls {
 				wanted = append(wanted, call.Request...)
 			}
-			// Cover checks that the epoch is still this one, so it is also that of the holders.
-			before := gates.Inspect(ctx, activityID)[0]
-			if before.Err != nil {
-				return before.Err
-			}
-			holders, err := gates.Holders(ctx, activityID, wanted)
+			holdings, err := gates.Holdings(ctx, activityID, wanted)
 			if err != nil {
 				return err
 			}
-			deadline, _ := ctx.Deadline()
-			clearance := kept.Cover(activityID, before.Epoch, orderIDs(slices.Concat(holders...)), deadline)
+			holders := holdings.Holders
+			var clearance *copies.Clearance
+			if !holdings.AllStored {
+				deadline, _ := ctx.Deadline()
+				clearance = kept.Cover(activityID, holdings.Epoch, orderIDs(slices.Concat(holders...)), deadline)
+			}
 			for _, call := range calls {
 				n := len(call.Request)
 				call.Reply, holders = lookedUp{slices.Concat(holders[:n]...), clearance}, holders[n:]

@@ -28,6 +28,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"flashsale/internal/batch"
+	"flashsale/internal/core/sale"
 	"flashsale/lua"
 )
 
@@ -39,11 +41,16 @@ func IsNewerLayout(err error) bool { return redis.HasErrorPrefix(err, "NEWERLAYO
 
 // Gates is the way to all gates in Redis. It is safe for concurrent use.
 type Gates struct {
-	redis redis.UniversalClient
+	redis    redis.UniversalClient
+	searches batch.Lanes[sale.OrderID, sale.Order]
 }
 
 // New returns the gates behind that client.
-func New(client redis.UniversalClient) *Gates { return &Gates{redis: client} }
+func New(client redis.UniversalClient) *Gates {
+	g := &Gates{redis: client}
+	g.searches.Run = g.runSearches
+	return g
+}
 
 func gatePrefix(activityID string) string { return "fs:{" + activityID + "}:" }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"flashsale/internal/batch"
 	"flashsale/internal/core/message"
 	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
@@ -17,7 +18,6 @@ import (
 var (
 	takeOverdueScript = script("take_overdue")
 	clearScript       = script("clear")
-	findQueuedScript  = script("find_queued")
 )
 
 // Outgoing is a message in the outbox.
@@ -84,40 +84,71 @@ func (g *Gates) Clear(ctx context.Context, messages []message.Message) error {
 
 // FindQueued seeks an order in the outboxes of the busy activities. It fails
 // rather than deny an order that a lost or closed gate might have held.
+// Searches that wait at the same time share their calls, as every winner polls.
 func (g *Gates) FindQueued(ctx context.Context, id sale.OrderID) (order sale.Order, found bool, err error) {
+	order, err = g.searches.Do(ctx, "", id)
+	return order, order.ID != 0, err
+}
+
+// search is an order that is sought. The reply stays empty unless it is queued.
+type search = batch.Call[sale.OrderID, sale.Order]
+
+func (g *Gates) runSearches(ctx context.Context, _ string, searches []*search) error {
 	before, err := g.Catalog(ctx)
 	if err != nil {
-		return order, false, err
+		return err
 	}
+	missing := make(map[sale.OrderID][]*search, len(searches))
+	for _, s := range searches {
+		missing[s.Request] = append(missing[s.Request], s)
+	}
+	doubt := g.searchOutboxes(ctx, missing)
+	if doubt == nil && len(missing) > 0 {
+		// A wipe empties the busy list. It was whole only if one index stood throughout.
+		var after Catalog
+		if after, doubt = g.Catalog(ctx); doubt == nil && (after.Generation == "" || after.Generation != before.Generation) {
+			doubt = ErrNotOpen
+		}
+	}
+	for _, s := range searches {
+		if missing[s.Request] != nil {
+			s.Err = doubt
+		}
+	}
+	return nil
+}
+
+// searchOutboxes answers and removes the searches whose orders it finds. Its error
+// says why the others may be queued all the same.
+func (g *Gates) searchOutboxes(ctx context.Context, missing map[sale.OrderID][]*search) (doubt error) {
 	busy, err := g.Busy(ctx)
 	if err != nil {
-		return order, false, err
+		return err
 	}
-	var doubt error
-	for _, command := range g.runAll(ctx, findQueuedScript, callsFor(busy, message.CorrelationID(id))) {
+	names := make([]any, 0, len(missing))
+	for id := range missing {
+		names = append(names, message.CorrelationID(id))
+	}
+	for _, command := range g.runAll(ctx, findMessagesScript, callsFor(busy, names...)) {
 		reply, err := command.StringSlice()
 		if err != nil {
-			doubt = fmt.Errorf("find queued order: %w", err)
+			doubt = fmt.Errorf("find queued orders: %w", err)
 			continue
-		}
-		if m, err := message.Decode(reply[1]); err == nil {
-			if order, found = m.Find(id); found {
-				return order, true, nil
-			}
 		}
 		if State(reply[0]) != StateOpen {
 			doubt = ErrNotOpen
 		}
+		for at := 3; at < len(reply); at += 2 {
+			m, _ := message.Decode(reply[at]) // One that cannot be read has no wins.
+			for _, win := range m.Wins {
+				for _, s := range missing[win.OrderID] {
+					s.Reply = m.Order(win)
+				}
+				delete(missing, win.OrderID)
+			}
+		}
 	}
-	if doubt != nil {
-		return order, false, doubt
-	}
-	// A wipe empties the busy list. It was whole only if one index stood throughout.
-	after, err := g.Catalog(ctx)
-	if err == nil && (after.Generation == "" || after.Generation != before.Generation) {
-		err = ErrNotOpen
-	}
-	return order, false, err
+	return doubt
 }
 
 // NoteConsumed records when the latest stored message was published.

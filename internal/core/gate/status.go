@@ -121,30 +121,46 @@ func (g *Gates) inspect(ctx context.Context, activityIDs []string, withItems boo
 	return statuses
 }
 
-// Holders returns, for each wanted shopper and item, the shopper's live orders in
-// the item's sale.Header.HolderScope, which may be of other items.
+// Holdings are some holders of an open gate, at one moment.
+type Holdings struct {
+	// Holders has, for each wanted shopper and item, the shopper's live orders in
+	// the item's sale.Header.HolderScope, which may be of other items.
+	Holders [][]sale.LiveClaim
+	Epoch   int64
+	// AllStored says that the outbox was empty, so the ledger has all these orders.
+	AllStored bool
+}
+
+// Holders returns only the holders of Holdings.
 func (g *Gates) Holders(ctx context.Context, activityID string, wanted []sale.LiveClaim) ([][]sale.LiveClaim, error) {
+	holdings, err := g.Holdings(ctx, activityID, wanted)
+	return holdings.Holders, err
+}
+
+// Holdings looks up at most MaxHolders shoppers' live orders.
+func (g *Gates) Holdings(ctx context.Context, activityID string, wanted []sale.LiveClaim) (Holdings, error) {
 	args := make([]any, 0, 2*len(wanted))
 	for _, holder := range wanted {
 		args = append(args, holder.ItemID, message.EscapeShopper(holder.ShopperID))
 	}
-	values, err := readHoldersScript.Run(ctx, g.redis, gateKeys(activityID), args...).StringSlice()
+	reply, err := readHoldersScript.Run(ctx, g.redis, gateKeys(activityID), args...).StringSlice()
 	if errors.Is(err, redis.Nil) {
-		return nil, ErrNotOpen
+		return Holdings{}, ErrNotOpen
 	} else if err != nil {
-		return nil, fmt.Errorf("read holders of %s: %w", activityID, err)
+		return Holdings{}, fmt.Errorf("read holders of %s: %w", activityID, err)
 	}
-	holders := make([][]sale.LiveClaim, len(values))
-	for n, value := range values {
+	holdings := Holdings{Holders: make([][]sale.LiveClaim, len(wanted)), AllStored: reply[1] == "0"}
+	holdings.Epoch, _ = strconv.ParseInt(reply[0], 10, 64)
+	for n, value := range reply[2:] {
 		for line := range strings.Lines(value) {
 			if words := strings.Fields(line); len(words) == 3 {
 				order := sale.LiveClaim{ShopperID: wanted[n].ShopperID}
 				order.OrderID, _ = sale.ParseOrderID(words[0])
 				order.Quantity, _ = strconv.ParseInt(words[1], 10, 64)
 				order.ItemID, order.Key = sale.CutKey(words[2])
-				holders[n] = append(holders[n], order)
+				holdings.Holders[n] = append(holdings.Holders[n], order)
 			}
 		}
 	}
-	return holders, nil
+	return holdings, nil
 }
