@@ -47,6 +47,15 @@ func TestAStorefrontOnAnotherOriginCallsTheShopperRoutes(t *testing.T) {
 		assert.Contains(t, cacheable.Header.Get("Vary"), "Origin", "a cache must keep the origins' replies apart")
 	}
 
+	// A query string takes a claim past the shortcut for sold-out items, to the router.
+	for _, origin := range []string{storefront, "https://other.example"} {
+		short := from(origin, http.MethodPost, claimURL, c.Token("bob")).Require(t, http.StatusConflict)
+		routed := from(origin, http.MethodPost, claimURL+"?", c.Token("bob")).Require(t, http.StatusConflict)
+		short.Header.Del("Date")
+		routed.Header.Del("Date")
+		assert.Equal(t, routed.Header, short.Header, origin)
+	}
+
 	for _, path := range []string{claimURL, order + "/cancel"} {
 		preflight := from(storefront, http.MethodOptions, path, "").Require(t, http.StatusNoContent)
 		assert.Equal(t, storefront, preflight.Header.Get(allowOrigin))

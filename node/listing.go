@@ -69,7 +69,7 @@ func (n *Node) getActivity(c *fiber.Ctx) error {
 	n.freshen(c.Context().Time(), activity)
 	now := n.clock.now()
 	setCaching(c, !aboutToChange(activity, now))
-	return httpapi.SendPieces(c, []*httpapi.Piece{activity.Rendered(now, sale.MaxItems), httpapi.NewPiece([]byte(closing(now)))})
+	return httpapi.SendPieces(c, []*httpapi.Piece{activity.Rendered(now, sale.MaxItems), httpapi.NewPiece(closing(now))})
 }
 
 func (n *Node) listActivities(c *fiber.Ctx) error {
@@ -139,25 +139,27 @@ var pageOpening = httpapi.NewPiece([]byte(`{"data":[`))
 // framePage puts what belongs to one reply around the activities, which all replies share.
 func framePage(activities []*httpapi.Piece, next string, now time.Time) []*httpapi.Piece {
 	pieces := append(make([]*httpapi.Piece, 0, 2*len(activities)+2), pageOpening)
-	between := httpapi.NewPiece([]byte(closing(now) + ","))
+	between := httpapi.NewPiece(append(closing(now), ','))
 	for position, activity := range activities {
 		if position > 0 {
 			pieces = append(pieces, between)
 		}
 		pieces = append(pieces, activity)
 	}
-	end := `],"next":` + next + serverTime(now) + "}"
+	var end []byte
 	if len(activities) > 0 {
-		end = closing(now) + end
+		end = closing(now)
 	}
-	return append(pieces, httpapi.NewPiece([]byte(end)))
+	return append(pieces, httpapi.NewPiece(closeWithTime(append(end, `],"next":`+next...), now)))
 }
 
 // closing ends a rendered activity.
-func closing(now time.Time) string { return "]" + serverTime(now) + "}" }
+func closing(now time.Time) []byte { return closeWithTime(append(make([]byte, 0, 48), ']'), now) }
 
-func serverTime(now time.Time) string {
-	return `,"server_time":"` + now.UTC().Format("2006-01-02T15:04:05.000Z") + `"`
+// closeWithTime ends an object with its server_time.
+func closeWithTime(object []byte, now time.Time) []byte {
+	object = now.UTC().AppendFormat(append(object, `,"server_time":"`...), "2006-01-02T15:04:05.000Z")
+	return append(object, `"}`...)
 }
 
 // aboutToChange reports whether a cached copy could hide a new claim URL from a shopper.

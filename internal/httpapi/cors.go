@@ -44,19 +44,25 @@ type corsPolicy struct {
 	patterns  []originPattern
 }
 
+// Headers in their canonical spelling, which spares every sold-out answer from respelling them.
+var (
+	vary, originHeader       = []byte(fiber.HeaderVary), []byte(fiber.HeaderOrigin)
+	allowOrigin, everyOrigin = []byte(fiber.HeaderAccessControlAllowOrigin), []byte("*")
+	exposeHeaders, exposed   = []byte(fiber.HeaderAccessControlExposeHeaders), []byte("Retry-After,ETag")
+)
+
 // answer sets the reply's headers, and reports whether that is the whole reply.
 func (p corsPolicy) answer(request *fasthttp.RequestCtx) (preflight bool) {
 	asked, reply := &request.Request.Header, &request.Response.Header
-	origin := utils.UnsafeString(asked.Peek(fiber.HeaderOrigin))
-	allowed := p.anyOrigin || slices.ContainsFunc(p.patterns, func(pattern originPattern) bool { return pattern.matches(origin) })
-	if p.anyOrigin {
-		origin = "*"
-	} else {
-		reply.Set(fiber.HeaderVary, fiber.HeaderOrigin)
+	origin, allowed := everyOrigin, p.anyOrigin
+	if !p.anyOrigin {
+		origin = asked.Peek(fiber.HeaderOrigin)
+		allowed = slices.ContainsFunc(p.patterns, func(pattern originPattern) bool { return pattern.matches(utils.UnsafeString(origin)) })
+		reply.SetCanonical(vary, originHeader)
 	}
 	if allowed {
-		reply.Set(fiber.HeaderAccessControlAllowOrigin, origin)
-		reply.Set(fiber.HeaderAccessControlExposeHeaders, "Retry-After,ETag")
+		reply.SetCanonical(allowOrigin, origin)
+		reply.SetCanonical(exposeHeaders, exposed)
 	}
 	if !request.IsOptions() || len(asked.Peek(fiber.HeaderAccessControlRequestMethod)) == 0 {
 		return false

@@ -8,29 +8,42 @@ import (
 	"encoding/hex"
 	"hash/crc32"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gofiber/fiber/v2"
 )
 
-// minGzipBytes spares replies that fit in a packet or two.
-const minGzipBytes = 2 << 10
+const (
+	// minGzipBytes spares replies that fit in a packet or two.
+	minGzipBytes = 2 << 10
+	// minDeflatedBytes spares the pieces that are made for one reply. Readying a compressor costs more than the rest of it.
+	minDeflatedBytes = 256
+	// maxCopiedBytes is the size of a connection's write buffer. Up to there, copying costs less than streaming.
+	maxCopiedBytes = 4 << 10
+)
 
 // Piece is a stretch of JSON that many replies share. It is compressed and hashed at most once.
 type Piece struct {
-	Text     []byte
-	deflated func() []byte
-	digest   func() [sha256.Size]byte
+	Text []byte
+
+	compress, hash sync.Once
+	blocks         []byte
+	sum            [sha256.Size]byte
 }
 
 // NewPiece takes over the text, which must never change.
-func NewPiece(text []byte) *Piece {
-	return &Piece{
-		Text:     text,
-		deflated: sync.OnceValue(func() []byte { return deflate(text) }),
-		digest:   sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256(text) }),
-	}
+func NewPiece(text []byte) *Piece { return &Piece{Text: text} }
+
+func (p *Piece) deflated() []byte {
+	p.compress.Do(func() { p.blocks = deflate(p.Text) })
+	return p.blocks
+}
+
+func (p *Piece) digest() []byte {
+	p.hash.Do(func() { p.sum = sha256.Sum256(p.Text) })
+	return p.sum[:]
 }
 
 // Unchanged sets a weak ETag over the version and the pieces, which is the same on
@@ -38,8 +51,7 @@ func NewPiece(text []byte) *Piece {
 func Unchanged(c *fiber.Ctx, version string, pieces []*Piece) bool {
 	hashed := []byte(version)
 	for _, piece := range pieces {
-		digest := piece.digest()
-		hashed = append(hashed, digest[:]...)
+		hashed = append(hashed, piece.digest()...)
 	}
 	sum := sha256.Sum256(hashed)
 	tag := `"` + hex.EncodeToString(sum[:16]) + `"`
@@ -56,6 +68,9 @@ var compressors = sync.Pool{New: func() any {
 // deflate returns blocks that refer to nothing before them and leave the stream
 // open, so that such results can be joined in any order.
 func deflate(text []byte) []byte {
+	if size := len(text); size < minDeflatedBytes {
+		return slices.Concat([]byte{0, byte(size), 0, ^byte(size), 0xff}, text) // A stored block of RFC 1951.
+	}
 	compressor := compressors.Get().(*flate.Writer)
 	defer compressors.Put(compressor)
 	var blocks bytes.Buffer
@@ -71,29 +86,40 @@ var (
 	finalBlock = []byte{1, 0, 0, 0xff, 0xff}
 )
 
-// SendPieces makes the pieces the body, as gzip if the client takes that. It copies
-// none of them, so a slow reader of a large reply costs little memory. Compressing
+// SendPieces makes the pieces the body, as gzip if the client takes that. A large reply
+// copies none of them, so a slow reader costs little memory. Compressing
 // middleware would keep a copy or a compressor for each reader.
 func SendPieces(c *fiber.Ctx, pieces []*Piece) error {
-	body, size := make(net.Buffers, 0, len(pieces)+3), 0
+	parts := make([][]byte, 0, 8)
 	for _, piece := range pieces {
-		body, size = append(body, piece.Text), size+len(piece.Text)
+		parts = append(parts, piece.Text)
 	}
-	c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)
+	reply, size := c.Response(), sizeOf(parts)
+	reply.Header.SetContentType(fiber.MIMEApplicationJSON)
 	c.Vary(fiber.HeaderAcceptEncoding)
 	if size >= minGzipBytes && c.Get(fiber.HeaderAcceptEncoding) != "" && c.AcceptsEncodings("gzip") != "" {
-		c.Set(fiber.HeaderContentEncoding, "gzip")
-		body = append(body[:0], gzipHeader)
+		reply.Header.SetContentEncoding("gzip")
+		parts = append(parts[:0], gzipHeader)
 		var checksum uint32
 		for _, piece := range pieces {
-			body, checksum = append(body, piece.deflated()), crc32.Update(checksum, crc32.IEEETable, piece.Text)
+			parts, checksum = append(parts, piece.deflated()), crc32.Update(checksum, crc32.IEEETable, piece.Text)
 		}
-		body = append(body, finalBlock, binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, checksum), uint32(size)))
-		size = 0
-		for _, part := range body {
-			size += len(part)
-		}
+		parts = append(parts, finalBlock, binary.LittleEndian.AppendUint64(nil, uint64(size)<<32|uint64(checksum)))
+		size = sizeOf(parts)
 	}
-	c.Response().SetBodyStream(&body, size)
+	if size > maxCopiedBytes {
+		reply.SetBodyStream(new(append(net.Buffers{}, parts...)), size)
+		return nil
+	}
+	for _, part := range parts {
+		reply.AppendBody(part)
+	}
 	return nil
+}
+
+func sizeOf(parts [][]byte) (size int) {
+	for _, part := range parts {
+		size += len(part)
+	}
+	return size
 }

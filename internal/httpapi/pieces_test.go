@@ -14,8 +14,18 @@ import (
 )
 
 func TestPiecesJoinToOneBodyInEitherEncoding(t *testing.T) {
-	long, comma := NewPiece([]byte(strings.Repeat("特卖 ", 30_000))), NewPiece([]byte(","))
-	want := string(long.Text) + "," + string(long.Text) + ","
+	// The first is copied, the second only as gzip, and the last never.
+	for _, words := range []int{200, 2000, 400_000} {
+		requireJoined(t, NewPiece([]byte(strings.Repeat("特卖 ", words))), NewPiece([]byte(",")))
+	}
+	long := NewPiece([]byte(strings.Repeat("特卖 ", 2000)))
+	for _, size := range []int{minDeflatedBytes - 1, minDeflatedBytes} {
+		requireJoined(t, long, NewPiece([]byte(strings.Repeat(",", size))))
+	}
+}
+
+func requireJoined(t *testing.T, long, comma *Piece) {
+	want := strings.Repeat(string(long.Text)+string(comma.Text), 2)
 	app := fiber.New()
 	app.Get("/", func(c *fiber.Ctx) error { return SendPieces(c, []*Piece{long, comma, NewPiece(nil), long, comma}) })
 	for accepted, encoding := range map[string]string{

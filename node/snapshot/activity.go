@@ -12,6 +12,8 @@ import (
 type Activity struct {
 	gate.Listing
 	items map[string]*Item
+	// ordered has the items as the definition lists them.
+	ordered []*Item
 
 	readAt   atomic.Int64 // Unix nanoseconds of the last try to read the counts.
 	reading  atomic.Pointer[reading]
@@ -48,7 +50,7 @@ func newActivity(listing gate.Listing, before *Activity) *Activity {
 			}
 			item.mark.Store(first)
 		}
-		a.items[terms.ID] = item
+		a.items[terms.ID], a.ordered = item, append(a.ordered, item)
 	}
 	return a
 }

@@ -56,8 +56,8 @@ func (a *Activity) current(r *rendering, now time.Time) bool {
 	if r == nil || !r.until.Equal(a.NextChange(now)) {
 		return false
 	}
-	for n := range a.Spec.Items {
-		if a.items[a.Spec.Items[n].ID].mark.Load() != r.marks[n] {
+	for n, item := range a.ordered {
+		if item.mark.Load() != r.marks[n] {
 			return false
 		}
 	}
