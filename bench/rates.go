@@ -39,6 +39,7 @@ func (s *suite) measureRates(ctx context.Context) {
 		return
 	}
 	r.runRounds(ctx)
+	s.measure(ctx, "tokens", r.tokens)
 	s.measure(ctx, "answers", r.answers)
 	s.measure(ctx, "marks", s.markSpread)
 	s.measure(ctx, "orders", r.orders)

@@ -16,9 +16,9 @@ import (
 
 var (
 	comparedMeasures = []string{"wins", "nginx", "sold-out", "cors", "activity", "live-claims", "captchas", "latency", "payment"}
-	rateMeasures     = []string{"rules", "sql", "answers", "marks", "orders", "codes", "entries", "import", "listed"}
+	rateMeasures     = []string{"tokens", "rules", "sql", "answers", "marks", "orders", "codes", "entries", "import", "listed"}
 	ledgerMeasures   = []string{"drop", "tenfold", "reads", "export", "books", "rebuild", "void", "webhook", "expiry", "upgrade"}
-	measureNames     = slices.Concat(comparedMeasures, rateMeasures, []string{"readers", "draws"}, ledgerMeasures)
+	measureNames     = slices.Concat(comparedMeasures, []string{"sale"}, rateMeasures, []string{"readers", "draws"}, ledgerMeasures)
 )
 
 const stepLimit = 10 * time.Minute
@@ -30,7 +30,7 @@ type runCommand struct {
 	LedgerRounds int      `default:"5" help:"Runs of the measures from readers on, each on a new cluster."`
 	Seconds      int      `default:"3" help:"Length of one run of load."`
 	Threads      int      `default:"2" help:"Threads of wrk."`
-	Scale        float64  `default:"1" help:"Factor on the numbers of coupons, orders, rows and activities. Only 1 is recorded."`
+	Scale        float64  `default:"1" help:"Factor on the numbers of shoppers, coupons, orders, rows and activities. Only 1 is recorded."`
 	Dir          string   `placeholder:"DIR" help:"Use the cluster that 'flashsale up' runs in this folder, and leave the test sales in it."`
 	Binary       string   `default:"bin/flashsale" help:"The program to start clusters with."`
 	Profiles     string   `placeholder:"DIR" help:"Save CPU profiles of a node and order-service here, from one more run of each compared rate, of sale and of orders."`
@@ -64,7 +64,7 @@ type suite struct {
 
 func (c *runCommand) Run(ctx context.Context) error {
 	s := &suite{runCommand: c, results: report.Results{}, printed: map[report.ID]int{}}
-	if c.Against != "none" && s.wants(comparedMeasures...) {
+	if c.Against != "none" && (s.wants(comparedMeasures...) || s.wants("sale")) {
 		note("getting the build of %s ready", c.Against)
 		var err error
 		if s.base, err = release.Of(ctx, c.Against); err != nil {
@@ -73,6 +73,9 @@ func (c *runCommand) Run(ctx context.Context) error {
 		fmt.Printf("The base is %.7s.\n", s.base.Commit)
 	}
 	s.stage(ctx, comparedMeasures, s.compareBuilds)
+	if s.wants("sale") {
+		s.wholeSales(ctx)
+	}
 	s.stage(ctx, rateMeasures, s.measureRates)
 	for range c.LedgerRounds {
 		s.stage(ctx, []string{"readers"}, func(ctx context.Context) { s.measure(ctx, "readers", s.readers) })

@@ -19,7 +19,10 @@ import (
 	"flashsale/internal/tools/stack/supervisor"
 )
 
-const receiverDelay = 50 * time.Millisecond
+const (
+	receiverDelay = 50 * time.Millisecond
+	webhookBatch  = "500"
+)
 
 // webhook times events that wait, from the start of an order-service that pushes them until a slow receiver has the last.
 func (s *suite) webhook(ctx context.Context) error {
@@ -88,7 +91,7 @@ func (s *suite) startPusher(ctx context.Context, url string) (stop func(), err e
 		return supervisor.Spec{
 			Name: name, CoarseTimers: true,
 			Command: func(func(*exec.Cmd) error) (*exec.Cmd, error) {
-				command := exec.Command(s.program, sale.RoleOrderService, "--name", name, "--listen", addr, "--webhook-url", url, "--webhook-batch", "500")
+				command := exec.Command(s.program, sale.RoleOrderService, "--name", name, "--listen", addr, "--webhook-url", url, "--webhook-batch", webhookBatch)
 				command.Env = slices.Concat(stack.CleanEnv(), env, []string{"FLASHSALE_WEBHOOK_SECRET=" + s.info.PaymentSecret})
 				return command, nil
 			},

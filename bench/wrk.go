@@ -143,14 +143,7 @@ func (w *wrk) sendOnce(ctx context.Context, url string, requests []load.Request,
 	var all []byte
 	var width int
 	for n, r := range requests {
-		all = fmt.Appendf(all, "%s %s HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n", r.Method, r.Path, len(r.JSON))
-		if r.Token != "" {
-			all = fmt.Appendf(all, "Authorization: Bearer %s\r\n", r.Token)
-		}
-		for name, value := range r.Header {
-			all = fmt.Appendf(all, "%s: %s\r\n", name, value)
-		}
-		all = append(append(all, "\r\n"...), r.JSON...)
+		all = appendRequest(all, r)
 		if width = cmp.Or(width, len(all)); len(all) != (n+1)*width {
 			return burst{}, errors.New("the requests differ in length")
 		}

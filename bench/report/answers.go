@@ -38,7 +38,7 @@ func answerFigures() (figures []figure) {
 		figures = append(figures, figure{AnswerRatio(way), "`broker` against `redis`, " + where, "×", atLeast(0.7)})
 		for _, percentile := range AnswerPercentiles {
 			for _, setting := range settings {
-				figures = append(figures, figure{AnswerLatency(setting, way, percentile), fmt.Sprintf("p%d with `%s`, %s", percentile, setting, where), "ms", none})
+				figures = append(figures, figure{AnswerLatency(setting, way, percentile), fmt.Sprintf("p%d with `%s`, %s, at half the peak of `redis`", percentile, setting, where), "ms", none})
 			}
 		}
 	}

@@ -17,6 +17,12 @@ const (
 	SoldOutRedis  ID = "sold-out-redis"
 	MarkSpread    ID = "mark-spread"
 
+	WinsHS256  ID = "wins-hs256"
+	WinsRS256  ID = "wins-rs256"
+	WinsES256  ID = "wins-es256"
+	RS256Ratio ID = "rs256-ratio"
+	ES256Ratio ID = "es256-ratio"
+
 	OrdersCeiling      ID = "orders-ceiling"
 	Payments           ID = "payments"
 	Cancellations      ID = "cancellations"
@@ -105,25 +111,26 @@ func (t target) metBy(result Result) bool {
 }
 
 type table struct {
-	name    string
+	heading string
 	figures []figure
 }
 
 var none target
 
 var tables = []table{
-	{"claims", []figure{
-		{WinsRuled, "Stored wins under a pool, an allowance and an audience", "/s", none},
-		{RuledRatio, "Stored wins under those rules, against none", "×", atLeast(0.85)},
+	{"Claims", []figure{
+		{RS256Ratio, "Stored wins with RS256 tokens, against HS256", "×", none},
+		{ES256Ratio, "Stored wins with ES256 tokens, against HS256", "×", none},
+		{RuledRatio, "Stored wins under a pool, an allowance and an audience, against none", "×", atLeast(0.85)},
 		{SoldOutRedis, "Extra Redis commands per 1,000 sold-out answers", "", below(1)},
-		{Baseline, "Baseline: one SQL transaction per claim", "/s", none},
-		{BaselinePool, "Connections that the baseline did best with", "", none},
-		{BaselineRatio, "Stored wins against the baseline", "×", atLeast(5)},
+		{Baseline, "Wins with one SQL transaction each, the plain way", "/s", none},
+		{BaselinePool, "… at its best number of connections", "", none},
+		{BaselineRatio, "Stored wins against the plain way", "×", atLeast(5)},
 		{ListedRatio, "Stored wins with 10,000 other activities, against none", "×", atLeast(0.9)},
 		{MarkSpread, "From the last win until every node refuses", "ms", atMost(250).always()},
 	}},
-	{"answers", answerFigures()},
-	{"orders", []figure{
+	{"Answering after the broker", answerFigures()},
+	{"After the win", []figure{
 		{OrdersCeiling, "Ceiling in the same rounds", "/s", none},
 		{Payments, "Payment notices that confirm an order", "/s", none},
 		{PaymentsRatio, "Payment notices against the ceiling", "×", atLeast(0.1)},
@@ -134,8 +141,8 @@ var tables = []table{
 		{Reads, "Reads of an order by its shopper", "/s", none},
 		{ReadsRatio, "Reads against the ceiling", "×", atLeast(0.3)},
 	}},
-	{"draws", drawFigures},
-	{"drop", []figure{
+	{"Draws", drawFigures},
+	{"A coupon drop", []figure{
 		{DropTime, "100,000 coupons won and stored", "s", none},
 		{DropLag, "From the last win until all are stored", "s", atMost(2).always()},
 		{DropMemory, "Largest node during 100,000 coupons", "MiB", none},
@@ -145,10 +152,8 @@ var tables = []table{
 		{TenfoldMemoryRatio, "A node's memory for ten times the coupons", "×", atMost(1.5)},
 		{HolderBytes, "Redis memory per holder", "bytes", atMost(150)},
 	}},
-	{"coupons", []figure{
-		{MintedWins, "Stored wins with minted codes", "/s", none},
-		{OwnCodeWins, "Stored wins with the shop's own codes", "/s", none},
-		{OwnCodeRatio, "Own codes against minted ones", "×", atLeast(0.8)},
+	{"Coupons and the books", []figure{
+		{OwnCodeRatio, "Stored wins with the shop's own codes, against minted ones", "×", atLeast(0.8)},
 		{UploadRate, "Own codes uploaded", "/s", none},
 		{VoidTime, "Voiding 100,000 coupons while their sale sells", "s", atMost(5)},
 		{VoidStall, "Slowest claim on that sale meanwhile", "ms", none},
@@ -156,13 +161,11 @@ var tables = []table{
 		{ReportTime, "Report of 1,000,000 orders", "s", atMost(2)},
 		{SearchTime, "Slowest search among 1,000,000 orders", "ms", atMost(100)},
 	}},
-	{"ledger", []figure{
-		{ReadSmall, "Order read among 100,000 orders", "ms", none},
-		{ReadLarge, "Order read among 1,000,000 more", "ms", none},
-		{ReadRatio, "Order read, large ledger against small", "×", atMost(2)},
-		{NoticeSmall, "Payment notice among 100,000 orders", "ms", none},
-		{NoticeLarge, "Payment notice among 1,000,000 more", "ms", none},
-		{NoticeRatio, "Payment notice, large ledger against small", "×", atMost(2)},
+	{"A large ledger and catalog", []figure{
+		{ReadLarge, "Order read among 1,100,000 orders", "ms", none},
+		{ReadRatio, "… against 100,000 orders", "×", atMost(2)},
+		{NoticeLarge, "Payment notice among 1,100,000 orders", "ms", none},
+		{NoticeRatio, "… against 100,000 orders", "×", atMost(2)},
 		{ExpiryTime, "100,000 orders expired and back on sale", "s", atMost(10)},
 		{ImportItems, "Import of 10,000 rows, as 100 activities", "s", atMost(10)},
 		{ImportActivities, "Import of 10,000 rows, as 10,000 activities", "s", atMost(10)},

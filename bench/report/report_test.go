@@ -60,12 +60,12 @@ func TestRecordMergesAndRedraws(t *testing.T) {
 	assert.Contains(t, chart.Texts, "12,300")
 }
 
-func TestRecordLeavesAPageWithoutItsMarksAlone(t *testing.T) {
+func TestRecordLeavesAPageWithoutItsMarkAlone(t *testing.T) {
 	root := t.TempDir()
-	require.NoError(t, write(filepath.Join(root, pageFile), "<!-- bench:cpu --> prose"))
+	require.NoError(t, write(filepath.Join(root, pageFile), "prose"))
 	_, err := Record(root, Results{Wins: {Samples: []float64{7}}})
-	require.ErrorContains(t, err, "<!-- /bench -->")
-	assert.Equal(t, "<!-- bench:cpu --> prose", read(t, root, pageFile))
+	require.ErrorContains(t, err, generatedMark)
+	assert.Equal(t, "prose", read(t, root, pageFile))
 	assert.Contains(t, read(t, root, ResultsFile), "[7]", "the figures are kept all the same")
 }
 

@@ -130,25 +130,25 @@ func (r Results) machines() string {
 	return "Measured on " + strings.Join(slices.Sorted(maps.Keys(machines)), ". Some figures are from ") + "."
 }
 
-// fillPage replaces what stands between <!-- bench:NAME --> and <!-- /bench -->.
+// generatedMark ends the page's hand-written part.
+const generatedMark = `<!-- Generated from bench/results.json by "go run ./bench report", from here to the end. -->`
+
+// fillPage replaces all that follows the mark.
 func (r Results) fillPage(page string) (string, error) {
-	blocks := map[string]string{
-		"machine": r.machines(),
-		"rates":   r.comparedGrid(comparedRates).markdown(),
-		"latency": r.comparedGrid(comparedTimes).markdown(),
-		"cpu":     r.cpuGrid(slices.Concat(comparedRates[:2], comparedTimes[:1])).markdown(),
+	written, _, marked := strings.Cut(page, generatedMark)
+	if !marked {
+		return "", fmt.Errorf("no line %s", generatedMark)
+	}
+	blocks := []string{
+		written + generatedMark, r.machines(),
+		"![Answers a second, for the product and what it is compared with](images/throughput.svg)",
+		"### Rates", r.comparedGrid(comparedRates).markdown(),
+		"### A whole sale, and latency", r.comparedGrid(comparedTimes).markdown(),
+		"### CPU", "User and system time for each win, or each shopper of a whole sale. `node` is the sum of the nodes.",
+		r.cpuGrid(slices.Concat(comparedRates[:2], comparedTimes[:1])).markdown(),
 	}
 	for _, table := range tables {
-		blocks[table.name] = r.figureGrid(table).markdown()
+		blocks = append(blocks, "### "+table.heading, r.figureGrid(table).markdown())
 	}
-	for name, block := range blocks {
-		opening, closing := "<!-- bench:"+name+" -->", "<!-- /bench -->"
-		before, rest, _ := strings.Cut(page, opening)
-		old, after, closed := strings.Cut(rest, closing)
-		if !closed || strings.Contains(old, "<!-- bench:") {
-			return "", fmt.Errorf("no %s with its %s", opening, closing)
-		}
-		page = before + opening + "\n\n" + block + "\n\n" + closing + after
-	}
-	return page, nil
+	return strings.Join(blocks, "\n\n") + "\n", nil
 }
