@@ -8,7 +8,9 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"flashsale/coupon-sync/catalog"
+	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 	"flashsale/internal/httpapi"
 )
 
@@ -41,7 +43,8 @@ func (s *Service) copyActivity(c *fiber.Ctx) error {
 	if err := mode.check(warnings); err != nil {
 		return err
 	}
-	view, err := s.view(c, s.catalog.Apply(c.UserContext(), catalog.Create(definition, sale.SourcePush, sale.Controls{}))[0])
+	ctx := ledger.LoggedAs(c.UserContext(), staff.CopyActivity)
+	view, err := s.view(c, s.catalog.Apply(ctx, catalog.Create(definition, sale.SourcePush, sale.Controls{}))[0])
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"flashsale/coupon-sync/importer"
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 	"flashsale/internal/httpapi"
 )
 
@@ -125,7 +126,7 @@ func (s *Service) foresee(ctx context.Context, plan *importPlan) error {
 		if forecast.Err != nil {
 			return plan.refusal(next.ID, forecast.Err, nil)
 		}
-		plan.previews, plan.changes = append(plan.previews, forecast.Activity), append(plan.changes, importer.Diff(plan.before(next.ID), next))
+		plan.previews, plan.changes = append(plan.previews, forecast.Activity), append(plan.changes, sale.Diff(plan.before(next.ID), next))
 		warnings = append(warnings, forecast.Warnings...)
 	}
 	plan.warnings = importer.Bounded(warnings)
@@ -142,7 +143,7 @@ func (s *Service) applyImport(ctx context.Context, plan *importPlan, asPlanned b
 	}
 	var activities []*ledger.Activity
 	var applied []string
-	results := s.catalog.Apply(ctx, edits...)
+	results := s.catalog.Apply(ledger.LoggedAs(ctx, staff.ImportActivity), edits...)
 	for n, result := range results {
 		if result.Err == nil {
 			activities, applied = append(activities, result.Activity), append(applied, edits[n].ID)

@@ -16,6 +16,7 @@ import (
 
 	"flashsale/e2e/harness"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 func paymentsOf(t testing.TB, c *harness.Cluster, activityID string) []sale.Payment {
@@ -176,7 +177,7 @@ func TestMoneyAfterExpiryIsDueBackUntilSettled(t *testing.T) {
 	require.NotNil(t, settled.SettledAt)
 	assert.False(t, settled.Replayed)
 	repeated := settled
-	repeated.Replayed = true
+	repeated.Replayed, repeated.AlreadyDone = true, &sale.AlreadyDone{By: staff.AdminToken.Name, At: *settled.SettledAt}
 	assert.Equal(t, repeated, harness.Decode[sale.Payment](t, c.Admin(t, http.MethodPost, settle, nil)))
 	assert.NotContains(t, refundsDue(t, c, "?settled=false"), notice.PaymentID)
 	settled.ShopperID = "alice" // Only lists name the shopper.

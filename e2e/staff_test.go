@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -69,6 +70,18 @@ func TestAKeyWorksOnEveryServiceUntilItIsRevokedOrExpires(t *testing.T) {
 	} {
 		assert.Regexp(t, "^"+field, c.Admin(t, http.MethodPost, keysPath, body).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid).Detail, body)
 	}
+}
+
+func TestManagingKeysFromTheCommandLine(t *testing.T) {
+	t.Parallel()
+	c, name := harness.Shared(t), harness.NewID(t)
+	token := strings.TrimSpace(c.CLI(t, "keys", "create", name, "--role", "support", "--expires-at", "2099-01-01T00:00:00Z").Output(t))
+	assert.Equal(t, name+" (support)\n", c.CLI(t, "whoami", "--admin-token", token).Output(t))
+	requireExit(t, c.CLI(t, "keys", "--admin-token", token), 5, "forbidden")
+	row := regexp.MustCompile(`(?m)^ *(\d+) +` + name + ` +support .* 209\d-`).FindStringSubmatch(c.CLI(t, "keys").Output(t))
+	require.NotNil(t, row)
+	assert.Contains(t, c.CLI(t, "keys", "revoke", row[1]).Output(t), name)
+	assert.NotContains(t, c.CLI(t, "keys", "list").Output(t), name)
 }
 
 // The routes' ids name nothing, so nothing changes.

@@ -18,7 +18,7 @@ import (
 const (
 	requestTimeout = 5 * time.Second
 	hurriedTimeout = time.Second
-	auditTimeout   = 5 * time.Minute // nginx and the clients allow as much.
+	scanTimeout    = 5 * time.Minute // For an audit or an erasure. nginx and the clients allow as much.
 )
 
 func (s *Service) route() error {
@@ -89,7 +89,7 @@ func (s *Service) routeAdmins(admin fiber.Router) {
 	admin.Post("/refunds-due/:payment/settle", s.settleByPath)
 	admin.Get("/webhook", s.getWebhook)
 	admin.Put("/webhook", s.moveWebhook)
-	admin.Get("/audit", httpapi.Within(auditTimeout), s.audit)
+	admin.Get("/audit", httpapi.Within(scanTimeout), s.audit)
 	admin.Get("/dead-letters", s.listDeadLetters)
 	admin.Post("/dead-letters/:letter/replay", withDeadLetter(s.Ledger.Replay))
 	admin.Delete("/dead-letters/:letter", s.discardDeadLetter)
@@ -97,6 +97,8 @@ func (s *Service) routeAdmins(admin fiber.Router) {
 	admin.Get("/keys", s.listKeys)
 	admin.Post("/keys", s.createKey)
 	admin.Delete("/keys/:key", s.revokeKey)
+	admin.Get("/log", s.listLog)
+	admin.Post("/shoppers/erase", httpapi.Within(scanTimeout), s.erase)
 	if s.Shop.Demo {
 		crowd.Mount(admin, crowd.Config{Tokens: s.Signer, URL: s.PublicURL, Log: s.Log})
 	}

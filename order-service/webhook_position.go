@@ -35,6 +35,5 @@ func (s *Service) moveWebhook(c *fiber.Ctx) error {
 	if err := s.Ledger.MoveWebhook(c.UserContext(), delivered); err != nil {
 		return err
 	}
-	s.Log.Info("an admin moved the webhook", "delivered", delivered)
 	return s.getWebhook(c)
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"flashsale/coupon-sync/importer"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/activityfile"
 	"flashsale/internal/formats/table"
@@ -101,7 +100,7 @@ func put(ctx context.Context, admin *client.Client, next activityfile.Activity, 
 		return sale.PutResult{}, sale.Change{}, err
 	}
 	reply, err := admin.PutDocument(ctx, next.ID, next.JSON, options)
-	return reply, importer.Diff(current, next.Definition), err
+	return reply, sale.Diff(current, next.Definition), err
 }
 
 func describeApplied(result sale.ImportResult) string {

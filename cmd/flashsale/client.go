@@ -21,7 +21,7 @@ type localFlags struct {
 // clientFlags belong to every command that calls the admin API.
 type clientFlags struct {
 	URL        string `name:"url" placeholder:"URL" help:"Address of the cluster."`
-	AdminToken string `placeholder:"TOKEN" help:"Bearer token of admins."`
+	AdminToken string `placeholder:"TOKEN" help:"The admin token, or your key's token."`
 	localFlags
 	outputFlags
 }

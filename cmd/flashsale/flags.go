@@ -35,7 +35,7 @@ type logFlags struct {
 
 // adminFlags belong to coupon-sync and order-service.
 type adminFlags struct {
-	AdminToken string `placeholder:"TOKEN" help:"Bearer token of admins, at least 16 characters."`
+	AdminToken string `placeholder:"TOKEN" help:"Bearer token of an owner, at least 16 characters. Unlike a key, it works without MySQL."`
 	Demo       bool   `help:"Switch on accounts, payment without money and simulated crowds. Never for a real shop."`
 }
 

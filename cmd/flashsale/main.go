@@ -24,6 +24,10 @@ type cli struct {
 	Report       reportCommand       `cmd:"" help:"Show an activity's orders, revenue and coupons."`
 	Coupons      couponsCommand      `cmd:"" help:"Manage the coupons of an item."`
 	Blocks       blocksCommand       `cmd:"" help:"Keep shoppers out of every sale."`
+	Shoppers     shoppersCommand     `cmd:"" help:"Erase a shopper."`
+	Keys         keysCommand         `cmd:"" help:"Manage the keys of staff."`
+	Whoami       whoamiCommand       `cmd:"" help:"Show the name and the role of your token."`
+	Log          logCommand          `cmd:"" help:"Show who changed what."`
 	DeadLetters  deadLettersCommand  `cmd:"" help:"List and replay the messages that could not be stored."`
 	Webhook      webhookCommand      `cmd:"" help:"Show or move the webhook's position in the events."`
 	Audit        auditCommand        `cmd:"" help:"Check the seven promises. The exit code is 7 if one is broken."`

@@ -17,9 +17,10 @@ func (c *Catalog) Rebuild(ctx context.Context, id string) (*ledger.Activity, err
 	if before.ArchivedAt != nil {
 		return nil, errArchived
 	}
-	if err := c.wantRebuild(ctx, []string{id}, always); err != nil {
+	if err := c.Ledger.RequestRebuild(ctx, id); err != nil {
 		return nil, err
 	}
+	c.wakeKeeper.Send()
 	for loop.Sleep(ctx, pollInterval) == nil {
 		a, err := c.Get(ctx, id)
 		if err != nil && ctx.Err() == nil {

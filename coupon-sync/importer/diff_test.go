@@ -8,20 +8,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"flashsale/coupon-sync/importer"
 	"flashsale/internal/core/sale"
 )
 
 func TestDiff(t *testing.T) {
 	current, next := winterDrop(t), winterDrop(t)
-	assert.Equal(t, sale.ActionCreate, importer.Diff(nil, next).Action)
-	assert.Equal(t, sale.Change{ID: "winter-drop", Action: sale.ActionUnchanged, Fields: []sale.FieldChange{}}, importer.Diff(&current, next))
+	assert.Equal(t, sale.ActionCreate, sale.Diff(nil, next).Action)
+	assert.Equal(t, sale.Change{ID: "winter-drop", Action: sale.ActionUnchanged, Fields: []sale.FieldChange{}}, sale.Diff(&current, next))
 
 	next.Description, next.EndsAt = "Warm", next.EndsAt.Add(time.Hour)
 	coupon, shoe := next.Items[0], next.Items[1]
 	coupon.Coupon, shoe.Stock = nil, 90
 	next.Items = []sale.Item{shoe, coupon, {ID: "hat", Title: "Hat", MaxQuantity: 1}}
-	got, err := json.Marshal(importer.Diff(&current, next))
+	got, err := json.Marshal(sale.Diff(&current, next))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"id": "winter-drop", "action": "update", "fields": [
 		{"field": "description", "from": null, "to": "Warm"},

@@ -292,7 +292,7 @@ func FuzzImport(f *testing.F) {
 			again, mergeErr := sheet.Merge(first.ID, &first)
 			_, validErr := first.Normalize()
 			require.NoError(t, cmp.Or(mergeErr, validErr))
-			require.Equal(t, sale.ActionUnchanged, importer.Diff(&first, again).Action)
+			require.Equal(t, sale.ActionUnchanged, sale.Diff(&first, again).Action)
 		}
 	})
 }

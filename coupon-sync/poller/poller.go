@@ -14,6 +14,7 @@ import (
 	"flashsale/coupon-sync/upstream"
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // Poller has one caller at a time.
@@ -49,6 +50,7 @@ type poll struct {
 
 // Poll reads the list and applies it. If the list cannot be read whole, nothing changes.
 func (p *Poller) Poll(ctx context.Context) (sale.Poll, error) {
+	ctx = staff.Acting(ctx, staff.Poll)
 	this := &poll{
 		Poller: p, result: sale.Poll{At: time.Now().UTC(), Skipped: []sale.SkippedEntry{}},
 		listed: map[string]bool{}, reports: map[string]sale.Upstream{}, changed: map[string]bool{},

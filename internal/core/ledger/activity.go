@@ -25,6 +25,8 @@ type Activity struct {
 	// Pending is an edit that the gate has yet to accept, numbered LastRevision.
 	Pending      *sale.Spec
 	LastRevision int64
+	// pendingAuthor made that edit, which anyone may put in force.
+	pendingAuthor author
 	// Refusal says why RefusedRevision, the last one to be dropped, was.
 	RefusedRevision int64
 	Refusal         sale.Error
@@ -102,19 +104,22 @@ func (a *Activity) Renumbered(revision int64) int64 {
 }
 
 const activityColumns = `id, source, code, secret, spec, revision, pending, last_revision,
-	refused_revision, refusal_code, refusal_detail, epoch, rebuild_wanted, unsettled, archived_at, sealed, seed`
+	refused_revision, refusal_code, refusal_detail, epoch, rebuild_wanted, unsettled, archived_at, sealed, seed, pending_author`
 
 func scanActivity(rows *sql.Rows) (*Activity, error) {
 	var a Activity
-	var spec, pending []byte
+	var spec, pending, pendingAuthor []byte
 	err := rows.Scan(&a.ID, &a.Source, &a.Code, &a.Secret, &spec, &a.Revision, &pending, &a.LastRevision,
 		&a.RefusedRevision, &a.Refusal.Code, &a.Refusal.Detail, &a.Epoch, &a.RebuildWanted, &a.Unsynced, &a.ArchivedAt,
-		&a.Sealed, &a.Seed)
+		&a.Sealed, &a.Seed, &pendingAuthor)
 	if err == nil {
 		err = json.Unmarshal(spec, &a.Spec)
 	}
 	if err == nil && pending != nil {
 		err = json.Unmarshal(pending, &a.Pending)
+	}
+	if err == nil && pendingAuthor != nil {
+		err = json.Unmarshal(pendingAuthor, &a.pendingAuthor)
 	}
 	return &a, err
 }

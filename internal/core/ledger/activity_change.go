@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"flashsale/internal/core/staff"
 )
 
 // Change decides what becomes of an activity, which is nil if it does not
@@ -52,22 +54,23 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 		pending = VALUES(pending), last_revision = VALUES(last_revision), refused_revision = VALUES(refused_revision),
 		refusal_code = VALUES(refusal_code), refusal_detail = VALUES(refusal_detail), epoch = VALUES(epoch),
 		rebuild_wanted = VALUES(rebuild_wanted), unsettled = VALUES(unsettled), archived_at = VALUES(archived_at),
-		sealed = VALUES(sealed), seed = VALUES(seed), over_at = VALUES(over_at)`}
+		sealed = VALUES(sealed), seed = VALUES(seed), pending_author = VALUES(pending_author), over_at = VALUES(over_at)`}
 	items := bulk{head: "INSERT INTO items (activity_id, id, stock, firm_stock, capacity, shared_bounds)",
 		tail: `ON DUPLICATE KEY UPDATE stock = VALUES(stock), firm_stock = VALUES(firm_stock), capacity = VALUES(capacity),
 		shared_bounds = VALUES(shared_bounds)`}
-	titles := newTitles{}
+	titles, lines := newTitles{}, newLogRows()
 
 	for _, id := range ids {
-		into, before := &created, map[string]limits(nil)
+		into, before, was := &created, map[string]limits(nil), Activity{}
 		if current := locked[id]; current != nil {
-			into, before = &updated, current.limits()
+			into, before, was = &updated, current.limits(), *current
 		}
 		titlesBefore := locked[id].titles()
 		next := change(id, locked[id])
 		if next == nil {
 			continue
 		}
+		lines.addRevision(authorOf(ctx), &was, next)
 		if err := addActivity(into, next); err != nil {
 			return err
 		}
@@ -85,7 +88,7 @@ func changeLocked(ctx context.Context, tx *sql.Tx, ids []string, locked map[stri
 			}
 		}
 	}
-	if err := execAll(ctx, tx, &created, &updated, &items); err != nil {
+	if err := execAll(ctx, tx, &created, &updated, &items, &lines.bulk); err != nil {
 		return err
 	}
 	return titles.write(ctx, tx)
@@ -102,9 +105,10 @@ func execAll(ctx context.Context, q querier, bulks ...*bulk) error {
 
 func addActivity(into *bulk, a *Activity) error {
 	spec, err := json.Marshal(a.Spec)
-	var pending []byte
+	var pending, pendingAuthor []byte
 	if err == nil && a.Pending != nil {
 		pending, err = json.Marshal(a.Pending)
+		pendingAuthor, _ = json.Marshal(a.pendingAuthor) // Strings and numbers always encode.
 	}
 	if err != nil {
 		return err
@@ -112,8 +116,22 @@ func addActivity(into *bulk, a *Activity) error {
 	into.row().str(a.ID).str(string(a.Source)).str(a.Code).str(a.Secret).bytes(spec).number(a.Revision).
 		bytes(pending).number(a.LastRevision).number(a.RefusedRevision).str(string(a.Refusal.Code)).str(a.Refusal.Detail).
 		number(a.Epoch).boolean(a.RebuildWanted).boolean(a.Unsynced).time(a.ArchivedAt).boolean(a.Sealed).str(a.Seed).
-		time(new(a.Spec.OverAt())).boolean(a.Spec.Rehearsal)
+		bytes(pendingAuthor).time(new(a.Spec.OverAt())).boolean(a.Spec.Rehearsal)
 	return nil
+}
+
+// RequestRebuild records the wish of staff to have an activity's gate loaded again.
+func (l *Ledger) RequestRebuild(ctx context.Context, id string) error {
+	return failedTo("request a rebuild", l.transact(ctx, func(tx *sql.Tx) error {
+		locked, err := lockActivities(ctx, tx, []string{id})
+		if err != nil || locked[id] == nil || locked[id].Gone() {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, "UPDATE activities SET rebuild_wanted = TRUE, unsettled = TRUE WHERE id = ?", id); err != nil {
+			return err
+		}
+		return writeLine(ctx, tx, staff.Line{Action: staff.RebuildActivity, Target: id, ActivityID: id})
+	}))
 }
 
 // deleteItems leaves their own codes to SweepCodes, as a million would hold the lock for too long.

@@ -7,40 +7,77 @@ import (
 	"slices"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // Block blocks shoppers, all or none. One who is blocked already keeps their time,
 // and their reason unless a new one is given.
 func (l *Ledger) Block(ctx context.Context, request sale.BlockRequest) (sale.BlockResult, error) {
-	return l.changeBlocks(ctx, request.ShopperIDs, func(tx *sql.Tx) error {
-		rows, at := bulk{
-			head: "INSERT INTO blocks (shopper_id, shard, blocked_at, reason)",
-			tail: "ON DUPLICATE KEY UPDATE reason = COALESCE(VALUES(reason), reason)",
-		}, now()
-		var reason *string
-		if request.Reason != "" {
-			reason = &request.Reason
-		}
-		for _, id := range request.ShopperIDs {
+	actor, reason, blocked := staff.ActorOf(ctx), nonEmpty(request.Reason), changes{sale.Changed("blocked", false, true)}
+	return l.changeBlocks(ctx, request.ShopperIDs, func(tx *sql.Tx, ids []string, reasons map[string]string) error {
+		rows := bulk{head: "INSERT INTO blocks (shopper_id, shard, blocked_at, reason)", tail: "ON DUPLICATE KEY UPDATE reason = VALUES(reason)"}
+		lines, at := newLogRows(), now()
+		for _, id := range ids {
+			line := staff.Line{Action: staff.BlockShopper, Target: id, Reason: reason}
+			if before, wasBlocked := reasons[id]; !wasBlocked {
+				line.Changes = blocked
+			} else if reason == nil || *reason == before {
+				continue
+			}
 			rows.row().str(id).number(int64(sale.BlockShardOf(id))).time(&at).optional(reason)
+			lines.add(actor, line)
 		}
-		return rows.exec(ctx, tx)
+		return execAll(ctx, tx, &rows, &lines.bulk)
 	})
 }
 
 // Unblock lets shoppers in again.
 func (l *Ledger) Unblock(ctx context.Context, request sale.BlockRequest) (sale.BlockResult, error) {
-	return l.changeBlocks(ctx, request.ShopperIDs, func(tx *sql.Tx) error {
-		for chunk := range slices.Chunk(request.ShopperIDs, maxRows) {
-			if _, err := tx.ExecContext(ctx, "DELETE FROM blocks WHERE shopper_id IN "+stringList(chunk)); err != nil {
-				return err
+	actor, reason, unblocked := staff.ActorOf(ctx), nonEmpty(request.Reason), changes{sale.Changed("blocked", true, false)}
+	return l.changeBlocks(ctx, request.ShopperIDs, func(tx *sql.Tx, ids []string, reasons map[string]string) error {
+		if _, err := tx.ExecContext(ctx, "DELETE FROM blocks WHERE shopper_id IN "+stringList(ids)); err != nil {
+			return err
+		}
+		lines := newLogRows()
+		for _, id := range ids {
+			if _, wasBlocked := reasons[id]; wasBlocked {
+				lines.add(actor, staff.Line{Action: staff.UnblockShopper, Target: id, Changes: unblocked, Reason: reason})
 			}
 		}
-		return nil
+		return lines.exec(ctx, tx)
 	})
 }
 
-func (l *Ledger) changeBlocks(ctx context.Context, shopperIDs []string, change func(*sql.Tx) error) (result sale.BlockResult, err error) {
+func nonEmpty(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// blockChange changes the blocks of some distinct shoppers. reasons has those who are blocked so far.
+type blockChange func(tx *sql.Tx, ids []string, reasons map[string]string) error
+
+func (change blockChange) apply(ctx context.Context, tx *sql.Tx, shopperIDs []string) error {
+	for ids := range slices.Chunk(distinct(shopperIDs), maxRows) {
+		reasons := map[string]string{}
+		err := eachRow(ctx, tx, func(rows *sql.Rows) error {
+			var id, reason string
+			err := rows.Scan(&id, &reason)
+			reasons[id] = reason
+			return err
+		}, "SELECT shopper_id, COALESCE(reason, '') FROM blocks WHERE shopper_id IN "+stringList(ids))
+		if err != nil {
+			return err
+		}
+		if err := change(tx, ids, reasons); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) changeBlocks(ctx context.Context, shopperIDs []string, change blockChange) (result sale.BlockResult, err error) {
 	err = l.transact(ctx, func(tx *sql.Tx) error {
 		if err := tx.QueryRowContext(ctx, "SELECT version FROM block_shards WHERE shard = 0 FOR UPDATE").Scan(new(int64)); err != nil {
 			return err
@@ -49,7 +86,7 @@ func (l *Ledger) changeBlocks(ctx context.Context, shopperIDs []string, change f
 		if err != nil {
 			return err
 		}
-		if err := change(tx); err != nil {
+		if err := change.apply(ctx, tx, shopperIDs); err != nil {
 			return err
 		}
 		if result.Total, err = countBlocks(ctx, tx); err != nil {
@@ -61,10 +98,7 @@ func (l *Ledger) changeBlocks(ctx context.Context, shopperIDs []string, change f
 		result.Changed = max(result.Total-before, before-result.Total)
 		return raiseBlockVersions(ctx, tx, shopperIDs)
 	})
-	if err != nil && sale.CodeOf(err) == "" {
-		err = fmt.Errorf("change blocks: %w", err)
-	}
-	return result, err
+	return result, failedTo("change blocks", err)
 }
 
 // raiseBlockVersions goes by the clock, so that versions rise even after SQL is restored from a backup.

@@ -2,8 +2,10 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // CouponUse is a checkout's request to redeem or release a coupon.
@@ -74,7 +76,7 @@ func (l *Ledger) Coupons(ctx context.Context, filter OrderFilter, after CouponKe
 
 // Redeem spends a coupon, once. Repeating it with the same reference changes nothing.
 func (l *Ledger) Redeem(ctx context.Context, use CouponUse) (sale.Coupon, error) {
-	return l.useCoupon(ctx, use, func(p *posting, order *sale.Order, coupon sale.Coupon) (sale.Coupon, error) {
+	return l.useCoupon(ctx, use, staff.RedeemCoupon, func(p *posting, order *sale.Order, coupon sale.Coupon) (sale.Coupon, error) {
 		switch {
 		case p.rehearses(order.ActivityID):
 			return coupon, errRehearsalCoupon
@@ -101,7 +103,7 @@ func (l *Ledger) Redeem(ctx context.Context, use CouponUse) (sale.Coupon, error)
 
 // ReleaseCoupon undoes a redemption, if it is still the one with that reference.
 func (l *Ledger) ReleaseCoupon(ctx context.Context, use CouponUse) (sale.Coupon, error) {
-	return l.useCoupon(ctx, use, func(p *posting, order *sale.Order, coupon sale.Coupon) (sale.Coupon, error) {
+	return l.useCoupon(ctx, use, staff.ReleaseCoupon, func(p *posting, order *sale.Order, coupon sale.Coupon) (sale.Coupon, error) {
 		if coupon.Reference == nil || *coupon.Reference != use.Reference {
 			return coupon, nil
 		}
@@ -109,7 +111,10 @@ func (l *Ledger) ReleaseCoupon(ctx context.Context, use CouponUse) (sale.Coupon,
 	})
 }
 
-func (l *Ledger) useCoupon(ctx context.Context, use CouponUse, decide func(*posting, *sale.Order, sale.Coupon) (sale.Coupon, error)) (sale.Coupon, error) {
+// useCoupon logs only the change of an owner's key. Shops' checkouts also use the admin token, and the events record their work.
+func (l *Ledger) useCoupon(ctx context.Context, use CouponUse, action staff.Action,
+	decide func(*posting, *sale.Order, sale.Coupon) (sale.Coupon, error),
+) (sale.Coupon, error) {
 	found, err := l.findCoupon(ctx, use.Code)
 	if err != nil {
 		return sale.Coupon{}, err
@@ -117,13 +122,17 @@ func (l *Ledger) useCoupon(ctx context.Context, use CouponUse, decide func(*post
 	if use.ShopperID != "" && use.ShopperID != found.shopperID {
 		return sale.Coupon{}, sale.Errorf(sale.CodeWrongShopper, "the coupon belongs to another shopper")
 	}
-	seen := sale.Order{ID: found.orderID, ActivityID: found.activityID}
+	seen, actor := sale.Order{ID: found.orderID, ActivityID: found.activityID}, staff.ActorOf(ctx)
 	return amend(ctx, l, seen, "", func(_ context.Context, p *posting, order *sale.Order) (sale.Coupon, error) {
 		coupon, err := couponOf(order, found.code)
 		if err != nil {
 			return coupon, err
 		}
-		return decide(p, order, coupon)
+		after, err := decide(p, order, coupon)
+		if err == nil && after.Status != coupon.Status && actor.Role == staff.Owner && actor.KeyID != 0 {
+			p.log.add(actor, orderLine(action, order, sale.Changed(fmt.Sprintf("coupons[%d].status", coupon.Number), coupon.Status, after.Status)))
+		}
+		return after, err
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // ChangeCoupons gives the unspent coupons that an item has issued so far a later
@@ -16,8 +17,9 @@ import (
 // many coupons there are. They are counted afterwards, while the sale goes on.
 func (l *Ledger) ChangeCoupons(ctx context.Context, item ItemKey, expiresAt *time.Time) (changed int64, err error) {
 	event := sale.Event{Type: sale.EventCouponsVoided, ActivityID: item.ActivityID, ItemID: item.ItemID, ExpiresAt: expiresAt}
+	line := itemLine(staff.VoidCoupons, item)
 	if expiresAt != nil {
-		event.Type = sale.EventCouponsExtended
+		event.Type, line = sale.EventCouponsExtended, itemLine(staff.ExtendCoupons, item, sale.Set("expires_at", expiresAt))
 	}
 	var series int64
 	err = l.post(ctx, []string{item.ActivityID}, func(p *posting) error {
@@ -32,6 +34,7 @@ func (l *Ledger) ChangeCoupons(ctx context.Context, item ItemKey, expiresAt *tim
 		if _, err := p.tx.ExecContext(ctx, "UPDATE activities SET coupon_series = coupon_series + 1 WHERE id = ?", item.ActivityID); err != nil {
 			return err
 		}
+		p.log.add(staff.ActorOf(ctx), line)
 		return p.wholeEvent(event)
 	})
 	if err != nil {

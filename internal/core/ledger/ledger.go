@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"flashsale/internal/core/sale"
 	"flashsale/internal/loop"
 )
 
@@ -66,6 +67,14 @@ func isServerError(err error, numbers ...uint16) bool {
 // IsOversell reports whether the database's own guard refused a change.
 func IsOversell(err error) bool {
 	return isServerError(err, errCheckFailedMySQL, errCheckFailedMariaDB)
+}
+
+// failedTo says what a failure kept from being done. A refusal's words are for the caller, and stay as they are.
+func failedTo(task string, err error) error {
+	if err == nil || sale.CodeOf(err) != "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", task, err)
 }
 
 // querier is a database or a transaction.

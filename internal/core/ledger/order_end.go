@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // ending is how a live order ends.
@@ -55,13 +56,17 @@ type Amended struct {
 	sale.Order
 	// Replayed says that it had been done already, so the request changed nothing.
 	Replayed bool `json:"replayed,omitempty"`
+	// AlreadyDone tells staff who did it then.
+	AlreadyDone *sale.AlreadyDone `json:"already_done,omitempty"`
 }
 
 // Cancel ends an unpaid order.
 func (l *Ledger) Cancel(ctx context.Context, order sale.Order, by sale.Closer) (Amended, error) {
-	return amend(ctx, l, order, "", func(ctx context.Context, p *posting, order *sale.Order) (Amended, error) {
+	actor := staff.ActorOf(ctx)
+	return l.endOrder(ctx, order, staff.CancelOrder, func(ctx context.Context, p *posting, order *sale.Order) (Amended, error) {
 		switch order.Status {
 		case sale.StatusUnpaid:
+			p.log.add(actor, orderLine(staff.CancelOrder, order, sale.Changed("status", order.Status, sale.StatusCancelled)))
 			err := p.end(ctx, ending{sale.StatusCancelled, by, true}, order)
 			return Amended{Order: *order}, err
 		case sale.StatusCancelled:
@@ -74,7 +79,8 @@ func (l *Ledger) Cancel(ctx context.Context, order sale.Order, by sale.Closer) (
 
 // Refund ends a confirmed order. Without restock its units stay sold.
 func (l *Ledger) Refund(ctx context.Context, order sale.Order, refund sale.Refund) (Amended, error) {
-	return amend(ctx, l, order, "", func(ctx context.Context, p *posting, order *sale.Order) (Amended, error) {
+	actor := staff.ActorOf(ctx)
+	return l.endOrder(ctx, order, staff.RefundOrder, func(ctx context.Context, p *posting, order *sale.Order) (Amended, error) {
 		switch {
 		case order.Status == sale.StatusRefunded && order.Restocked == refund.Restock:
 			return Amended{Order: *order, Replayed: true}, nil
@@ -85,11 +91,27 @@ func (l *Ledger) Refund(ctx context.Context, order sale.Order, refund sale.Refun
 		case refund.Restock && order.RedeemedAt != nil:
 			return Amended{}, sale.Errorf(sale.CodeAlreadyRedeemed, `a coupon of the order is spent, so the refund needs {"restock": false}`)
 		default:
-			if refund.Reason != "" {
-				order.RefundReason = &refund.Reason
-			}
+			order.RefundReason = nonEmpty(refund.Reason)
+			line := orderLine(staff.RefundOrder, order, sale.Changed("status", order.Status, sale.StatusRefunded), sale.Set("restocked", refund.Restock))
+			line.Reason = order.WithoutCodes().RefundReason
+			p.log.add(actor, line)
 			err := p.end(ctx, ending{sale.StatusRefunded, sale.ClosedByAdmin, refund.Restock}, order)
 			return Amended{Order: *order}, err
 		}
 	})
+}
+
+// endOrder is amend, and tells staff who came first if the order had ended that way already.
+func (l *Ledger) endOrder(ctx context.Context, order sale.Order, action staff.Action,
+	decide func(context.Context, *posting, *sale.Order) (Amended, error),
+) (Amended, error) {
+	ended, err := amend(ctx, l, order, "", decide)
+	switch {
+	case !ended.Replayed || staff.ActorOf(ctx).Name == "":
+	case *ended.ClosedBy == sale.ClosedByAdmin:
+		ended.AlreadyDone, err = l.alreadyDone(ctx, action, ended.ID.String(), *ended.ClosedAt)
+	default:
+		ended.AlreadyDone = &sale.AlreadyDone{By: string(*ended.ClosedBy), At: *ended.ClosedAt}
+	}
+	return ended, err
 }

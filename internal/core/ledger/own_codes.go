@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // codesPerPosting bounds how long an upload keeps the sale's orders waiting.
@@ -134,7 +135,9 @@ func (l *Ledger) postCodes(ctx context.Context, item ItemKey, codes []string) (u
 			rows.row().number(s.id).number(stock.Codes.Uploaded).str(code).str(looseKey(code))
 			stock.Codes.Uploaded++
 		}
-		unused = stock.Codes.Unused()
+		if unused = stock.Codes.Unused(); len(codes) > 0 {
+			p.log.add(staff.ActorOf(ctx), itemLine(staff.UploadCodes, item, sale.Changed("unused_codes", unused-int64(len(codes)), unused)))
+		}
 		return rows.exec(ctx, p.tx)
 	})
 	return unused, err

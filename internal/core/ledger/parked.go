@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"flashsale/internal/core/message"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 const (
@@ -146,10 +148,21 @@ func (l *Ledger) FailedAgain(ctx context.Context, one Parked) error {
 // Replay gives a parked message all its tries again, and returns it as it was.
 func (l *Ledger) Replay(ctx context.Context, id int64) (Parked, error) {
 	parked, err := l.parked(ctx, id)
-	if err == nil {
-		_, err = l.db.ExecContext(ctx, "UPDATE failed_messages SET attempts = 0, retry_at = ? WHERE id = ?", now(), id)
+	if err != nil {
+		return parked, err
 	}
-	return parked, err
+	m, _ := message.Decode(parked.Body) // One that cannot be read names no activity.
+	return parked, l.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, "UPDATE failed_messages SET attempts = 0, retry_at = ? WHERE id = ?", now(), id)
+		if !affected(result, err) {
+			return err
+		}
+		return writeLine(ctx, tx, letterLine(staff.ReplayDeadLetter, id, &m, sale.Changed("attempts", parked.Attempts, 0)))
+	})
+}
+
+func letterLine(action staff.Action, id int64, m *message.Message, change sale.FieldChange) staff.Line {
+	return staff.Line{Action: action, Target: strconv.FormatInt(id, 10), ActivityID: m.ActivityID, Changes: changes{change}}
 }
 
 // Discard removes a dead letter. Without force, it refuses one that holds a
@@ -173,7 +186,11 @@ func (l *Ledger) Discard(ctx context.Context, id int64, force bool) (Parked, err
 		if b := p.books[m.ActivityID]; b != nil {
 			b.wantRebuild = wins > 0 // The gate still counts them as held.
 		}
-		return unpark(ctx, p.tx, id)
+		removed, err := unpark(ctx, p.tx, id)
+		if removed {
+			p.log.add(staff.ActorOf(ctx), letterLine(staff.DiscardDeadLetter, id, &m, sale.Changed("unstored", wins, 0)))
+		}
+		return err
 	})
 }
 
@@ -212,13 +229,16 @@ func (l *Ledger) parked(ctx context.Context, id int64) (Parked, error) {
 
 // Unpark forgets a parked message whose wins are stored.
 func (l *Ledger) Unpark(ctx context.Context, id int64) error {
-	return l.transact(ctx, func(tx *sql.Tx) error { return unpark(ctx, tx, id) })
+	return l.transact(ctx, func(tx *sql.Tx) error {
+		_, err := unpark(ctx, tx, id)
+		return err
+	})
 }
 
-func unpark(ctx context.Context, tx *sql.Tx, id int64) error {
+func unpark(ctx context.Context, tx *sql.Tx, id int64) (removed bool, err error) {
 	if _, err := tx.ExecContext(ctx, "DELETE FROM parked_claims WHERE message_id = ?", id); err != nil {
-		return err
+		return false, err
 	}
-	_, err := tx.ExecContext(ctx, "DELETE FROM failed_messages WHERE id = ?", id)
-	return err
+	result, err := tx.ExecContext(ctx, "DELETE FROM failed_messages WHERE id = ?", id)
+	return affected(result, err), err
 }

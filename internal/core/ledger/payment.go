@@ -1,12 +1,13 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // ErrNoPayment says that no successful payment has that id.
@@ -74,16 +75,26 @@ func (l *Ledger) Payments(ctx context.Context, filter PaymentFilter, after strin
 
 // SettleRefund records that a refund due was paid back. Of all who ask, one gets
 // a payment that is not marked as replayed.
-func (l *Ledger) SettleRefund(ctx context.Context, paymentID string) (sale.Payment, error) {
-	result, err := l.db.ExecContext(ctx, "UPDATE payments SET settled_at = ? WHERE payment_id = ? AND outcome = ? AND settled_at IS NULL",
-		now(), paymentID, sale.OutcomeRefundDue)
-	if err != nil {
-		return sale.Payment{}, fmt.Errorf("settle refund: %w", err)
+func (l *Ledger) SettleRefund(ctx context.Context, paymentID string) (payment sale.Payment, err error) {
+	err = l.transact(ctx, func(tx *sql.Tx) error {
+		due, err := queryPayments(ctx, tx, "payment_id = ? FOR UPDATE", paymentID)
+		if err != nil || len(due) == 0 || due[0].Outcome != sale.OutcomeRefundDue {
+			return cmp.Or(err, sale.Errorf(sale.CodeNotFound, "no refund is due for that payment"))
+		}
+		if payment = due[0]; payment.SettledAt != nil {
+			payment.Replayed = true
+			return nil
+		}
+		payment.SettledAt = new(now())
+		if _, err := tx.ExecContext(ctx, "UPDATE payments SET settled_at = ? WHERE payment_id = ?", payment.SettledAt, paymentID); err != nil {
+			return err
+		}
+		return writeLine(ctx, tx, staff.Line{
+			Action: staff.SettlePayment, Target: paymentID, ActivityID: payment.ActivityID, Changes: changes{sale.Set("settled_at", payment.SettledAt)},
+		})
+	})
+	if err == nil && payment.Replayed {
+		payment.AlreadyDone, err = l.alreadyDone(ctx, staff.SettlePayment, paymentID, *payment.SettledAt)
 	}
-	payment, err := l.Payment(ctx, paymentID)
-	if errors.Is(err, ErrNoPayment) || err == nil && payment.SettledAt == nil {
-		return sale.Payment{}, sale.Errorf(sale.CodeNotFound, "no refund is due for that payment")
-	}
-	payment.Replayed = !affected(result, nil)
-	return payment, err
+	return payment, failedTo("settle a refund", err)
 }

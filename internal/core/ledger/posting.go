@@ -25,6 +25,8 @@ type posting struct {
 	updates
 	couponRows
 	sums orderSums
+	// log has lines only for changes by staff.
+	log logRows
 }
 
 // book is a locked activity within a posting.
@@ -48,7 +50,7 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 	}
 	var changedGate bool
 	err := l.transact(ctx, func(tx *sql.Tx) error {
-		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows(), sums: orderSums{}}
+		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows(), sums: orderSums{}, log: newLogRows()}
 		if err := p.lock(ctx, activityIDs); err != nil {
 			return err
 		}
@@ -63,6 +65,9 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 			return err
 		}
 		if err := p.sums.write(ctx, tx); err != nil {
+			return err
+		}
+		if err := p.log.exec(ctx, tx); err != nil {
 			return err
 		}
 		for _, b := range p.books {

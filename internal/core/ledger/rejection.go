@@ -2,9 +2,11 @@ package ledger
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // Acknowledge records that staff have seen to a rejected order. The order stays as it is.
@@ -17,7 +19,12 @@ func (l *Ledger) Acknowledge(ctx context.Context, id sale.OrderID) (sale.Acknowl
 	if order.Status != sale.StatusRejected {
 		return done, sale.Errorf(sale.CodeConflict, "the order is %s, and only a rejected one can be acknowledged", order.Status)
 	}
-	_, err = l.db.ExecContext(ctx, "INSERT INTO acknowledged_rejections (order_id, acknowledged_at) VALUES (?, ?)", int64(id), done.At)
+	err = l.transact(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, "INSERT INTO acknowledged_rejections (order_id, acknowledged_at) VALUES (?, ?)", int64(id), done.At); err != nil {
+			return err
+		}
+		return writeLine(ctx, tx, orderLine(staff.AcknowledgeOrder, &order, sale.Set("acknowledged_at", done.At)))
+	})
 	if done.Replayed = isServerError(err, errDuplicateKey); done.Replayed {
 		err = l.db.QueryRowContext(ctx, "SELECT acknowledged_at FROM acknowledged_rejections WHERE order_id = ?", int64(id)).Scan(&done.At)
 	}

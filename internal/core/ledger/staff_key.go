@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
+	"strconv"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/core/staff"
@@ -46,7 +46,11 @@ func (l *Ledger) CreateKey(ctx context.Context, key staff.Key) (staff.IssuedKey,
 		} else if count > staff.MaxKeys {
 			return sale.Errorf(sale.CodeConflict, "there are %d keys already; revoke those that have expired or are not used", staff.MaxKeys)
 		}
-		return nil
+		line := keyLine(staff.CreateKey, key, sale.Set("name", key.Name), sale.Set("role", key.Role))
+		if key.ExpiresAt != nil {
+			line.Changes = append(line.Changes, sale.Set("expires_at", key.ExpiresAt))
+		}
+		return writeLine(ctx, tx, line)
 	})
 	return staff.IssuedKey{Key: key, Token: token}, failedTo("create a key", err)
 }
@@ -59,10 +63,16 @@ func (l *Ledger) RevokeKey(ctx context.Context, id int64) (key staff.Key, err er
 			return cmp.Or(err, errNoKey)
 		}
 		key = keys[0]
-		_, err = tx.ExecContext(ctx, "DELETE FROM staff_keys WHERE id = ?", id)
-		return err
+		if _, err := tx.ExecContext(ctx, "DELETE FROM staff_keys WHERE id = ?", id); err != nil {
+			return err
+		}
+		return writeLine(ctx, tx, keyLine(staff.RevokeKey, key, sale.Unset("name", key.Name), sale.Unset("role", key.Role)))
 	})
 	return key, failedTo("revoke a key", err)
+}
+
+func keyLine(action staff.Action, key staff.Key, changed ...sale.FieldChange) staff.Line {
+	return staff.Line{Action: action, Target: strconv.FormatInt(key.ID, 10), Changes: changed}
 }
 
 // Keys returns a page of the keys, expired ones too, by id.
@@ -82,12 +92,4 @@ func (l *Ledger) KeysByDigest(ctx context.Context) (map[staff.Digest]staff.Key, 
 		return err
 	}, selectKeys+"TRUE")
 	return keys, failedTo("read keys", err)
-}
-
-// failedTo says what a failure kept from being done. A refusal's words are for the caller, and stay as they are.
-func failedTo(task string, err error) error {
-	if err == nil || sale.CodeOf(err) != "" {
-		return err
-	}
-	return fmt.Errorf("%s: %w", task, err)
 }

@@ -1,11 +1,15 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
+	"strconv"
 	"time"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 // LeaseWebhook makes owner the one who pushes events, if nobody else is.
@@ -44,15 +48,20 @@ func (l *Ledger) AdvanceWebhook(ctx context.Context, w sale.Webhook) error {
 
 // MoveWebhook makes the event after delivered the next one to be pushed.
 func (l *Ledger) MoveWebhook(ctx context.Context, delivered int64) error {
-	latest, err := head(ctx, l.db)
-	if err == nil && (delivered < 0 || delivered > latest) {
-		return sale.Invalid("delivered", "must be from 0 to %d, the id of the latest event", latest)
-	}
-	if err == nil {
-		_, err = l.db.ExecContext(ctx, "UPDATE positions SET event_id = ?, error = NULL, moves = moves + 1 WHERE name = 'webhook'", delivered)
-	}
-	if err != nil {
-		return fmt.Errorf("move the webhook: %w", err)
-	}
-	return nil
+	return failedTo("move the webhook", l.transact(ctx, func(tx *sql.Tx) error {
+		latest, err := head(ctx, tx)
+		if err != nil || delivered < 0 || delivered > latest {
+			return cmp.Or(err, sale.Invalid("delivered", "must be from 0 to %d, the id of the latest event", latest))
+		}
+		var before int64
+		if err := tx.QueryRowContext(ctx, "SELECT event_id FROM positions WHERE name = 'webhook' FOR UPDATE").Scan(&before); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, "UPDATE positions SET event_id = ?, error = NULL, moves = moves + 1 WHERE name = 'webhook'", delivered)
+		if err != nil || before == delivered {
+			return err
+		}
+		moved := sale.Changed("delivered", strconv.FormatInt(before, 10), strconv.FormatInt(delivered, 10))
+		return writeLine(ctx, tx, staff.Line{Action: staff.MoveWebhook, Target: "webhook", Changes: changes{moved}})
+	}))
 }

@@ -98,6 +98,20 @@ func UnescapeShopper(spelled string) string {
 	return unescaper.Replace(spelled)
 }
 
+// LineEnd is how every line about a shopper ends. So do those about one whose id has more before a space.
+func LineEnd(shopperID string) string { return " " + EscapeShopper(shopperID) + "\n" }
+
+// ReplaceShopper returns the body that m was decoded from, with another id on one shopper's lines.
+func (m Message) ReplaceShopper(body, shopperID, replacement string) string {
+	lines := strings.SplitAfter(body, "\n")
+	for n := range m.Len() {
+		if n < len(m.Wins) && m.Wins[n].ShopperID == shopperID || n >= len(m.Wins) && m.Entries[n-len(m.Wins)].ShopperID == shopperID {
+			lines[1+n] = strings.TrimSuffix(lines[1+n], LineEnd(shopperID)) + LineEnd(replacement)
+		}
+	}
+	return strings.Join(lines, "")
+}
+
 // CorrelationPrefix starts the correlation id of every message whose orders
 // come from the same worker as this one.
 func CorrelationPrefix(id sale.OrderID) string {

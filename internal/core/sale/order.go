@@ -132,9 +132,19 @@ func (o Order) ForShopper() Order {
 func (o Order) WithoutCodes() Order {
 	o.CouponCode, o.Coupons = nil, slices.Clone(o.Coupons)
 	for n := range o.Coupons {
+		if o.RefundReason != nil {
+			o.RefundReason = new(ReplaceWord(*o.RefundReason, o.Coupons[n].Code, "[code]"))
+		}
 		o.Coupons[n].Code = ""
 	}
 	return o
+}
+
+// AlreadyDone says who did what is asked for again, so that two people do not both pay a shopper back.
+type AlreadyDone struct {
+	// By is a name as in the log, or a Closer other than admin.
+	By string    `json:"by"`
+	At time.Time `json:"at"`
 }
 
 // Refund is a request to end a confirmed order.

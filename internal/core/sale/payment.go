@@ -58,6 +58,8 @@ type Payment struct {
 	ShopperID string `json:"shopper_id,omitempty"`
 	// Replayed is set on the answer to a repeated notice or settlement.
 	Replayed bool `json:"replayed,omitempty"`
+	// AlreadyDone is set on the answer to a repeated settlement.
+	AlreadyDone *AlreadyDone `json:"already_done,omitempty"`
 }
 
 // Payment returns the notice with an outcome.

@@ -76,7 +76,8 @@ paths:
       summary: Claim units of an item
       description: |
         Post to the item's `claim_url`. Any 4xx took no stock. After a 5xx or no answer the outcome is unknown:
-        claiming again is safe, but only 202 and `already_claimed` settle it.
+        claiming again is safe, but only 202 and `already_claimed` settle it. The rate limit counts the claims that reach
+        Redis, so not those refused for their token, code, body or window, or as sold out.
       security: &shopper [{shopperToken: []}, {shopperCookie: []}]
       parameters:
         - name: Idempotency-Key
@@ -1025,6 +1026,47 @@ paths:
         "401": *unauthorized
         "404": *notFound
         default: *problem
+  /admin/v1/log:
+    get:
+      operationId: listLog
+      x-roles: [owner]
+      tags: [staff]
+      summary: List every change by staff or by a poll
+      description: A page of very large edits may have fewer lines than `limit`, and still a `next`.
+      parameters:
+        - *activityFilter
+        - {name: actor, in: query, description: Only this name., schema: {type: string}}
+        - *cursor
+        - *limit
+        - *direction
+      responses:
+        "200":
+          description: One page of lines.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LogPage"}}}
+        "401": *unauthorized
+        default: *problem
+  /admin/v1/shoppers/erase:
+    post:
+      operationId: eraseShopper
+      x-roles: [owner]
+      tags: [staff]
+      summary: Replace a shopper's id with a random one, and delete their account
+      description: It changes orders, past events, entries, dead letters and the log, all or none. A block stays. Repeating is safe.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [shopper_id], properties: {shopper_id: {$ref: "#/components/schemas/ShopperID"}}}
+      responses:
+        "200":
+          description: What was changed. All counts are 0 for an id that is not known.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Erasure"}}}
+        "400": *invalid
+        "401": *unauthorized
+        "409":
+          description: "`conflict`: they have an order or an entry in an activity that is not archived, or in an unreadable dead letter."
+          content: *problemContent
+        default: *problem
 
   /admin/v1/audit:
     get:
@@ -1601,7 +1643,7 @@ components:
       properties:
         id: *id
         action: {type: string, enum: [create, update, unchanged]}
-        fields:
+        fields: &fieldChanges
           type: array
           items:
             type: object
@@ -1749,6 +1791,13 @@ components:
                 description: Only of a coupon that is spent.
                 properties: {reference: *textOrNull, redeemed_at: *timeOrNull, order_total: &countOrNull {<<: *count, nullable: true}, discount: *countOrNull}
         replayed: {type: boolean, description: Set on the answer to a repeated cancellation or refund.}
+        already_done: &alreadyDone
+          type: object
+          description: With `replayed`, on the admin routes.
+          required: [by, at]
+          properties:
+            by: {type: string, description: "An actor as in the log, or for an order that staff did not end, its `closed_by`."}
+            at: *time
         server_time: {<<: *time, description: Only when the reply is this one order.}
 
     Shop:
@@ -1807,6 +1856,7 @@ components:
         settled_at: *timeOrNull
         shopper_id: {type: string, description: "In lists, if the order exists."}
         replayed: {type: boolean, description: Set on the answer to a repeated notice or settlement.}
+        already_done: *alreadyDone
     Report:
       type: object
       required: [activity_id, title, currency, items, total, timeline]
@@ -1930,6 +1980,40 @@ components:
       type: object
       required: [id, name, role, created_at, expires_at, token]
       properties: {<<: *keyFields, token: *text}
+    LogLine:
+      type: object
+      required: [id, at, actor, action, target, changes, reason]
+      properties:
+        id: *text
+        at: *time
+        actor: {type: string, description: "A key's name, `admin-token` or `poll`."}
+        key_id: {type: string, description: Tells apart keys of one name.}
+        action:
+          type: string
+          enum: [activity.create, activity.copy, activity.import, activity.update, activity.pause, activity.resume, activity.end,
+            activity.delete, activity.rebuild, item.upload_codes, item.void_coupons, item.extend_coupons, order.cancel, order.refund,
+            order.acknowledge, order.redeem_coupon, order.release_coupon, payment.settle, shopper.block, shopper.unblock,
+            shopper.erase, dead_letter.replay, dead_letter.discard, webhook.move, key.create, key.revoke]
+        target:
+          type: string
+          description: The id of what the action's first word names. An item's is `ACTIVITY/ITEM`, and an erased shopper's the random one.
+        activity_id: {type: string, description: If the change belongs to an activity.}
+        changes:
+          <<: *fieldChanges
+          description: |
+            `field` is a path such as `ends_at`, `items[shoe].price` or `status`. `from` and `to` are any JSON, and null where
+            there is no value. A new or deleted activity gives only its `title`. The list may be empty.
+        reason: {<<: *textOrNull, description: What staff gave with a refund or a block.}
+    Erasure:
+      type: object
+      required: [orders, entries, accounts, dead_letters, log_lines, blocked]
+      properties:
+        orders: *count
+        entries: *count
+        accounts: *count
+        dead_letters: *count
+        log_lines: *count
+        blocked: {<<: *flag, description: "The shopper is blocked, and the block still holds their id."}
 
     Audit:
       type: object
@@ -2082,6 +2166,9 @@ components:
     KeyPage:
       <<: *page
       properties: {data: {type: array, items: {$ref: "#/components/schemas/Key"}}, next: *next}
+    LogPage:
+      <<: *page
+      properties: {data: {type: array, items: {$ref: "#/components/schemas/LogLine"}}, next: *next}
     EventPage:
       <<: *page
       properties:

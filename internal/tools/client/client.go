@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +24,7 @@ const (
 	// callTimeout leaves room for the slow routes: audits, imports and rebuilds.
 	callTimeout   = 5 * time.Minute
 	maxReplyBytes = 256 << 20
-	pageSize      = "1000"
+	pageSize      = 1000
 )
 
 // Client calls one cluster with one token. It is safe for concurrent use, and
@@ -133,14 +135,18 @@ func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 
 // list reads every page.
 func list[T any](ctx context.Context, c *Client, r request) ([]T, error) {
+	return listUpTo[T](ctx, c, r, math.MaxInt)
+}
+
+func listUpTo[T any](ctx context.Context, c *Client, r request, most int) ([]T, error) {
 	all, cursor := []T{}, ""
 	for {
-		page, err := call[sale.Page[T]](ctx, c, r.with("limit", pageSize).with("cursor", cursor))
+		page, err := call[sale.Page[T]](ctx, c, r.with("limit", strconv.Itoa(min(pageSize, most-len(all)))).with("cursor", cursor))
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, page.Data...)
-		if page.Next == nil {
+		if page.Next == nil || len(all) >= most {
 			return all, nil
 		}
 		if *page.Next == cursor {
