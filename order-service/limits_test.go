@@ -21,7 +21,7 @@ func TestNginxAllowsForTheServicesTimeLimits(t *testing.T) {
 		require.NoError(t, err)
 		return duration
 	}
-	assert.Greater(t, limit("server.conf", `/admin/v1/audit \{[^}]*proxy_read_timeout`), auditTimeout)
+	assert.Greater(t, limit("server.conf", `audit\|shoppers/erase\)\$ \{[^}]*proxy_read_timeout`), scanTimeout)
 	passOnWithin := limit("order-service.conf", "proxy_next_upstream_timeout")
 	assert.Less(t, passOnWithin, requestTimeout, "a request that timed out would take as long again")
 	assert.Greater(t, passOnWithin, hurriedTimeout)

@@ -139,7 +139,7 @@ func TestXLSX(t *testing.T) {
 	require.Len(t, rows, 3)
 	assert.Equal(t, header, rows[0])
 	assert.Equal(t, []string{"1234567890123456790", "winter", "007", "=张三", "2", "99800"}, rows[2][:6])
-	assert.Equal(t, "259.05", rows[2][len(header)-1])
+	assert.Equal(t, "259.05", rows[2][slices.Index(header, "redeemed_order_total_major")])
 	amounts := table.ColumnName(slices.Index(header, "amount_major"))
 	require.NoError(t, book.SetCellFormula("Orders", "A9", "SUM("+amounts+"2:"+amounts+"3)"))
 	sum, err := book.CalcCellValue("Orders", "A9")
