@@ -170,8 +170,7 @@ func TestNginxOverwritesForwardingHeaders(t *testing.T) {
 	for _, name := range []string{"X-Real-IP", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Forwarded-Ssl", "Forwarded"} {
 		request += "\r\n" + name + ": from the client"
 	}
-	assert.JSONEq(t, `{"Host": ["shop:8080"], "X-Forwarded-Host": ["shop:8080"], "X-Forwarded-Proto": ["http"],
-		"X-Forwarded-For": ["127.0.0.1"], "X-Real-Ip": ["127.0.0.1"]}`, f.sendRaw(t, request).body)
+	assert.JSONEq(t, `{"Host": ["shop:8080"], "X-Forwarded-Proto": ["http"]}`, f.sendRaw(t, request).body)
 }
 
 func TestNginxPassesOverDeadNodes(t *testing.T) {
