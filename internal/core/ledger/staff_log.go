@@ -70,9 +70,10 @@ func (r *logRows) addRevision(by author, was, next *Activity) {
 	if was.Pending == nil {
 		next.pendingAuthor = by
 	}
-	if next.Spec == was.Spec {
+	switch next.Spec {
+	case was.Spec:
 		return
-	} else if next.Spec == was.Pending {
+	case was.Pending:
 		by = was.pendingAuthor
 	}
 	if line, differs := staff.Revision(was.Spec, next.Spec); differs {
