@@ -42,7 +42,8 @@ func TestAKeyWorksOnEveryServiceUntilItIsRevokedOrExpires(t *testing.T) {
 	c := harness.Shared(t)
 	key := c.NewKey(t, staff.Viewer)
 	expiring := harness.Decode[staff.IssuedKey](t, c.Admin(t, http.MethodPost, keysPath,
-		map[string]any{"name": "Zoë 李", "role": "owner", "expires_at": time.Now().Add(3 * time.Second)}))
+		map[string]any{"name": "Zoe\u0308 李", "role": "owner", "expires_at": time.Now().Add(3 * time.Second)}))
+	assert.Equal(t, "Zoë 李", expiring.Name)
 	services := []string{c.At(t, sale.RoleCouponSync), c.At(t, sale.RoleOrderService)}
 	for _, service := range services {
 		assert.Equal(t, key.Actor(), harness.Decode[staff.Actor](t, c.Bearing(t, key.Token, http.MethodGet, service+mePath, nil)))
@@ -64,6 +65,11 @@ func TestAKeyWorksOnEveryServiceUntilItIsRevokedOrExpires(t *testing.T) {
 		`{"role": "viewer"}`:                                                    "name",
 		`{"name": "a\nb", "role": "viewer"}`:                                    "name",
 		`{"name": "Poll", "role": "viewer"}`:                                    "name",
+		`{"name": "poll\u200b", "role": "viewer"}`:                              "name",
+		`{"name": "\u200b", "role": "viewer"}`:                                  "name",
+		`{"name": "a\u2028b", "role": "viewer"}`:                                "name",
+		`{"name": "a\u202eb", "role": "viewer"}`:                                "name",
+		`{"name": "` + key.Token + `", "role": "viewer"}`:                       "name",
 		`{"name": "a", "role": "admin"}`:                                        "role",
 		`{"name": "a", "role": "viewer", "expires_at": "2020-01-01T00:00:00Z"}`: "expires_at",
 		`{"name": "a", "role": "viewer", "expires_at": "soon"}`:                 "expires_at",
@@ -109,6 +115,8 @@ func TestOnlySomeRolesSeeCouponCodes(t *testing.T) {
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
 	order := storedWin(t, c, shop.Items[0], harness.NewID(t))
 	code, filter := *order.CouponCode, "?activity="+shop.ID
+	c.Admin(t, http.MethodPost, "/admin/v1/coupons/redeem", map[string]string{"code": code, "reference": "cart-7/" + code}).Require(t, http.StatusOK)
+	order = c.Stored(t, order.ID)
 	showing := []string{
 		adminOrderPath(order.ID), "/admin/v1/orders" + filter, "/admin/v1/orders?q=" + order.ID.String(),
 		exportPath(shop.ID, "csv"), exportPath(shop.ID, "jsonl"), "/admin/v1/coupons?shopper_id=" + order.ShopperID, "/admin/v1/coupons/" + code,

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/core/staff"
@@ -34,7 +35,7 @@ func readKey(c *fiber.Ctx) (staff.Key, error) {
 	if err := httpapi.ReadJSON(c, httpapi.AdminBodyLimit, &request); err != nil {
 		return staff.Key{}, err
 	}
-	key := staff.Key{Name: strings.TrimSpace(request.Name), Role: request.Role}
+	key := staff.Key{Name: norm.NFC.String(strings.TrimSpace(request.Name)), Role: request.Role}
 	if request.ExpiresAt != nil {
 		expiresAt, err := sale.ReadTime(*request.ExpiresAt)
 		if err != nil {

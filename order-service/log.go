@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/gofiber/fiber/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"flashsale/internal/core/ledger"
 	"flashsale/internal/core/sale"
@@ -16,7 +17,7 @@ func (s *Service) listLog(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	filter := ledger.LogFilter{ActivityID: httpapi.Query(c, "activity"), Actor: httpapi.Query(c, "actor"), Descending: paging.Descending}
+	filter := ledger.LogFilter{ActivityID: httpapi.Query(c, "activity"), Actor: norm.NFC.String(httpapi.Query(c, "actor")), Descending: paging.Descending}
 	lines, more, err := s.Ledger.Log(c.UserContext(), filter, after, paging.Limit)
 	if err != nil {
 		return err

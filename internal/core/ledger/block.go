@@ -13,7 +13,11 @@ import (
 // Block blocks shoppers, all or none. One who is blocked already keeps their time,
 // and their reason unless a new one is given.
 func (l *Ledger) Block(ctx context.Context, request sale.BlockRequest) (sale.BlockResult, error) {
-	actor, reason, blocked := staff.ActorOf(ctx), nonEmpty(request.Reason), changes{sale.Changed("blocked", false, true)}
+	reason, err := l.keptReason(ctx, request.Reason)
+	if err != nil {
+		return sale.BlockResult{}, err
+	}
+	actor, blocked := staff.ActorOf(ctx), changes{sale.Changed("blocked", false, true)}
 	return l.changeBlocks(ctx, request.ShopperIDs, func(tx *sql.Tx, ids []string, reasons map[string]string) error {
 		rows := bulk{head: "INSERT INTO blocks (shopper_id, shard, blocked_at, reason)", tail: "ON DUPLICATE KEY UPDATE reason = VALUES(reason)"}
 		lines, at := newLogRows(), now()
@@ -33,7 +37,11 @@ func (l *Ledger) Block(ctx context.Context, request sale.BlockRequest) (sale.Blo
 
 // Unblock lets shoppers in again.
 func (l *Ledger) Unblock(ctx context.Context, request sale.BlockRequest) (sale.BlockResult, error) {
-	actor, reason, unblocked := staff.ActorOf(ctx), nonEmpty(request.Reason), changes{sale.Changed("blocked", true, false)}
+	reason, err := l.keptReason(ctx, request.Reason)
+	if err != nil {
+		return sale.BlockResult{}, err
+	}
+	actor, unblocked := staff.ActorOf(ctx), changes{sale.Changed("blocked", true, false)}
 	return l.changeBlocks(ctx, request.ShopperIDs, func(tx *sql.Tx, ids []string, reasons map[string]string) error {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM blocks WHERE shopper_id IN "+stringList(ids)); err != nil {
 			return err
@@ -46,13 +54,6 @@ func (l *Ledger) Unblock(ctx context.Context, request sale.BlockRequest) (sale.B
 		}
 		return lines.exec(ctx, tx)
 	})
-}
-
-func nonEmpty(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }
 
 // blockChange changes the blocks of some distinct shoppers. reasons has those who are blocked so far.

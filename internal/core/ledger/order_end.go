@@ -79,6 +79,10 @@ func (l *Ledger) Cancel(ctx context.Context, order sale.Order, by sale.Closer) (
 
 // Refund ends a confirmed order. Without restock its units stay sold.
 func (l *Ledger) Refund(ctx context.Context, order sale.Order, refund sale.Refund) (Amended, error) {
+	reason, err := l.keptReason(ctx, refund.Reason)
+	if err != nil {
+		return Amended{}, err
+	}
 	actor := staff.ActorOf(ctx)
 	return l.endOrder(ctx, order, staff.RefundOrder, func(ctx context.Context, p *posting, order *sale.Order) (Amended, error) {
 		switch {
@@ -91,7 +95,7 @@ func (l *Ledger) Refund(ctx context.Context, order sale.Order, refund sale.Refun
 		case refund.Restock && order.RedeemedAt != nil:
 			return Amended{}, sale.Errorf(sale.CodeAlreadyRedeemed, `a coupon of the order is spent, so the refund needs {"restock": false}`)
 		default:
-			order.RefundReason = nonEmpty(refund.Reason)
+			order.RefundReason = reason
 			line := orderLine(staff.RefundOrder, order, sale.Changed("status", order.Status, sale.StatusRefunded), sale.Set("restocked", refund.Restock))
 			line.Reason = order.WithoutCodes().RefundReason
 			p.log.add(actor, line)

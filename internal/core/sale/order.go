@@ -132,10 +132,14 @@ func (o Order) ForShopper() Order {
 func (o Order) WithoutCodes() Order {
 	o.CouponCode, o.Coupons = nil, slices.Clone(o.Coupons)
 	for n := range o.Coupons {
-		if o.RefundReason != nil {
-			o.RefundReason = new(ReplaceWord(*o.RefundReason, o.Coupons[n].Code, "[code]"))
+		coupon := &o.Coupons[n]
+		if o.RefundReason != nil { // It may still quote a code that is too short to be a Quote.
+			o.RefundReason = new(ReplaceWord(*o.RefundReason, coupon.Code, HiddenCode))
 		}
-		o.Coupons[n].Code = ""
+		if reference := coupon.Redemption.Reference; reference != nil {
+			coupon.Redemption.Reference = new(ReplaceWord(*reference, coupon.Code, HiddenCode))
+		}
+		coupon.Code = ""
 	}
 	return o
 }

@@ -3,6 +3,7 @@ package staff
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -38,10 +39,12 @@ func (k Key) Expired(now time.Time) bool { return k.ExpiresAt != nil && !now.Bef
 
 // Check refuses a key that is asked for. Names may repeat, so that a key can be replaced before it is revoked.
 func (k Key) Check(now time.Time) error {
-	switch {
-	case k.Name == "" || !utf8.ValidString(k.Name) || utf8.RuneCountInString(k.Name) > maxNameRunes || strings.ContainsFunc(k.Name, unicode.IsControl):
+	switch shown := visible(k.Name); {
+	case shown == "" || !utf8.ValidString(k.Name) || utf8.RuneCountInString(k.Name) > maxNameRunes || strings.ContainsFunc(k.Name, breaksLine):
 		return sale.Invalid("name", "must be one line of 1 to %d characters", maxNameRunes)
-	case slices.ContainsFunc([]Actor{AdminToken, CheckoutToken, Poll}, func(a Actor) bool { return strings.EqualFold(a.Name, k.Name) }):
+	case tokenPattern.MatchString(k.Name):
+		return sale.Invalid("name", "is a key's token, which the log must not hold; give a person's or a program's name")
+	case slices.ContainsFunc([]Actor{AdminToken, CheckoutToken, Poll}, func(a Actor) bool { return strings.EqualFold(a.Name, shown) }):
 		return sale.Invalid("name", "%s is what the log calls an actor who has no key; choose another", k.Name)
 	case !slices.Contains(Roles, k.Role):
 		return sale.Invalid("role", "must be viewer, editor, support, checkout or owner")
@@ -49,6 +52,21 @@ func (k Key) Check(now time.Time) error {
 		return sale.Invalid("expires_at", "must be in the future, and before the year 10000")
 	}
 	return nil
+}
+
+// breaksLine also has the marks that would turn the rest of a line of the log around.
+func breaksLine(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+}
+
+// visible returns what a reader sees of a name.
+func visible(name string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, name))
 }
 
 // IssuedKey is a new key with its token, which is never shown again.
@@ -59,6 +77,11 @@ type IssuedKey struct {
 
 // NewToken returns a token with too many random bits to guess, so a fast hash is enough to store it.
 func NewToken() string { return TokenPrefix + rand.Text() + rand.Text() }
+
+var tokenPattern = regexp.MustCompile(TokenPrefix + "[A-Z2-7]{26,}")
+
+// HideTokens replaces the keys' tokens in someone's text.
+func HideTokens(text string) string { return tokenPattern.ReplaceAllLiteralString(text, "[token]") }
 
 // Digest is all that is kept of a token.
 type Digest [sha256.Size]byte
