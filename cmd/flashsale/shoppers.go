@@ -15,7 +15,7 @@ type shoppersCommand struct {
 }
 
 type shoppersEraseCommand struct {
-	Shopper string `arg:"" help:"The shopper's id."`
+	Shopper string `arg:"" help:"The shopper's id. That of a built-in account is local:USERNAME."`
 }
 
 func (c *shoppersEraseCommand) Run(ctx context.Context, parent *shoppersCommand) error {
@@ -23,7 +23,7 @@ func (c *shoppersEraseCommand) Run(ctx context.Context, parent *shoppersCommand)
 }
 
 func describeErasure(e sale.Erasure) string {
-	text := "Found nothing to erase under that id.\n"
+	text := "Found nothing to erase under that id. Case counts, and a built-in account's id is local:USERNAME.\n"
 	if e != (sale.Erasure{Blocked: e.Blocked}) {
 		var counts terminal.Table
 		counts.Row("Orders", formatCount(e.Orders))

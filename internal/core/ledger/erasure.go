@@ -6,15 +6,13 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 
 	"flashsale/internal/core/message"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/core/staff"
 )
-
-// maxReasonBytes is the width of orders.refund_reason.
-const maxReasonBytes = 1200
 
 // erasure is the transaction that replaces a shopper's id.
 type erasure struct {
@@ -41,7 +39,7 @@ func (l *Ledger) Erase(ctx context.Context, shopperID string) (_ sale.Erasure, e
 	var e erasure
 	err = l.post(ctx, found.activityIDs, func(p *posting) error {
 		e = erasure{traces: found, tx: p.tx, pseudonym: "erased-" + strings.ToLower(rand.Text())}
-		for _, step := range []func(context.Context) error{e.inDeadLetters, e.inEvents, e.inReasons, e.inRows} {
+		for _, step := range []func(context.Context) error{e.inDeadLetters, e.inEvents, e.inReasons, e.refuseLateOrders, e.inRows} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -63,6 +61,20 @@ func requireArchived(ctx context.Context, q querier, activityIDs ...string) erro
 	return err
 }
 
+// refuseLateOrders is for a shopper who has won during the search. That order would keep the id while its events lost it.
+func (e *erasure) refuseLateOrders(ctx context.Context) error {
+	ordered, err := e.activitiesWithOrders(ctx, e.tx)
+	if err != nil {
+		return err
+	}
+	for _, activityID := range ordered {
+		if !slices.Contains(e.activityIDs, activityID) {
+			return sale.StillTakesPart(activityID)
+		}
+	}
+	return nil
+}
+
 // change runs a statement, and adds the rows that it changed to count.
 func (e *erasure) change(ctx context.Context, count *int64, statement string, args ...any) error {
 	result, err := e.tx.ExecContext(ctx, statement, args...)
@@ -72,11 +84,6 @@ func (e *erasure) change(ctx context.Context, count *int64, statement string, ar
 	changed, err := result.RowsAffected()
 	*count += changed
 	return err
-}
-
-// reword replaces the id where staff or a server have quoted it.
-func (e *erasure) reword(text string, limit int) string {
-	return strings.ToValidUTF8(string(cut(sale.ReplaceWord(text, e.shopperID, e.pseudonym), limit)), "")
 }
 
 func (e *erasure) inRows(ctx context.Context) error {
@@ -100,34 +107,6 @@ func (e *erasure) inRows(ctx context.Context) error {
 
 const aboutShopper = "target = ? AND action IN ('" + string(staff.BlockShopper) + "', '" + string(staff.UnblockShopper) + "')"
 
-// inReasons rewords what staff gave with the shopper's refunds and blocks.
-func (e *erasure) inReasons(ctx context.Context) error {
-	type note struct {
-		id   int64
-		text string
-	}
-	for _, place := range []struct{ query, update string }{
-		{"SELECT id, refund_reason FROM orders WHERE refund_reason IS NOT NULL AND shopper_id = ?", "UPDATE orders SET refund_reason = ? WHERE id = ?"},
-		{"SELECT id, reason FROM staff_log WHERE reason IS NOT NULL AND " + aboutShopper, "UPDATE staff_log SET reason = ? WHERE id = ?"},
-		{`SELECT l.id, l.reason FROM orders o JOIN staff_log l ON l.target = CAST(o.id AS BINARY) AND l.action = '` + string(staff.RefundOrder) + `'
-			WHERE l.reason IS NOT NULL AND o.shopper_id = ?`, "UPDATE staff_log SET reason = ? WHERE id = ?"},
-	} {
-		notes, err := collect(ctx, e.tx, func(rows *sql.Rows) (n note, err error) {
-			err = rows.Scan(&n.id, &n.text)
-			return n, err
-		}, place.query, e.shopperID)
-		if err != nil {
-			return err
-		}
-		for _, n := range notes {
-			if err := e.change(ctx, nil, place.update, e.reword(n.text, maxReasonBytes), n.id); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // inEvents first searches the events since the search. Under the locks, no more can name the shopper.
 func (e *erasure) inEvents(ctx context.Context) error {
 	if err := e.findEvents(ctx, e.tx); err != nil {
@@ -145,8 +124,11 @@ func (e *erasure) inEvents(ctx context.Context) error {
 		// Replacing bytes keeps all else as it was, also in an event of an older format.
 		whole = bytes.ReplaceAll(whole, member("shopper_id", e.shopperID), member("shopper_id", e.pseudonym))
 		if event.Order != nil && event.Order.RefundReason != nil {
-			reason := *event.Order.RefundReason
-			whole = bytes.ReplaceAll(whole, member("refund_reason", reason), member("refund_reason", e.reword(reason, maxReasonBytes)))
+			reason, reword := *event.Order.RefundReason, e.rewordOthers
+			if event.Order.ShopperID == e.shopperID {
+				reword = e.rewordOwn
+			}
+			whole = bytes.ReplaceAll(whole, member("refund_reason", reason), member("refund_reason", reword(reason)))
 		}
 		if err := e.change(ctx, nil, "UPDATE events SET whole = ? WHERE last_id = ?", whole, id); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"flashsale/internal/core/message"
+	"flashsale/internal/core/sale"
 )
 
 // eventsPerScan bounds one statement of the search through the feed.
@@ -17,21 +18,29 @@ type traces struct {
 	shopperID string
 	// activityIDs have their orders or entries.
 	activityIDs []string
-	hasOrders   bool
 	entryIDs    map[string][]int64
 	usernames   []string
 	letterIDs   []int64
+	// known says that the id is a shopper's. Any other word must not be a way to edit the log.
+	known bool
 	// eventIDs are those that were kept whole, up to searchedThrough. The others read their orders' rows.
 	eventIDs        []int64
 	searchedThrough int64
 }
 
+// soughtInAllReasons reports whether the id is also taken out of the reasons about other shoppers.
+func (t *traces) soughtInAllReasons() bool { return t.known && len(t.shopperID) >= sale.MinQuoteBytes }
+
+func (t *traces) activitiesWithOrders(ctx context.Context, q querier) ([]string, error) {
+	return collect(ctx, q, scanValue[string], "SELECT DISTINCT activity_id FROM orders WHERE shopper_id = ?", t.shopperID)
+}
+
 func (t *traces) findOrdersAndEntries(ctx context.Context, q querier) error {
-	ordered, err := collect(ctx, q, scanValue[string], "SELECT DISTINCT activity_id FROM orders WHERE shopper_id = ?", t.shopperID)
+	ordered, err := t.activitiesWithOrders(ctx, q)
 	if err != nil {
 		return err
 	}
-	t.activityIDs, t.hasOrders, t.entryIDs = ordered, len(ordered) > 0, map[string][]int64{}
+	t.activityIDs, t.entryIDs = ordered, map[string][]int64{}
 	withLines, err := collect(ctx, q, scanValue[string], "SELECT DISTINCT activity_id FROM entry_counts")
 	if err != nil {
 		return err
@@ -58,17 +67,24 @@ func (t *traces) findTheRest(ctx context.Context, q querier) (err error) {
 	if err != nil {
 		return err
 	}
+	blockLines, err := collect(ctx, q, scanValue[int64], "SELECT id FROM staff_log WHERE "+aboutShopper+" LIMIT 1", t.shopperID)
+	if err != nil {
+		return err
+	}
+	t.known = len(t.activityIDs)+len(t.usernames)+len(blockLines) > 0
 	return t.findEvents(ctx, q)
 }
 
 // findEvents goes on from where it last stopped, to the feed's head.
 func (t *traces) findEvents(ctx context.Context, q querier) error {
+	quoted, _ := json.Marshal(t.shopperID) // Strings always encode.
 	latest, err := head(ctx, q)
-	for err == nil && t.hasOrders && t.searchedThrough < latest {
+	for err == nil && t.known && t.searchedThrough < latest {
 		through := min(t.searchedThrough+eventsPerScan, latest)
 		var ids []int64
-		ids, err = collect(ctx, q, scanValue[int64], "SELECT last_id FROM events WHERE last_id > ? AND last_id <= ? AND INSTR(whole, ?)",
-			t.searchedThrough, through, member("shopper_id", t.shopperID))
+		ids, err = collect(ctx, q, scanValue[int64], `SELECT last_id FROM events WHERE last_id > ? AND last_id <= ?
+			AND (INSTR(whole, ?) OR ? AND INSTR(whole, '"refund_reason":') AND INSTR(whole, ?))`,
+			t.searchedThrough, through, member("shopper_id", t.shopperID), t.soughtInAllReasons(), quoted[1:len(quoted)-1])
 		if err == nil {
 			t.eventIDs, t.searchedThrough = append(t.eventIDs, ids...), through
 		}

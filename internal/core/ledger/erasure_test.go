@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 	"flashsale/internal/core/ledger/ledgertest"
 	"flashsale/internal/core/message"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 func TestErasureTakesOneIDOfManyAlikeAndMissesNoLateEvent(t *testing.T) {
@@ -60,4 +62,58 @@ func TestAnUnreadableDeadLetterHoldsUpAnErasure(t *testing.T) {
 	require.NoError(t, l.Park(t.Context(), ledger.Parked{Body: "99 of a later format\n7 1 c bob\n"}))
 	_, err := l.Erase(t.Context(), "bob")
 	assert.Equal(t, sale.CodeConflict, sale.CodeOf(err))
+}
+
+func TestErasureRewordsEveryReasonThatNamesTheShopper(t *testing.T) {
+	l, ctx := ledgertest.Open(t), staff.Acting(t.Context(), staff.AdminToken)
+	_, err := l.DB.ExecContext(ctx, "INSERT INTO accounts (username, shopper_id, password_hash, created_at) VALUES ('erased', 'local:erased', '', NOW())")
+	require.NoError(t, err)
+	l.Sell("a", sale.Item{Stock: 9, Price: 5})
+	order := l.Win("a", 1)[0]
+	l.Pay(order)
+	_, err = l.Refund(ctx, order, sale.Refund{Reason: "twin of local:erased, fraudulent"})
+	require.NoError(t, err)
+	_, err = l.RecordPayment(ctx, ledgertest.Notice(order), order) // Its event is kept whole, with the reason.
+	require.NoError(t, err)
+	_, err = l.Block(ctx, sale.BlockRequest{ShopperIDs: []string{"bob", "local:erased"}, Reason: "local:erased is erased"})
+	require.NoError(t, err)
+
+	_, err = l.Erase(ctx, "fraudulent")
+	require.NoError(t, err)
+	_, err = l.Erase(ctx, "local:erased")
+	require.NoError(t, err)
+
+	reasons := loggedReasons(t, l)
+	pseudonym, _, _ := strings.Cut(reasons[1], " ")
+	require.Regexp(t, "^erased-[a-z2-7]{26}$", pseudonym)
+	refunded := "twin of " + pseudonym + ", fraudulent"
+	assert.Equal(t, []string{refunded, pseudonym + " is erased", pseudonym + " is " + pseudonym}, reasons)
+	assert.Equal(t, refunded, *l.Reread(order).RefundReason)
+	events, err := l.EventsBefore(ctx, 0, 1)
+	require.NoError(t, err)
+	assert.Equal(t, refunded, *events[0].Order.RefundReason)
+	blocks, _, err := l.Blocks(ctx, "bob", "", false, 1)
+	require.NoError(t, err)
+	assert.Equal(t, reasons[1], *blocks[0].Reason)
+}
+
+func TestAWinDuringTheSearchRefusesTheErasure(t *testing.T) {
+	l, ctx := ledgertest.Open(t), t.Context()
+	l.Sell("old", sale.Item{Stock: 9})
+	old := l.Win("old", 1)[0]
+	_, err := l.DB.ExecContext(ctx, "UPDATE activities SET archived_at = over_at")
+	require.NoError(t, err)
+	l.Sell("new", sale.Item{Stock: 9})
+
+	lock := l.Lock("old")
+	lock.Queue(func() {
+		_, err := l.Erase(ctx, old.ShopperID)
+		assert.Equal(t, sale.CodeConflict, sale.CodeOf(err))
+	})
+	m := l.Message("new", 1)
+	m.Wins[0].ShopperID = old.ShopperID
+	_, err = l.Store(ctx, []message.Message{m})
+	require.NoError(t, err)
+	lock.Release()
+	assert.Equal(t, old.ShopperID, l.Reread(old).ShopperID)
 }
