@@ -106,11 +106,11 @@ func (l *logTrial) changeCatalog() {
 	definition, twin := harness.Activity(l.t, harness.Item("shoe", 60, 5), own), harness.NewID(l.t)
 	id, path := definition.ID, activityPath(definition.ID)
 	l.adds(http.MethodPut, path+"?dry_run=true", definition)
-	l.once(http.MethodPut, path, definition, "activity.create "+id+` title:null>"`+id+`"`)
+	l.once(http.MethodPut, path, definition, "activity.create "+id+` .*title:null>"`+id+`" items\[shoe\]:null>\{.*"price":60,.*`)
 	definition.Items[0].Price = 1
 	l.once(http.MethodPut, path, definition, "activity.update "+id+` items\[shoe\].price:60>1`)
 	l.once(http.MethodPost, "/admin/v1/activities/import", "activity_id,item_id,stock\n"+id+",shoe,7\n", "activity.import "+id+` items\[shoe\].stock:5>7`)
-	l.once(http.MethodPost, path+"/copy", map[string]any{"id": twin, "starts_at": definition.EndsAt}, "activity.copy "+twin+" title:.*")
+	l.once(http.MethodPost, path+"/copy", map[string]any{"id": twin, "starts_at": definition.EndsAt}, "activity.copy "+twin+" .*title:.*")
 	l.once(http.MethodDelete, activityPath(twin), nil, "activity.delete "+twin+" title:.*>null")
 	l.once(http.MethodPost, path+"/pause?item=shoe", nil, "activity.pause "+id+` items\[shoe\].paused:false>true`)
 	l.once(http.MethodPost, path+"/pause", nil, "activity.pause "+id+" paused:false>true")
@@ -230,7 +230,8 @@ func TestAPollLogsOnlyWhatItChanges(t *testing.T) {
 	definition.Items = []sale.Item{harness.Item("shoe", 1, 5)}
 	u.serve(t, onePerPage(definition))
 	u.cluster.AwaitNodes(t, definition.ID, func(listed sale.ShopActivity) bool { return listed.Items[0].Price == 1 })
-	assert.Equal(t, []string{
-		fmt.Sprintf("activity.create %s title:null>%[1]q", definition.ID), "activity.update " + definition.ID + " items[shoe].price:60>1",
-	}, summaries(readLog(t, u.cluster, "actor=poll&activity="+definition.ID)))
+	lines := summaries(readLog(t, u.cluster, "actor=poll&activity="+definition.ID))
+	require.Len(t, lines, 2)
+	assert.Regexp(t, `^activity.create .*"price":60,`, lines[0])
+	assert.Equal(t, "activity.update "+definition.ID+" items[shoe].price:60>1", lines[1])
 }

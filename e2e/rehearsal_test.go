@@ -82,6 +82,10 @@ func TestDeletingARehearsalTakesItsOrdersAndFreesItsID(t *testing.T) {
 	c.Enter(t, shop.ID, "shoe", "carol", 1)
 	twice := c.Pay(t, harness.Payment(paid))
 	require.Equal(t, sale.OutcomeRefundDue, twice.Outcome)
+	harness.Await(t, c, "/admin/v1/entries?activity="+shop.ID, c.AdminToken, func(page sale.Page[sale.AdminEntry]) bool { return len(page.Data) > 0 })
+	for _, view := range []string{"orders", "entries", "payments", "report", "activities/" + shop.ID, "activities/" + shop.ID + "/demand"} {
+		assert.Contains(t, c.Admin(t, http.MethodGet, "/admin/v1/"+view+"?activity="+shop.ID, nil).String(), `"rehearsal":true`, view)
+	}
 
 	c.Admin(t, http.MethodDelete, activityPath(shop.ID), nil).Require(t, http.StatusOK)
 	assert.Empty(t, c.Orders(t, shop.ID))

@@ -13,7 +13,7 @@ func StartEntries(format string, log *slog.Logger, entries Source[sale.AdminEntr
 }
 
 var entryHeader = []string{
-	"entry_id", "activity_id", "item_id", "shopper_id", "quantity", "price", "status", "reason", "order_id", "entered_at", "in_draw",
+	"entry_id", "activity_id", "item_id", "shopper_id", "quantity", "price", "status", "reason", "order_id", "entered_at", "in_draw", "rehearsal",
 }
 
 func writeEntry(w table.Writer, e *sale.AdminEntry) error {
@@ -28,5 +28,6 @@ func writeEntry(w table.Writer, e *sale.AdminEntry) error {
 	optionalID(w, e.OrderID)
 	w.Time(e.EnteredAt)
 	w.Bool(e.InDraw)
+	w.Bool(e.Rehearsal)
 	return w.EndRow()
 }

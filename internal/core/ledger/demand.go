@@ -96,7 +96,7 @@ func (l *Ledger) Demand(ctx context.Context, a *Activity) (sale.Demand, error) {
 		defer delete(sums, id)
 		return cmp.Or(sums[id], &demand.Sum{})
 	}
-	report := sale.Demand{ActivityID: a.ID, Total: take(wholeActivity).Turnout()}
+	report := sale.Demand{ActivityID: a.ID, Rehearsal: a.Spec.Rehearsal, Total: take(wholeActivity).Turnout()}
 	add := func(id string) {
 		sum := take(id)
 		item := sale.ItemDemand{ID: id, Turnout: sum.Turnout(), SoldOutAt: sum.SoldOutAt}

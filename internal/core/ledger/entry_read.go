@@ -51,6 +51,7 @@ type EntryCursor struct {
 // Entries returns a page of stored entries, by activity and id.
 func (l *Ledger) Entries(ctx context.Context, filter EntryFilter, after EntryCursor, limit int) ([]sale.AdminEntry, error) {
 	status := "IF(status = 'waiting' AND (SELECT over_at FROM activities a WHERE a.id = activity_id) <= '" + now().Format(timeLayout) + "', 'lost', status)"
+	const rehearsal = "COALESCE((SELECT rehearsal FROM activities a WHERE a.id = activity_id), FALSE)"
 	direction, beyond := "", ">"
 	if filter.Descending {
 		direction, beyond = " DESC", "<"
@@ -64,9 +65,9 @@ func (l *Ledger) Entries(ctx context.Context, filter EntryFilter, after EntryCur
 		where.add("(activity_id = ? AND id "+beyond+" ? OR activity_id "+beyond+" ?)", after.ActivityID, int64(after.ID), after.ActivityID)
 	}
 	entries, err := collect(ctx, l.db, func(rows *sql.Rows) (e sale.AdminEntry, err error) {
-		err = rows.Scan(entryFields(&e)...)
+		err = rows.Scan(append(entryFields(&e), &e.Rehearsal)...)
 		return e, err
-	}, "SELECT "+strings.Replace(entryColumns, "status", status, 1)+" FROM entries WHERE "+where.String()+
+	}, "SELECT "+strings.Replace(entryColumns, "status", status, 1)+", "+rehearsal+" FROM entries WHERE "+where.String()+
 		" ORDER BY activity_id"+direction+", id"+direction+" LIMIT ?", append(where.args, limit)...)
 	if err != nil {
 		return nil, fmt.Errorf("list entries: %w", err)

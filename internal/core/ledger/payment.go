@@ -68,7 +68,7 @@ func (l *Ledger) Payments(ctx context.Context, filter PaymentFilter, after strin
 	}
 	orders, err := l.ordersByID(ctx, ids)
 	for n, id := range ids {
-		payments[n].ShopperID = orders[id].ShopperID
+		payments[n].ShopperID, payments[n].Rehearsal = orders[id].ShopperID, orders[id].Rehearsal
 	}
 	return payments, err
 }

@@ -5,6 +5,7 @@ import "time"
 // Demand says how many came to an activity, and what they were told.
 type Demand struct {
 	ActivityID string       `json:"activity_id"`
+	Rehearsal  bool         `json:"rehearsal,omitempty"`
 	Items      []ItemDemand `json:"items"`
 	Total      Turnout      `json:"total"`
 }

@@ -22,6 +22,11 @@ func Diff(current *Definition, next Definition) Change {
 	return change
 }
 
+// Terms lists all that a new activity is defined as.
+func Terms(d Definition) []FieldChange {
+	return slices.Concat(diffObjects("", jsonNull, encodeValue(d.Header)), diffItems(nil, d.Items))
+}
+
 func diffItems(before, after []Item) []FieldChange {
 	var changes []FieldChange
 	var orderBefore, orderAfter []string

@@ -94,7 +94,8 @@ type AdminEntry struct {
 	ShopperID  string    `json:"shopper_id"`
 	EnteredAt  time.Time `json:"entered_at"`
 	// InDraw says that the entry is on the draw's sealed list, or will be.
-	InDraw bool `json:"in_draw"`
+	InDraw    bool `json:"in_draw"`
+	Rehearsal bool `json:"rehearsal,omitempty"`
 }
 
 // EntryCount is a number of entries, and of the units that they ask for.

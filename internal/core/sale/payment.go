@@ -54,8 +54,9 @@ type Payment struct {
 	Reason      Reason     `json:"reason,omitempty"`
 	ReceivedAt  time.Time  `json:"received_at"`
 	SettledAt   *time.Time `json:"settled_at"`
-	// ShopperID is that of the order, if there is one. Only lists have it.
+	// ShopperID and Rehearsal are those of the order, if there is one. Only lists have them.
 	ShopperID string `json:"shopper_id,omitempty"`
+	Rehearsal bool   `json:"rehearsal,omitempty"`
 	// Replayed is set on the answer to a repeated notice or settlement.
 	Replayed bool `json:"replayed,omitempty"`
 	// AlreadyDone is set on the answer to a repeated settlement.

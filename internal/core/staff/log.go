@@ -64,7 +64,7 @@ func Revision(before, after *sale.Spec) (line Line, differs bool) {
 	line = Line{Action: UpdateActivity, Target: after.ID, ActivityID: after.ID}
 	switch {
 	case before == nil:
-		line.Action, line.Changes = CreateActivity, []sale.FieldChange{sale.Set("title", after.Title)}
+		line.Action, line.Changes = CreateActivity, sale.Terms(after.Definition)
 	case after.Deleted:
 		line.Action, line.Changes = DeleteActivity, []sale.FieldChange{sale.Unset("title", before.Title)}
 	default:

@@ -1573,6 +1573,7 @@ components:
       required: [activity_id, items, total]
       properties:
         activity_id: *id
+        rehearsal: &rehearsal {type: boolean, description: Left out unless the activity is one.}
         total:
           type: object
           required: [answers, visitors]
@@ -1701,6 +1702,7 @@ components:
         shopper_id: *text
         entered_at: *time
         in_draw: {<<: *flag, description: "It is on the draw's sealed list, or will be."}
+        rehearsal: *rehearsal
     Eligibility:
       type: object
       required: [early_access, items]
@@ -1750,7 +1752,7 @@ components:
         id: *orderIDValue
         activity_id: *id
         item_id: *itemID
-        rehearsal: &rehearsal {type: boolean, description: Left out unless the activity is one.}
+        rehearsal: *rehearsal
         activity_title: {type: string, description: "Today's, and in an event that of its time. Empty for a queued order while SQL is away."}
         item_title: {type: string, description: Likewise.}
         sku: {type: string, nullable: true, description: The item's when the order was won.}
@@ -1855,6 +1857,7 @@ components:
         received_at: *time
         settled_at: *timeOrNull
         shopper_id: {type: string, description: "In lists, if the order exists."}
+        rehearsal: *rehearsal
         replayed: {type: boolean, description: Set on the answer to a repeated notice or settlement.}
         already_done: *alreadyDone
     Report:
