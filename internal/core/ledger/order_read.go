@@ -16,11 +16,12 @@ const orderColumns = `id, activity_id, item_id, shopper_id, quantity, amount, cu
 	payment_id, confirmed_at, closed_at, closed_by, restocked, coupon_code, coupon_value, coupon_expires_at, redeemed_at,
 	entry_id, sku, coupon_terms, COALESCE(coupon_series, 0), refund_reason`
 
-// annotationColumns are today's titles of the activity and the item, whether a payment was ever due
-// back, and whether a coupon may have been spent or changed. Few orders need a further query.
+// annotationColumns are today's titles of the activity and the item, whether it is a rehearsal, whether a payment
+// was ever due back, and whether a coupon may have been spent or changed. Few orders need a further query.
 const annotationColumns = `,
 	(SELECT title FROM titles t WHERE t.activity_id = orders.activity_id AND t.item_id = '' ORDER BY after_event DESC LIMIT 1),
 	(SELECT title FROM titles t WHERE t.activity_id = orders.activity_id AND t.item_id = orders.item_id ORDER BY after_event DESC LIMIT 1),
+	EXISTS (SELECT 1 FROM titles t WHERE t.activity_id = orders.activity_id AND t.item_id = '' AND rehearsal),
 	EXISTS (SELECT 1 FROM refunds_due d WHERE d.order_id = orders.id),
 	coupon_code IS NOT NULL AND (EXISTS (SELECT 1 FROM redemptions r WHERE r.order_id = orders.id)
 		OR EXISTS (SELECT 1 FROM coupon_changes c WHERE c.activity_id = orders.activity_id))`
@@ -66,9 +67,9 @@ func (l *Ledger) queryAnnotated(ctx context.Context, rest string, args ...any) (
 	var anyDue, anyHistory bool
 	orders, err := collect(ctx, l.db, func(rows *sql.Rows) (sale.Order, error) {
 		var activityTitle, itemTitle sql.NullString
-		var due, history bool
-		o, err := scanOrder(rows, &terms, &activityTitle, &itemTitle, &due, &history)
-		o.ActivityTitle, o.ItemTitle = activityTitle.String, itemTitle.String
+		var rehearsal, due, history bool
+		o, err := scanOrder(rows, &terms, &activityTitle, &itemTitle, &rehearsal, &due, &history)
+		o.Annotations = sale.Annotations{ActivityTitle: activityTitle.String, ItemTitle: itemTitle.String, Rehearsal: rehearsal}
 		anyDue, anyHistory = anyDue || due, anyHistory || history
 		return o, err
 	}, "SELECT "+orderColumns+annotationColumns+" FROM orders "+rest, args...)
