@@ -27,7 +27,8 @@ var couponColumns = []column[sale.Item]{
 		func(t *sale.CouponTerms, v value) error { return v.optionalAmount(&t.Value) }),
 	couponColumn(columnSpec{name: couponPercent, kind: countKind, lenient: true},
 		func(t *sale.CouponTerms, v value) error { return v.count(&t.Percent, 0) }),
-	couponColumn(columnSpec{name: couponFreeShipping, lenient: true}, setFreeShipping),
+	couponColumn(columnSpec{name: couponFreeShipping, lenient: true},
+		func(t *sale.CouponTerms, v value) error { return v.ticked(&t.FreeShipping) }),
 	couponColumn(columnSpec{name: couponMaxValue, kind: moneyKind, lenient: true, needs: couponPercent},
 		func(t *sale.CouponTerms, v value) error { return v.optionalAmount(&t.MaxValue) }),
 	couponColumn(columnSpec{name: couponMinSpend, kind: moneyKind, lenient: true},
@@ -49,13 +50,6 @@ func couponColumn(spec columnSpec, set func(*sale.CouponTerms, value) error) col
 		item.Coupon = new(*cmp.Or(item.Coupon, &sale.CouponTerms{}))
 		return set(item.Coupon, v)
 	}}
-}
-
-func setFreeShipping(terms *sale.CouponTerms, v value) error {
-	var on sale.Switch
-	err := v.enabled(&on)
-	terms.FreeShipping = on == nil && !v.empty()
-	return err
 }
 
 func (v value) optionalAmount(into *int64) error {

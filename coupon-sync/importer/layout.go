@@ -62,7 +62,7 @@ func newLayout(t *table.Table, found *findings) *layout {
 }
 
 func (l *layout) learnSpelling() {
-	l.numbers, l.times = l.table.Numbers(l.indexes(countKind, moneyKind)...), l.table.Times(nil, l.indexes(timeKind)...)
+	l.numbers, l.times = l.table.Numbers(l.indexes(countKind, moneyKind)...), l.table.Times(l.indexes(timeKind)...)
 }
 
 // passOver lets people keep a column of their own, but refuses one that looks

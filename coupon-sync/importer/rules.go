@@ -92,7 +92,7 @@ func setEarlyStart(h *sale.Header, v value) error {
 		return nil
 	}
 	h.EarlyAccess = &early
-	return v.time(&early.StartsAt, v.start)
+	return v.start(&early.StartsAt)
 }
 
 func setEarlyAudience(h *sale.Header, v value) error {
@@ -109,7 +109,7 @@ func setDraw(h *sale.Header, v value) error {
 		return nil
 	}
 	h.Draw = &sale.Draw{}
-	return v.time(&h.Draw.OpensAt, v.start)
+	return v.start(&h.Draw.OpensAt)
 }
 
 // ticked reads a switch that is off when the cell is empty.
@@ -134,7 +134,7 @@ func setReleases(item *sale.Item, v value) error {
 		var release sale.Release
 		when, count := v, v
 		when.cell, count.cell = table.Cell{Text: strings.TrimSpace(at)}, table.Cell{Text: units}
-		if err := when.time(&release.At, when.start); err != nil {
+		if err := when.start(&release.At); err != nil {
 			return fmt.Errorf("has the time %.40q, which %w", when.cell.Text, err)
 		}
 		if err := count.count(&release.Units, 0); err != nil {

@@ -91,20 +91,22 @@ func (v value) checkZone() error {
 	return nil
 }
 
-func (v value) start() (time.Time, error) { return v.times.In(v.zone).Start(v.cell) }
-func (v value) end() (time.Time, error)   { return v.times.In(v.zone).End(v.cell) }
-
-func (v value) time(into *time.Time, read func() (time.Time, error)) (err error) {
-	*into, err = read()
+func (v value) start(into *time.Time) (err error) {
+	*into, err = v.times.Start(v.cell, v.zone)
 	return err
 }
 
-func (v value) optionalTime(into **time.Time, read func() (time.Time, error)) error {
+func (v value) end(into *time.Time) (err error) {
+	*into, err = v.times.End(v.cell, v.zone)
+	return err
+}
+
+func (v value) optionalTime(into **time.Time, read func(*time.Time) error) error {
 	if *into = nil; v.empty() {
 		return nil
 	}
 	*into = new(time.Time)
-	return v.time(*into, read)
+	return read(*into)
 }
 
 // The units that leave a count as it is.

@@ -79,7 +79,7 @@ type reader struct {
 func (r *reader) take(row table.Row) error {
 	cell := row.Cell(r.column)
 	if r.header.Cells == nil {
-		cell = row.Cells[slices.IndexFunc(row.Cells, isFilled)]
+		cell = row.Cells[slices.IndexFunc(row.Cells, table.Cell.Filled)]
 	}
 	if row.Number <= r.header.Number || cell.Text == "" || cell.Text == r.header.Cell(r.column).Text || isDecoration(row) {
 		return nil
@@ -99,20 +99,9 @@ func (r *reader) take(row table.Row) error {
 	return nil
 }
 
-func isFilled(cell table.Cell) bool { return cell.Text != "" }
-
 func isDecoration(row table.Row) bool {
-	first := row.Cells[slices.IndexFunc(row.Cells, isFilled)].Text
+	first := row.Cells[slices.IndexFunc(row.Cells, table.Cell.Filled)].Text
 	return strings.IndexByte("-=_*#", first[0]) >= 0 && decoration.MatchString(first)
-}
-
-func countFilled(cells []table.Cell) (count int) {
-	for _, cell := range cells {
-		if isFilled(cell) {
-			count++
-		}
-	}
-	return count
 }
 
 func (r *reader) checkRow(row table.Row, cell table.Cell) error {
@@ -122,9 +111,9 @@ func (r *reader) checkRow(row table.Row, cell table.Cell) error {
 		return errors.New("is hidden; delete it, or show it if its code is to be given out")
 	case jsonStart.MatchString(cell.Text):
 		return errors.New(`looks like JSON; give a code a line, or a table with a column "code"`)
-	case width == 0 && (countFilled(row.Cells) > 1 || strings.ContainsAny(cell.Text, ";\t|")):
+	case width == 0 && (row.Count(table.Cell.Filled) > 1 || strings.ContainsAny(cell.Text, ";\t|")):
 		return errors.New(`has several cells, but no column is headed "code"; add that heading, or name the column`)
-	case width > 0 && len(row.Cells) > width && countFilled(row.Cells[width:]) > 0:
+	case width > 0 && len(row.Cells) > width && slices.ContainsFunc(row.Cells[width:], table.Cell.Filled):
 		return errors.New("has more cells than the header; put quotes around a cell that holds the delimiter")
 	default:
 		return nil

@@ -67,7 +67,7 @@ func (o Options) findHeader(r *reader) error {
 	})
 	at := -1
 	for n, row := range top {
-		if len(o.columns(row)) > 0 && (at < 0 || countFilled(row.Cells) > countFilled(top[at].Cells) || n == at+1 && isTitle(top[at], row)) {
+		if len(o.columns(row)) > 0 && (at < 0 || row.Count(table.Cell.Filled) > top[at].Count(table.Cell.Filled) || n == at+1 && isTitle(top[at], row)) {
 			at = n
 		}
 	}
@@ -80,7 +80,7 @@ func (o Options) findHeader(r *reader) error {
 		return fmt.Errorf("row %d: both %s and %s may hold the codes; name the column", r.header.Number, table.ColumnName(columns[0]), table.ColumnName(columns[1]))
 	}
 	for _, row := range top[:at] {
-		if text := row.Cell(r.column).Text; countFilled(r.header.Cells) == 1 && looksLikeCode.MatchString(text) {
+		if text := row.Cell(r.column).Text; r.header.Count(table.Cell.Filled) == 1 && looksLikeCode.MatchString(text) {
 			return fmt.Errorf("row %d: %.70q is above the heading in row %d; delete it, or move the heading to the top", row.Number, text, r.header.Number)
 		}
 	}
@@ -91,13 +91,13 @@ var looksLikeCode = regexp.MustCompile(`^\S*[0-9]\S*$|^[A-Z-]{4,}$`)
 
 // isTitle reports whether a lone heading, such as "Coupons", only stands above the real one.
 func isTitle(row, below table.Row) bool {
-	return countFilled(row.Cells) == 1 && strings.EqualFold(below.Cells[0].Text, "code")
+	return row.Count(table.Cell.Filled) == 1 && strings.EqualFold(below.Cells[0].Text, "code")
 }
 
 // columns returns those of a row that have a heading, or only the one that says "code".
 func (o Options) columns(row table.Row) (columns []int) {
 	for column, cell := range row.Cells {
-		if isFilled(cell) && o.isHeading(cell.Text) {
+		if cell.Filled() && o.isHeading(cell.Text) {
 			columns = append(columns, column)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	iso4217 "github.com/bojanz/currency"
+	"github.com/cockroachdb/apd/v3"
 )
 
 // UsualDigits is the number of decimal places of most currencies, and of any
@@ -63,14 +64,5 @@ func Parse(major, currency string) (int64, error) {
 
 // Format writes minor units as major units, with all decimal places and no currency sign.
 func Format(minor int64, currency string) string {
-	text, digits := strconv.FormatInt(minor, 10), Digits(currency)
-	if digits == 0 {
-		return text
-	}
-	sign := ""
-	if minor < 0 {
-		sign, text = "-", text[1:]
-	}
-	text = strings.Repeat("0", max(0, digits+1-len(text))) + text
-	return sign + text[:len(text)-digits] + "." + text[len(text)-digits:]
+	return apd.New(minor, -int32(Digits(currency))).Text('f')
 }

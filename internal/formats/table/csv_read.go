@@ -71,22 +71,11 @@ func sniffDelimiter(text string, known func(string) bool) rune {
 	for _, delimiter := range delimiters {
 		// The sample may end inside a quote; the rows before an error will do.
 		rows, _ := splitRows(text[:min(len(text), sniffBytes)], delimiter, &budget{})
-		_, headings := findHeader(rows, known)
-		if width := widestHeader(rows, known); headings > most || headings == most && width > widest {
+		if _, headings, width := findHeader(rows, known); headings > most || headings == most && width > widest {
 			best, most, widest = delimiter, headings, width
 		}
 	}
 	return best
-}
-
-// widestHeader returns the most cells of a row that could be the header.
-func widestHeader(rows []Row, known func(string) bool) (width int) {
-	for _, row := range rows[:min(len(rows), headerSearchRows+1)] {
-		if slices.ContainsFunc(row.Cells, func(cell Cell) bool { return filled(cell) && known(cell.Text) }) {
-			width = max(width, len(row.Cells))
-		}
-	}
-	return width
 }
 
 func newCSVReader(text string, delimiter rune) *csv.Reader {
@@ -163,7 +152,7 @@ func (t *Table) checkWidths() error {
 			continue
 		}
 		column, split := t.splitNumber(row)
-		if !split && !slices.ContainsFunc(row.Cells[width:], filled) {
+		if !split && !slices.ContainsFunc(row.Cells[width:], Cell.Filled) {
 			continue
 		}
 		if !split {

@@ -32,10 +32,10 @@ type csvWriter struct {
 // not read UTF-8. Text that a spreadsheet would run or change gets an apostrophe in front.
 func NewCSVWriter(out io.Writer, header []string) (Writer, error) {
 	if _, err := io.WriteString(out, "\ufeff"); err != nil {
-		return nil, err
+		return Writer{}, err
 	}
 	w := &csvWriter{out: csv.NewWriter(out)}
-	return w, w.out.Write(header)
+	return Writer{w}, w.out.Write(header)
 }
 
 func (w *csvWriter) Text(text string) {
@@ -59,21 +59,7 @@ func needsApostrophe(text string) bool {
 	}
 }
 
-func (w *csvWriter) Int(n int64) {
-	if text := strconv.FormatInt(n, 10); fitsNumberCell(n) {
-		w.row = append(w.row, text)
-	} else {
-		w.Text(text)
-	}
-}
-
-func (w *csvWriter) Decimal(text string) {
-	if decimalFitsNumberCell(text) {
-		w.row = append(w.row, text)
-	} else {
-		w.Text(text)
-	}
-}
+func (w *csvWriter) number(text string) { w.row = append(w.row, text) }
 
 func (w *csvWriter) Bool(b bool) { w.row = append(w.row, strconv.FormatBool(b)) }
 

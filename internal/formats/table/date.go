@@ -101,14 +101,11 @@ func (d writtenDate) in(order fieldOrder) (_ time.Time, valid bool) {
 		year, month, day = day, year, month
 	case yearFirst:
 	}
-	if len(month) > 2 || len(day) > 2 || len(year) != 4 && (len(year) != 2 || atoi(year) < firstShortYear) {
-		return time.Time{}, false
-	}
-	if len(year) == 2 {
+	if len(year) == 2 && atoi(year) >= firstShortYear {
 		year = "20" + year
 	}
-	date := time.Date(atoi(year), time.Month(atoi(month)), atoi(day), 0, 0, 0, 0, time.UTC)
-	return date, date.Year() > 0 && int(date.Month()) == atoi(month) && date.Day() == atoi(day)
+	date, err := time.Parse("2006-1-2", year+"-"+month+"-"+day)
+	return date, err == nil && date.Year() > 0
 }
 
 // isISO reports whether the date leads with a full year, which is the same everywhere.

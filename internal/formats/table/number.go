@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -121,9 +122,7 @@ func readAs(digits string, decimalMark byte) string {
 	if parts[4] != "" && whole != parts[2] {
 		return "" // Nobody groups digits before an exponent.
 	}
-	if whole == "" {
-		whole = "0"
-	}
+	whole = cmp.Or(whole, "0")
 	if parts[3] != "" {
 		whole += "." + parts[3]
 	}

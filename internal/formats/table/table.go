@@ -50,6 +50,9 @@ type Cell struct {
 	format *numberFormat
 }
 
+// Filled reports whether the cell holds anything.
+func (c Cell) Filled() bool { return c.Text != "" }
+
 // Row is a row with at least one filled cell.
 type Row struct {
 	// Number is the one that a spreadsheet shows beside the row.
@@ -65,6 +68,16 @@ func (r Row) Cell(column int) Cell {
 		return Cell{}
 	}
 	return r.Cells[column]
+}
+
+// Count returns how many of the row's cells match.
+func (r Row) Count(matches func(Cell) bool) (count int) {
+	for _, cell := range r.Cells {
+		if matches(cell) {
+			count++
+		}
+	}
+	return count
 }
 
 // Table is a header and the rows of data below it.
@@ -106,25 +119,24 @@ func ColumnName(column int) string {
 	return name
 }
 
-// findHeader returns the index of the header among rows, and its number of known headings.
-func findHeader(rows []Row, known func(string) bool) (index, headings int) {
+// findHeader returns the index of the header among rows, its number of known
+// headings, and the most cells of any row that has such a heading.
+func findHeader(rows []Row, known func(string) bool) (index, headings, widest int) {
 	for n, row := range rows[:min(len(rows), headerSearchRows+1)] {
-		count := 0
-		for _, cell := range row.Cells {
-			if cell.Text != "" && known(cell.Text) {
-				count++
-			}
+		count := row.Count(func(cell Cell) bool { return cell.Filled() && known(cell.Text) })
+		if count > 0 {
+			widest = max(widest, len(row.Cells))
 		}
 		if count > headings {
 			index, headings = n, count
 		}
 	}
-	return index, headings
+	return index, headings, widest
 }
 
 // fill takes the header and the data from rows, and reports whether there is a header.
 func (t *Table) fill(rows []Row, known func(string) bool) bool {
-	index, headings := findHeader(rows, known)
+	index, headings, _ := findHeader(rows, known)
 	if headings == 0 {
 		return false
 	}
@@ -143,7 +155,7 @@ func isRule(row Row) bool {
 
 func isComment(row Row) bool {
 	first := row.Cells[0]
-	return strings.HasPrefix(first.Text, "#") && !errorValues[first.Text] && !slices.ContainsFunc(row.Cells[1:], filled)
+	return strings.HasPrefix(first.Text, "#") && !errorValues[first.Text] && !slices.ContainsFunc(row.Cells[1:], Cell.Filled)
 }
 
 func (t *Table) repeatsHeader(row Row) bool {
@@ -154,8 +166,6 @@ func (t *Table) repeatsHeader(row Row) bool {
 	}
 	return true
 }
-
-func filled(cell Cell) bool { return cell.Text != "" }
 
 func trim(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })

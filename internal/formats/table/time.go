@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -37,7 +38,6 @@ var (
 
 // Times reads the dates and times of one table.
 type Times struct {
-	zone     *time.Location
 	date1904 bool
 	// orders has, for each style of date, the orders that fit all cells in it.
 	orders map[string]fieldOrder
@@ -52,10 +52,9 @@ type writtenTime struct {
 	offset   *time.Location
 }
 
-// Times learns from the cells in the columns whether the table puts day or month
-// first. A time without an offset is read in zone, which may be nil.
-func (t *Table) Times(zone *time.Location, columns ...int) Times {
-	times := Times{zone: zone, date1904: t.date1904, orders: map[string]fieldOrder{}, parsed: map[string]writtenTime{}}
+// Times learns from the cells in the columns whether the table puts day or month first.
+func (t *Table) Times(columns ...int) Times {
+	times := Times{date1904: t.date1904, orders: map[string]fieldOrder{}, parsed: map[string]writtenTime{}}
 	for _, row := range t.Rows {
 		for _, column := range columns {
 			date := times.parse(row.Cell(column).Text).date
@@ -71,20 +70,19 @@ func (t *Table) Times(zone *time.Location, columns ...int) Times {
 	return times
 }
 
-// In returns a reader of the same table for times in another zone.
-func (t Times) In(zone *time.Location) Times {
-	t.zone = zone
-	return t
-}
-
 // Start reads the moment at which something begins. A date alone is its first moment.
-func (t Times) Start(cell Cell) (time.Time, error) { return t.read(cell, false) }
+// A time without an offset is in zone, which may be nil.
+func (t Times) Start(cell Cell, zone *time.Location) (time.Time, error) {
+	return t.read(cell, zone, false)
+}
 
 // End reads the moment at which something ends. A date alone is refused, as it
 // could mean either end of that day.
-func (t Times) End(cell Cell) (time.Time, error) { return t.read(cell, true) }
+func (t Times) End(cell Cell, zone *time.Location) (time.Time, error) {
+	return t.read(cell, zone, true)
+}
 
-func (t Times) read(cell Cell, needsClock bool) (time.Time, error) {
+func (t Times) read(cell Cell, zone *time.Location, needsClock bool) (time.Time, error) {
 	// A date cell that has lost its format holds five digits of days.
 	if days, _, _ := strings.Cut(cell.Text, "."); cell.Kind == KindNumber && len(days) == 5 {
 		cell = serialCell(cell.Text, false, t.date1904)
@@ -103,14 +101,10 @@ func (t Times) read(cell Cell, needsClock bool) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	switch wall := day.Add(written.clock); {
-	case written.offset != nil:
-		return inZone(wall, written.offset)
-	case t.zone == nil:
+	if zone = cmp.Or(written.offset, zone); zone == nil {
 		return time.Time{}, ErrNoZone
-	default:
-		return inZone(wall, t.zone)
 	}
+	return inZone(day.Add(written.clock), zone)
 }
 
 func (t Times) resolve(date writtenDate) (time.Time, error) {

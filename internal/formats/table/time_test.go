@@ -14,7 +14,7 @@ func readEnd(t *testing.T, zoneName string, cells ...string) (string, error) {
 	t.Helper()
 	zone, err := time.LoadLocation(zoneName)
 	require.NoError(t, err)
-	moment, err := column(',', cells...).Times(zone, 0).End(Cell{Text: cells[0]})
+	moment, err := column(',', cells...).Times(0).End(Cell{Text: cells[0]}, zone)
 	return moment.Format(time.RFC3339Nano), err
 }
 
@@ -85,11 +85,11 @@ func TestOtherCellsDecideTheOrderOfDayAndMonth(t *testing.T) {
 }
 
 func TestADateAloneStartsAtMidnightInTheZone(t *testing.T) {
-	start, err := column(',').Times(time.FixedZone("", 3600)).Start(Cell{Text: "2027-01-15"})
+	start, err := column(',').Times().Start(Cell{Text: "2027-01-15"}, time.FixedZone("", 3600))
 	require.NoError(t, err)
 	assert.Equal(t, "2027-01-14T23:00:00Z", start.Format(time.RFC3339))
 
-	_, err = column(',').Times(nil).Start(Cell{Text: "2027-01-15 10:00"})
+	_, err = column(',').Times().Start(Cell{Text: "2027-01-15 10:00"}, nil)
 	assert.ErrorIs(t, err, ErrNoZone)
 }
 

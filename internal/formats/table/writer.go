@@ -1,18 +1,20 @@
 package table
 
 import (
+	"strconv"
 	"strings"
 	"time"
 )
 
 // Writer streams rows of values, in bounded memory. A value's methods add one
 // cell to the current row; a failure to write shows in EndRow or Close.
-type Writer interface {
+type Writer struct{ fileWriter }
+
+// fileWriter is what differs between CSV and XLSX.
+type fileWriter interface {
 	// Text adds a cell that a spreadsheet neither converts nor runs. It may be empty.
 	Text(string)
-	Int(int64)
-	// Decimal adds a number that is spelled like 499.00, and shows as many places.
-	Decimal(string)
+	number(text string)
 	Bool(bool)
 	// Time adds a moment, in UTC.
 	Time(time.Time)
@@ -24,8 +26,20 @@ type Writer interface {
 // largestExact is the largest whole number of exactDigits digits.
 const largestExact = 999_999_999_999_999
 
-func fitsNumberCell(n int64) bool { return n >= -largestExact && n <= largestExact }
+// Int adds a whole number, as text if a spreadsheet would round it.
+func (w Writer) Int(n int64) {
+	w.numberOrText(strconv.FormatInt(n, 10), n >= -largestExact && n <= largestExact)
+}
 
-func decimalFitsNumberCell(text string) bool {
-	return len(strings.Trim(strings.Replace(text, ".", "", 1), "-0")) <= exactDigits
+// Decimal is Int for a number that is spelled like 499.00, and shows as many places.
+func (w Writer) Decimal(text string) {
+	w.numberOrText(text, len(strings.Trim(strings.Replace(text, ".", "", 1), "-0")) <= exactDigits)
+}
+
+func (w Writer) numberOrText(text string, exact bool) {
+	if exact {
+		w.number(text)
+	} else {
+		w.Text(text)
+	}
 }

@@ -118,7 +118,7 @@ func TestAZoneInAFormatCountsOrIsRefused(t *testing.T) {
 	zone := time.FixedZone("", 3600)
 	for suffix, hour := range map[string]int{``: 11, `" Uhr"`: 11, `\ AM/PM`: 11, `" UTC"`: 12, `"Z"`: 12, `"+08:00"`: 4, `" GMT-5"`: 17, `" PST"`: 0} {
 		table, cell := styledCell(t, "46402.5", custom("yyyy-mm-dd hh:mm"+suffix), false)
-		end, err := table.Times(zone, 0).End(cell)
+		end, err := table.Times(0).End(cell, zone)
 		assert.Equal(t, hour == 0, err != nil, suffix)
 		assert.Equal(t, hour, end.Hour(), suffix)
 	}
@@ -146,13 +146,13 @@ func TestDateCells(t *testing.T) {
 		{"44940.5", excelize.Style{}, true, "2027-01-15 12:00:00"},
 	} {
 		table, cell := styledCell(t, c.stored, c.style, c.date1904)
-		end, err := table.Times(time.UTC, 0).End(cell)
+		end, err := table.Times(0).End(cell, time.UTC)
 		require.NoError(t, err)
 		assert.Equal(t, c.want, end.Format(time.DateTime))
 	}
 	for _, style := range []excelize.Style{{NumFmt: 14}, {NumFmt: 31}, custom("[$-F800]dddd, mmmm dd, yyyy")} {
 		table, cell := styledCell(t, "46402", style, false)
-		_, err := table.Times(time.UTC, 0).End(cell)
+		_, err := table.Times(0).End(cell, time.UTC)
 		require.ErrorContains(t, err, "date with no time")
 		_, err = cell.Code()
 		require.ErrorContains(t, err, "is a date cell")

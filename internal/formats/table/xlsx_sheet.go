@@ -53,7 +53,7 @@ func (s *sheetReader) readCell(decoder *xml.Decoder, element xml.StartElement) e
 		return errDamaged
 	}
 	cell, err := s.book.cellOf(stored)
-	if err != nil || !filled(cell) {
+	if err != nil || !cell.Filled() {
 		return err
 	}
 	format := s.book.formatOf(stored)
@@ -93,7 +93,7 @@ func (s *sheetReader) spreadDown(area string) error {
 	}
 	cell := s.rows[at].Cell(column - 1)
 	cell.Merged = true
-	for at++; filled(cell) && at < len(s.rows) && s.rows[at].Number <= bottom; at++ {
+	for at++; cell.Filled() && at < len(s.rows) && s.rows[at].Number <= bottom; at++ {
 		if err := s.put(&s.rows[at], column-1, cell); err != nil {
 			return err
 		}

@@ -60,11 +60,11 @@ func NewXLSXWriter(out io.Writer, name string, header []string) (Writer, error) 
 	return newXLSXWriter(out, name, header, excelize.TotalRows)
 }
 
-func newXLSXWriter(out io.Writer, name string, header []string, sheetRows int) (*xlsxWriter, error) {
+func newXLSXWriter(out io.Writer, name string, header []string, sheetRows int) (Writer, error) {
 	w := &xlsxWriter{archive: zip.NewWriter(out), name: name, header: header, sheetRows: sheetRows}
 	w.archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.BestSpeed) })
 	w.startSheet()
-	return w, w.err
+	return Writer{w}, w.err
 }
 
 func (w *xlsxWriter) printf(format string, args ...any) {
@@ -116,20 +116,9 @@ func inlineText(text string) string {
 
 func (w *xlsxWriter) Text(text string) { w.add(asText, inlineText(text)) }
 
-func (w *xlsxWriter) Int(n int64) {
-	if text := strconv.FormatInt(n, 10); fitsNumberCell(n) {
-		w.add(asInt, "<v>"+text+"</v>")
-	} else {
-		w.Text(text)
-	}
-}
-
-func (w *xlsxWriter) Decimal(text string) {
-	if _, fraction, _ := strings.Cut(text, "."); decimalFitsNumberCell(text) {
-		w.add(asDecimal[min(len(fraction), len(asDecimal)-1)], "<v>"+text+"</v>")
-	} else {
-		w.Text(text)
-	}
+func (w *xlsxWriter) number(text string) {
+	_, fraction, _ := strings.Cut(text, ".")
+	w.add(asDecimal[min(len(fraction), len(asDecimal)-1)], "<v>"+text+"</v>")
 }
 
 var truthValues = map[bool]string{false: "<v>0</v>", true: "<v>1</v>"}

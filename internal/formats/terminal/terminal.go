@@ -28,8 +28,8 @@ func Clean(text string) string {
 
 // Table aligns cells by the columns that they take on screen. Its zero value is empty.
 //
-// text/tabwriter gets Chinese wrong. go-pretty measures code points, so it gets ❤️ and
-// other joined emoji wrong, and lets the long end of a short row widen its column.
+// text/tabwriter gets Chinese wrong. go-pretty measures code points, so it gets
+// joined emoji wrong, and lets the long end of a short row widen its column.
 type Table struct {
 	rows   [][]string
 	widths []int
