@@ -10,9 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -47,20 +49,17 @@ type Client struct {
 	config Config
 	log    *slog.Logger
 	acl    []zk.ACL
-	hosts  *hostRing
 	stop   context.CancelFunc
 	done   chan struct{}
+	// turn takes the servers in turn, across sessions, so that a frozen one is passed over.
+	turn atomic.Int64
 
 	mu      sync.Mutex
-	link    *link         // nil while disconnected
-	changed chan struct{} // closed when link is replaced
-	failure error         // why the last session ended, or could not be opened
-}
-
-// link is a stretch of time in which a session is connected.
-type link struct {
-	*session
-	broken <-chan struct{}
+	session *session // nil while disconnected
+	// link ends when the session connects, loses its connection or is replaced.
+	link    context.Context
+	endLink context.CancelFunc
+	failure error // why the last session ended, or could not be opened
 }
 
 // Connect returns at once, and connects in the background until Close.
@@ -68,8 +67,8 @@ func Connect(config Config) (*Client, error) {
 	if len(config.Servers) == 0 {
 		return nil, errors.New("--zookeeper: name at least one server")
 	}
-	servers := zk.FormatServers(config.Servers)
-	for _, server := range servers {
+	config.Servers = zk.FormatServers(config.Servers)
+	for _, server := range config.Servers {
 		if host, _, err := net.SplitHostPort(server); err != nil || host == "" || strings.Contains(server, "/") {
 			return nil, fmt.Errorf("--zookeeper: %q is not HOST:PORT", server)
 		}
@@ -83,10 +82,9 @@ func Connect(config Config) (*Client, error) {
 		acl = zk.DigestACL(zk.PermAll, user, password)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Client{
-		config: config, log: cmp.Or(config.Log, slog.Default()), acl: acl, hosts: newHostRing(servers),
-		stop: stop, done: make(chan struct{}), changed: make(chan struct{}),
-	}
+	c := &Client{config: config, log: cmp.Or(config.Log, slog.Default()), acl: acl, stop: stop, done: make(chan struct{})}
+	c.turn.Store(rand.Int64N(int64(len(config.Servers)))) //nolint:gosec // It only spreads the load.
+	c.link, c.endLink = context.WithCancel(context.Background())
 	go c.run(ctx)
 	return c, nil
 }
@@ -107,27 +105,25 @@ func (c *Client) Connected() bool {
 func (c *Client) Trouble(context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.link != nil {
+	if c.session != nil {
 		return nil
 	}
 	return cmp.Or(c.failure, ErrDisconnected)
 }
 
-func (c *Client) current() (*link, <-chan struct{}) {
+func (c *Client) current() (_ *session, link context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.link, c.changed
+	return c.session, c.link
 }
 
 // setLink starts a link on the session, or with nil only ends the current one.
 func (c *Client) setLink(s *session) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	close(c.changed)
-	c.link, c.changed = nil, make(chan struct{})
-	if s != nil {
-		c.link = &link{session: s, broken: c.changed}
-	}
+	c.endLink()
+	c.session = s
+	c.link, c.endLink = context.WithCancel(context.Background())
 }
 
 func (c *Client) run(ctx context.Context) {
@@ -199,7 +195,7 @@ func (c *Client) keep(ctx context.Context, job string, work func(context.Context
 		defer close(finished)
 		c.repeat(ctx, job, work)
 		if current, _ := c.current(); current != nil && leave != nil {
-			leave(current.session)
+			leave(current)
 		}
 	}()
 	<-ctx.Done()
@@ -212,23 +208,14 @@ func (c *Client) keep(ctx context.Context, job string, work func(context.Context
 func (c *Client) repeat(ctx context.Context, job string, work func(context.Context, *session) error) {
 	var reported string
 	for ctx.Err() == nil {
-		current, changed := c.current()
+		current, link := c.current()
 		if current == nil {
-			select {
-			case <-ctx.Done():
-			case <-changed:
-			}
+			fired(ctx, link.Done())
 			continue
 		}
 		linkCtx, cancel := context.WithCancel(ctx)
-		go func() {
-			select {
-			case <-current.broken:
-				cancel()
-			case <-linkCtx.Done():
-			}
-		}()
-		err := work(linkCtx, current.session)
+		unlink := context.AfterFunc(link, cancel)
+		err := work(linkCtx, current)
 		if errors.Is(err, zk.ErrNoNode) { // Somebody has deleted our folders.
 			err = current.makeFolders()
 		}
@@ -236,6 +223,7 @@ func (c *Client) repeat(ctx context.Context, job string, work func(context.Conte
 			reported = err.Error()
 			c.log.Warn("a ZooKeeper job failed and is retried", "job", job, "error", err)
 		}
+		unlink()
 		cancel()
 	}
 }

@@ -43,10 +43,10 @@ func (e ensemble) connect(t *testing.T) *Client {
 
 func sessionOf(t *testing.T, client *Client) *session {
 	t.Helper()
-	var current *link
+	var current *session
 	stacktest.Eventually(t, "a connection", func() bool {
 		current, _ = client.current()
 		return current != nil
 	})
-	return current.session
+	return current
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -34,9 +33,8 @@ var folders = []string{rootPath, membersPath, electionsPath, leasesPath, highWat
 // a call that succeeds proves that the session's ephemeral znodes still stand.
 type session struct {
 	*zk.Conn
+	client       *Client
 	acl          []zk.ACL
-	hosts        *hostRing
-	tls          *tls.Config
 	stateChanged loop.Signal
 	flips        atomic.Int64 // Counts connections and disconnections, so it is odd while connected.
 	expired      atomic.Bool
@@ -51,10 +49,10 @@ type session struct {
 }
 
 func (c *Client) openSession(ctx context.Context) (*session, error) {
-	s := &session{acl: c.acl, hosts: c.hosts, tls: c.config.TLS, stateChanged: loop.NewSignal()}
+	s := &session{client: c, acl: c.acl, stateChanged: loop.NewSignal()}
 	s.closing, s.beginClosing = context.WithCancel(ctx)
 	var err error
-	s.Conn, s.events, err = zk.Connect(c.hosts.servers, sessionTimeout,
+	s.Conn, s.events, err = zk.Connect(c.config.Servers, sessionTimeout,
 		zk.WithHostProvider(sessionHosts{s}), zk.WithDialer(s.dial), zk.WithEventCallback(s.onEvent),
 		zk.WithLogger(libraryLog{c.log}), zk.WithLogInfo(false))
 	if err != nil {
@@ -177,7 +175,7 @@ func (s *session) closeSocket() {
 func (s *session) dial(network, address string, timeout time.Duration) (net.Conn, error) {
 	s.closeSocket() // After an expiry, the library leaves it open.
 	s.mu.Lock()
-	roundDone := s.dials > 0 && s.dials%len(s.hosts.servers) == 0
+	roundDone := s.dials > 0 && s.dials%len(s.client.config.Servers) == 0
 	s.dials++
 	s.mu.Unlock()
 	if roundDone && !pause(s.closing, retryEvery) || s.expired.Load() {
@@ -185,8 +183,8 @@ func (s *session) dial(network, address string, timeout time.Duration) (net.Conn
 	}
 	dialer := &net.Dialer{Timeout: timeout}
 	dial := dialer.DialContext
-	if s.tls != nil {
-		dial = (&tls.Dialer{NetDialer: dialer, Config: s.tls}).DialContext
+	if s.client.config.TLS != nil {
+		dial = (&tls.Dialer{NetDialer: dialer, Config: s.client.config.TLS}).DialContext
 	}
 	socket, err := dial(s.closing, network, address)
 	s.mu.Lock()
@@ -204,29 +202,17 @@ func (s *session) whyDisconnected() error {
 	return ErrDisconnected
 }
 
-// hostRing takes the servers in turn, across sessions, so that a frozen one is passed over.
-type hostRing struct {
-	servers []string
-	turn    atomic.Int64
-}
-
-func newHostRing(servers []string) *hostRing {
-	ring := &hostRing{servers: servers}
-	ring.turn.Store(rand.Int64N(int64(len(servers)))) //nolint:gosec // It only spreads the load.
-	return ring
-}
-
 // sessionHosts is a zk.HostProvider that leaves names to the dialer. The library's own resolves them only once.
 type sessionHosts struct{ s *session }
 
 func (sessionHosts) Init([]string) error { return nil }
 
-func (h sessionHosts) Len() int { return len(h.s.hosts.servers) }
+func (h sessionHosts) Len() int { return len(h.s.client.config.Servers) }
 
 // Next reports the start of a round only to a finished session, as that is when the library looks whether it is closed.
 func (h sessionHosts) Next() (server string, retryStart bool) {
-	ring := h.s.hosts
-	return ring.servers[ring.turn.Add(1)%int64(len(ring.servers))], h.s.closing.Err() != nil || h.s.expired.Load()
+	c := h.s.client
+	return c.config.Servers[c.turn.Add(1)%int64(h.Len())], h.s.closing.Err() != nil || h.s.expired.Load()
 }
 
 func (h sessionHosts) Connected() {
