@@ -13,10 +13,8 @@ import (
 	"flashsale/internal/loop"
 )
 
-const (
-	warnRetryEvery = time.Second
-	warnTimeout    = 5 * time.Second
-)
+// quietRetry logs nothing, as the health monitor reports a server that is away.
+var quietRetry = loop.Loop{Log: slog.New(slog.DiscardHandler), Every: time.Second, Timeout: 5 * time.Second}
 
 // setting is a server's setting on which a promise rests.
 type setting struct {
@@ -46,7 +44,7 @@ var binlogSettings = []setting{
 // WarnRedis waits for Redis to answer, then logs each setting of a primary that
 // voids a promise. It returns early if ctx ends.
 func WarnRedis(ctx context.Context, client redis.UniversalClient, log *slog.Logger) {
-	untilAnswered(ctx, func(ctx context.Context) error {
+	_ = quietRetry.Until(ctx, func(ctx context.Context) error {
 		if cluster, ok := client.(*redis.ClusterClient); ok {
 			return cluster.ForEachMaster(ctx, func(ctx context.Context, primary *redis.Client) error {
 				return warnOfRedisServer(ctx, primary, log.With("addr", primary.Options().Addr))
@@ -79,7 +77,7 @@ func warnOfRedisServer(ctx context.Context, server redis.Cmdable, log *slog.Logg
 // WarnMySQL waits for the database to answer, then logs each setting that voids
 // a promise. It returns early if ctx ends.
 func WarnMySQL(ctx context.Context, db *sql.DB, log *slog.Logger) {
-	untilAnswered(ctx, func(ctx context.Context) error {
+	_ = quietRetry.Until(ctx, func(ctx context.Context) error {
 		rows, err := db.QueryContext(ctx, "SHOW GLOBAL VARIABLES")
 		if err != nil {
 			return err
@@ -108,17 +106,6 @@ func warnOfSettings(log *slog.Logger, server string, settings []setting, values 
 	for _, s := range settings {
 		if value := values[s.name]; value != "" && !slices.Contains(s.safe, value) {
 			log.Warn("a server setting voids a promise", "server", server, "setting", s.name, "is", value, "should_be", s.safe[0], "risk", s.risk)
-		}
-	}
-}
-
-func untilAnswered(ctx context.Context, ask func(context.Context) error) {
-	for {
-		attempt, cancel := context.WithTimeout(ctx, warnTimeout)
-		err := ask(attempt)
-		cancel()
-		if err == nil || loop.Sleep(ctx, warnRetryEvery) != nil {
-			return
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -127,18 +128,13 @@ func Said(err error) string {
 	if err == nil {
 		return ""
 	}
-	if timeout, ok := errors.AsType[timeoutError](err); ok && timeout.Timeout() {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return "no answer in time"
 	}
 	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
 		err = inner
 	}
 	return fmt.Sprintf("%.*s", maxSaidRunes, strings.ToValidUTF8(err.Error(), "?"))
-}
-
-type timeoutError interface {
-	error
-	Timeout() bool
 }
 
 // Changed signals its one reader when Troubles has changed.

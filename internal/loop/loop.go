@@ -39,8 +39,6 @@ const repeatWarningAfter = 30 * time.Second
 
 // Run does a round at once, and more until ctx ends.
 func (l Loop) Run(ctx context.Context, round func(context.Context) error) {
-	pause := time.NewTimer(l.Every)
-	defer pause.Stop()
 	var warnedAt time.Time
 	for {
 		roundCtx, cancel := context.WithTimeout(ctx, l.Timeout)
@@ -56,11 +54,10 @@ func (l Loop) Run(ctx context.Context, round func(context.Context) error) {
 			l.Log.Info("a background job works again", "job", l.Name)
 			warnedAt = time.Time{}
 		}
-		pause.Reset(l.Every)
 		select {
 		case <-ctx.Done():
 			return
-		case <-pause.C:
+		case <-time.After(l.Every):
 		case <-l.Wake:
 		}
 	}
@@ -86,12 +83,10 @@ func (l Loop) Until(ctx context.Context, round func(context.Context) error) erro
 
 // Sleep waits for d, or returns the error of ctx.
 func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-timer.C:
+	case <-time.After(d):
 		return nil
 	}
 }

@@ -49,25 +49,21 @@ func NewSender(address, secret string) (*Sender, error) {
 // Send makes one signed try, which succeeds on a 2xx. The webhook-id is the
 // event's id on every try, so that the receiver can drop repeats.
 func (s *Sender) Send(ctx context.Context, event sale.Event) error {
-	body, err := json.Marshal(event)
-	if err != nil {
-		return fmt.Errorf("encode event %d: %w", event.ID, err)
-	}
-	return s.post(ctx, strconv.FormatInt(event.ID, 10), body)
+	return post(ctx, s, strconv.FormatInt(event.ID, 10), event)
 }
 
 // SendBatch is Send for consecutive events. Its webhook-id names both ends: a
 // later try may hold more events, and must then not be dropped as a repeat.
 func (s *Sender) SendBatch(ctx context.Context, events []sale.Event) error {
 	id := fmt.Sprintf("%d-%d", events[0].ID, events[len(events)-1].ID)
-	body, err := json.Marshal(map[string][]sale.Event{"data": events})
-	if err != nil {
-		return fmt.Errorf("encode events %s: %w", id, err)
-	}
-	return s.post(ctx, id, body)
+	return post(ctx, s, id, map[string][]sale.Event{"data": events})
 }
 
-func (s *Sender) post(ctx context.Context, id string, body []byte) error {
+func post[T sale.Event | map[string][]sale.Event](ctx context.Context, s *Sender, id string, content T) error {
+	body, err := json.Marshal(content)
+	if err != nil {
+		return fmt.Errorf("encode event %s: %w", id, err)
+	}
 	now := time.Now()
 	signature, err := s.signer.Sign(id, now, body)
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"golang.org/x/sync/errgroup"
+
+	"flashsale/internal/loop"
 )
 
 const (
@@ -118,5 +120,5 @@ func handleBatch(ctx context.Context, first *amqp.Delivery, arrived <-chan *amqp
 	if behind := size >= maxBatchBytes/2 || bundles >= prefetch/2; behind {
 		return nil
 	}
-	return restAfter(ctx, claims)
+	return loop.Sleep(ctx, restFor(claims))
 }

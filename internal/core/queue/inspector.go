@@ -13,38 +13,27 @@ const inspectTimeout = 5 * time.Second
 
 var errLengthUnknown = errors.New("the queue has no consumer, or its leader is slow")
 
-// inspector asks for the queue's length. It has a connection of its own, since
-// during a resource alarm the broker reads nothing from one that publishes.
-type inspector struct {
-	link      *link
-	questions chan chan<- queueLength
-}
-
 type queueLength struct {
 	messages int
 	err      error
 }
 
-func newInspector(config Config) *inspector {
-	return &inspector{link: newLink(config, "inspector", publisherHeartbeat), questions: make(chan chan<- queueLength)}
-}
-
-func (i *inspector) run(ctx context.Context) {
-	i.link.keep(ctx, func(ctx context.Context, conn *connection) error {
-		for {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case answer := <-i.questions:
-				state, err := conn.channel.QueueDeclarePassive(OrderQueue, true, false, false, false, nil)
-				if err != nil {
-					answer <- queueLength{err: err}
-					return err
-				}
-				answer <- lengthOf(state)
+// inspect answers the questions of Ready. It has a connection of its own, since
+// during a resource alarm the broker reads nothing from one that publishes.
+func (p *Publisher) inspect(ctx context.Context, conn *connection) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case answer := <-p.questions:
+			state, err := conn.channel.QueueDeclarePassive(OrderQueue, true, false, false, false, nil)
+			if err != nil {
+				answer <- queueLength{err: err}
+				return err
 			}
+			answer <- lengthOf(state)
 		}
-	})
+	}
 }
 
 // lengthOf distrusts an empty queue with no consumer, since that is also what a
@@ -57,11 +46,16 @@ func lengthOf(state amqp.Queue) queueLength {
 	return queueLength{messages: state.Messages}
 }
 
-func (i *inspector) ready(ctx context.Context) (int, error) {
+// Ready returns how many messages wait in the queue, not counting those that a
+// consumer has and has not acknowledged. It needs Run.
+func (p *Publisher) Ready(ctx context.Context) (int, error) {
+	if !p.Connected() {
+		return 0, ErrDisconnected
+	}
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 	answer := make(chan queueLength, 1)
-	for ask := i.questions; ; ask = nil {
+	for ask := p.questions; ; ask = nil {
 		select {
 		case ask <- answer:
 		case length := <-answer:

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"flashsale/internal/loop"
 )
 
 const (
@@ -108,10 +110,8 @@ func (l *link) keep(ctx context.Context, work func(context.Context, *connection)
 			reported = time.Now()
 			l.log.Warn("reconnecting to RabbitMQ", "cause", err)
 		}
-		select {
-		case <-ctx.Done():
+		if loop.Sleep(ctx, redialEvery) != nil {
 			return
-		case <-time.After(redialEvery):
 		}
 	}
 }
@@ -133,10 +133,7 @@ func (l *link) serve(ctx context.Context, conn *connection, work func(context.Co
 		return err
 	case reason := <-closed:
 		l.connected.Store(false)
-		if reason == nil {
-			reason = amqp.ErrClosed
-		}
-		cancel(reason)
+		cancel(cmp.Or(reason, amqp.ErrClosed))
 	case <-ctx.Done():
 	}
 	// The library's calls ignore contexts; only closing the socket ends one that hangs.

@@ -1,14 +1,11 @@
 package queue
 
 import (
-	"context"
 	"crypto/rand"
 	"slices"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
-
-	"flashsale/internal/loop"
 )
 
 const (
@@ -138,8 +135,6 @@ func unbundle(batch []Delivery, raw *amqp.Delivery, dead bool) []Delivery {
 	}
 	return batch
 }
-
-func restAfter(ctx context.Context, claims int) error { return loop.Sleep(ctx, restFor(claims)) }
 
 func restFor(claims int) time.Duration {
 	return time.Duration(min(claims, int(longestRest/restPerClaim))) * restPerClaim

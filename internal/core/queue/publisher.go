@@ -32,10 +32,10 @@ const (
 // Publisher sends messages in order, mandatory and persistent, and keeps each
 // until the broker has confirmed it.
 type Publisher struct {
-	link         *link
-	inspector    *inspector
-	wake, hurry  loop.Signal
-	stallTimeout time.Duration
+	link, inspector *link
+	questions       chan chan<- queueLength
+	wake, hurry     loop.Signal
+	stallTimeout    time.Duration
 
 	mu   sync.Mutex
 	kept []Message // oldest first
@@ -52,8 +52,9 @@ func NewPublisher(config Config) (*Publisher, error) {
 		return nil, err
 	}
 	return &Publisher{
-		link: newLink(config, "publisher", publisherHeartbeat), inspector: newInspector(config),
-		wake: loop.NewSignal(), hurry: loop.NewSignal(), stallTimeout: stallTimeout, ids: map[string]chan struct{}{},
+		link: newLink(config, "publisher", publisherHeartbeat), inspector: newLink(config, "inspector", publisherHeartbeat),
+		questions: make(chan chan<- queueLength),
+		wake:      loop.NewSignal(), hurry: loop.NewSignal(), stallTimeout: stallTimeout, ids: map[string]chan struct{}{},
 	}, nil
 }
 
@@ -61,7 +62,7 @@ func NewPublisher(config Config) (*Publisher, error) {
 func (p *Publisher) Run(ctx context.Context) {
 	var inspecting sync.WaitGroup
 	defer inspecting.Wait()
-	inspecting.Go(func() { p.inspector.run(ctx) })
+	inspecting.Go(func() { p.inspector.keep(ctx, p.inspect) })
 	p.link.keep(ctx, p.publish)
 }
 
@@ -119,15 +120,6 @@ func (p *Publisher) Flush(ctx context.Context) error {
 	case <-ctx.Done():
 		return fmt.Errorf("wait for RabbitMQ to confirm: %w", ctx.Err())
 	}
-}
-
-// Ready returns how many messages wait in the queue, not counting those that a
-// consumer has and has not acknowledged. It needs Run.
-func (p *Publisher) Ready(ctx context.Context) (int, error) {
-	if !p.Connected() {
-		return 0, ErrDisconnected
-	}
-	return p.inspector.ready(ctx)
 }
 
 // publish gives up the connection at the first nack or return. The next one

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
+
 	"flashsale/internal/tools/stack/servers"
-	"flashsale/internal/tools/stack/supervisor"
 )
 
 const stateFile = "state.json"
@@ -41,12 +43,16 @@ func loadState(dir string) (*state, error) {
 	return s, nil
 }
 
+// writeJSON replaces a file atomically and durably. Only its owner can read it.
 func writeJSON[T any](path string, value T) error {
 	content, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	return supervisor.WriteFile(path, append(content, '\n'))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(content, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 func (s *state) save(dir string) error { return writeJSON(filepath.Join(dir, stateFile), s) }

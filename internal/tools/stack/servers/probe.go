@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"strings"
+
+	"github.com/go-resty/resty/v2"
 )
 
 const maxProbeReplyBytes = 2 << 10
@@ -44,22 +45,13 @@ func converse(ctx context.Context, addr, request, want string) error {
 	return fmt.Errorf("%s answered %q", addr, answer)
 }
 
-var probeClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+var probeClient = resty.New().RemoveProxy().SetCloseConnection(true).SetResponseBodyLimit(1 << 20)
 
 // ProbeHTTP returns nil if the URL answers with that status.
 func ProbeHTTP(ctx context.Context, url string, status int) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
+	reply, err := probeClient.R().SetContext(ctx).Get(url)
+	if err != nil || reply.StatusCode() == status {
 		return err
 	}
-	response, err := probeClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != status {
-		body, _ := io.ReadAll(io.LimitReader(response.Body, maxProbeReplyBytes))
-		return fmt.Errorf("%s answered %d %s", url, response.StatusCode, strings.Join(strings.Fields(string(body)), " "))
-	}
-	return nil
+	return fmt.Errorf("%s answered %d %.*s", url, reply.StatusCode(), maxProbeReplyBytes, strings.Join(strings.Fields(reply.String()), " "))
 }

@@ -2,11 +2,9 @@ package supervisor
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 )
 
 // Folder is the absolute path under which a supervisor keeps everything. It is
@@ -42,12 +40,4 @@ func (f Folder) lock() (*flock.Flock, error) {
 		err = ErrBusy
 	}
 	return lock, err
-}
-
-// WriteFile replaces a file atomically and durably. Only its owner can read it.
-func WriteFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

@@ -24,9 +24,10 @@ func writeRecord(folder Folder, name string, pid int) error {
 
 func removeRecord(folder Folder, name string) { _ = os.Remove(folder.Path(recordsDir, name)) }
 
-// readRecord returns the recorded pid, or 0, and whether it still is that child's.
-func readRecord(folder Folder, name string) (pid int, running bool) {
-	record, _ := os.ReadFile(folder.Path(recordsDir, name))
+// Running returns the recorded pid of the named child, or 0, and whether it runs now. The pid
+// of one that died is returned until its descendants have been ended too.
+func (f Folder) Running(name string) (pid int, ok bool) {
+	record, _ := os.ReadFile(f.Path(recordsDir, name))
 	number, recorded, _ := strings.Cut(string(record), " ")
 	pid, err := strconv.Atoi(number)
 	if err != nil || pid <= 1 {
@@ -36,10 +37,6 @@ func readRecord(folder Folder, name string) (pid int, running bool) {
 	return pid, alive && birth == recorded
 }
 
-// Running returns the pid of the named child, and whether it runs now. The pid
-// of one that died is returned until its descendants have been ended too.
-func (f Folder) Running(name string) (pid int, ok bool) { return readRecord(f, name) }
-
 // endLeftovers kills the children of an earlier supervisor of the folder.
 func endLeftovers(folder Folder) error {
 	records, err := os.ReadDir(folder.Path(recordsDir))
@@ -47,7 +44,7 @@ func endLeftovers(folder Folder) error {
 		return err
 	}
 	for _, record := range records {
-		pid, running := readRecord(folder, record.Name())
+		pid, running := folder.Running(record.Name())
 		if pid != 0 && (running || orphansWorkIn(pid, folder)) && !endGroup(pid) {
 			return fmt.Errorf("%s (pid %d) is left from an earlier run and cannot be ended", record.Name(), pid)
 		}
