@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"flashsale/internal/core/sale"
@@ -126,10 +125,7 @@ func scanActivity(rows *sql.Rows) (*Activity, error) {
 
 func queryActivities(ctx context.Context, q querier, rest string, args ...any) ([]*Activity, error) {
 	activities, err := collect(ctx, q, scanActivity, "SELECT "+activityColumns+" FROM activities WHERE "+rest, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read activities: %w", err)
-	}
-	return activities, nil
+	return activities, failedTo("read activities", err)
 }
 
 // Activities returns those of the activities that exist, by ascending id.
@@ -163,10 +159,7 @@ func (l *Ledger) queryStandings(ctx context.Context, rest string, args ...any) (
 		err = rows.Scan(&s.ID, &s.Epoch, &s.Revision, &s.Unsynced, &s.Archived)
 		return s, err
 	}, "SELECT id, epoch, revision, unsettled, archived_at IS NOT NULL FROM activities WHERE "+rest, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read standings: %w", err)
-	}
-	return standings, nil
+	return standings, failedTo("read standings", err)
 }
 
 // Standings returns the standing of those of the activities that exist.
@@ -216,8 +209,5 @@ func readTallies(ctx context.Context, q querier, where string, args ...any) (Tal
 		(SELECT COALESCE(SUM(entries), 0) FROM entry_counts c WHERE c.activity_id = items.activity_id AND c.item_id = items.id),
 		(SELECT COALESCE(SUM(free), 0) FROM entry_counts c WHERE c.activity_id = items.activity_id AND c.item_id = items.id)
 		FROM items WHERE `+where, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read counts: %w", err)
-	}
-	return tallies, nil
+	return tallies, failedTo("read counts", err)
 }

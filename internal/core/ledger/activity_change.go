@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -32,10 +31,7 @@ func (l *Ledger) ChangeActivities(ctx context.Context, ids []string, change Chan
 	if isServerError(err, errDuplicateKey) { // Someone else has just created it.
 		err = l.transact(ctx, work)
 	}
-	if err != nil {
-		return fmt.Errorf("change activities: %w", err)
-	}
-	return nil
+	return failedTo("change activities", err)
 }
 
 func lockActivities(ctx context.Context, tx *sql.Tx, ids []string) (map[string]*Activity, error) {

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -44,8 +43,5 @@ func (l *Ledger) Archive(ctx context.Context, activities []*Activity, overBy tim
 			return a
 		})
 	})
-	if err != nil {
-		return fmt.Errorf("archive: %w", err)
-	}
-	return nil
+	return failedTo("archive", err)
 }

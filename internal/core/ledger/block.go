@@ -134,10 +134,7 @@ func (l *Ledger) Blocks(ctx context.Context, shopperID, after string, descending
 	if err == nil {
 		total, err = countBlocks(ctx, l.db)
 	}
-	if err != nil {
-		return nil, 0, fmt.Errorf("list blocks: %w", err)
-	}
-	return blocks, total, nil
+	return blocks, total, failedTo("list blocks", err)
 }
 
 // EachNewerBlockShard visits the shards whose versions are above the known ones.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"strings"
 
 	"flashsale/internal/core/sale"
@@ -69,10 +68,7 @@ func (l *Ledger) looseMatches(ctx context.Context, keys []string) (map[string]lo
 		matches[key] = match
 		return err
 	}, "SELECT loose, MIN(code), MAX(code) FROM own_codes WHERE loose IN "+stringList(keys)+" GROUP BY loose")
-	if err != nil {
-		return nil, fmt.Errorf("read own codes: %w", err)
-	}
-	return matches, nil
+	return matches, failedTo("read own codes", err)
 }
 
 func (l *Ledger) issuedCodes(ctx context.Context, codes []string) (map[string]issuedCode, error) {
@@ -80,8 +76,5 @@ func (l *Ledger) issuedCodes(ctx context.Context, codes []string) (map[string]is
 		err = rows.Scan(&c.code, (*int64)(&c.orderID), &c.activityID, &c.shopperID)
 		return c, err
 	}, "SELECT code, id, activity_id, shopper_id FROM coupons JOIN orders ON order_id = id WHERE code IN "+stringList(codes))
-	if err != nil {
-		return nil, fmt.Errorf("read coupons: %w", err)
-	}
-	return keyed(found, func(c *issuedCode) string { return c.code }), nil
+	return keyed(found, func(c *issuedCode) string { return c.code }), failedTo("read coupons", err)
 }

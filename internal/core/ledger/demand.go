@@ -37,10 +37,7 @@ func (l *Ledger) AddDemand(ctx context.Context, tallies []demand.Tally) error {
 		}
 		return err
 	})
-	if err != nil {
-		return fmt.Errorf("store demand: %w", err)
-	}
-	return nil
+	return failedTo("store demand", err)
 }
 
 func addDemand(ctx context.Context, tx *sql.Tx, code string, byItem map[string][]demand.Tally) error {

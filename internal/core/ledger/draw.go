@@ -43,10 +43,7 @@ func (l *Ledger) ScheduleDraws(ctx context.Context, activities []*Activity, rela
 			rows.row().str(a.Code).str(a.ID).str(draw.NewSecret()).optional(chain).bytes(info).time(&a.Spec.StartsAt).number(a.Revision)
 		}
 	}
-	if err := rows.exec(ctx, l.db); err != nil {
-		return fmt.Errorf("schedule draws: %w", err)
-	}
-	return nil
+	return failedTo("schedule draws", rows.exec(ctx, l.db))
 }
 
 // LearnChain completes the draws that were committed to a beacon before it had answered.
@@ -84,10 +81,7 @@ func (l *Ledger) drawsByActivity(ctx context.Context, ids []string) (map[string]
 		d.Activity, draws[d.ActivityID] = byCode[code], d
 		return err
 	}, "SELECT "+drawColumns+" FROM draws WHERE activity_code IN "+stringList(codes))
-	if err != nil {
-		return nil, fmt.Errorf("read draws: %w", err)
-	}
-	return draws, nil
+	return draws, failedTo("read draws", err)
 }
 
 const drawColumns = "activity_code, activity_id, secret, chain, chain_info, entries, entries_sha256, sealed_at, signature, randomness, drawn_at, delay"
@@ -154,13 +148,5 @@ func (l *Ledger) TakeUpDraw(ctx context.Context, due DueDraw) (*Draw, error) {
 // DelayDraw says in the record how the beacon holds the draw up.
 func (l *Ledger) DelayDraw(ctx context.Context, d *Draw, delay string) error {
 	_, err := l.db.ExecContext(ctx, "UPDATE draws SET delay = ? WHERE activity_code = ? AND drawn_at IS NULL", delay, d.Activity.Code)
-	return err
-}
-
-func purgeDraw(ctx context.Context, tx *sql.Tx, deleted *Activity) error {
-	_, err := tx.ExecContext(ctx, "DELETE FROM draws WHERE activity_code = ?", deleted.Code)
-	if err == nil {
-		_, err = tx.ExecContext(ctx, "DELETE FROM draw_pages WHERE activity_code = ?", deleted.Code)
-	}
 	return err
 }

@@ -29,10 +29,7 @@ func (l *Ledger) SealedEntries(ctx context.Context, activityID string, after sal
 		return err
 	}, "SELECT id, item_id, quantity, status, reason FROM entries WHERE activity_id = ? AND id > ? AND in_draw ORDER BY id LIMIT ?",
 		activityID, int64(after), limit)
-	if err != nil {
-		return nil, fmt.Errorf("read a draw's entries: %w", err)
-	}
-	return entries, nil
+	return entries, failedTo("read a draw's entries", err)
 }
 
 // EntryFilter selects entries. An empty field filters nothing.
@@ -69,10 +66,7 @@ func (l *Ledger) Entries(ctx context.Context, filter EntryFilter, after EntryCur
 		return e, err
 	}, "SELECT "+strings.Replace(entryColumns, "status", status, 1)+", "+rehearsal+" FROM entries WHERE "+where.String()+
 		" ORDER BY activity_id"+direction+", id"+direction+" LIMIT ?", append(where.args, limit)...)
-	if err != nil {
-		return nil, fmt.Errorf("list entries: %w", err)
-	}
-	return entries, nil
+	return entries, failedTo("list entries", err)
 }
 
 // storedChanges counts the changes of a message that the ledger has, or has later ones of.
@@ -110,10 +104,7 @@ func readEntryCounts(ctx context.Context, q querier, activityIDs []string) (Entr
 		counts.add(key, count)
 		return err
 	}, "SELECT activity_id, item_id, status, entries, units FROM entry_counts WHERE entries <> 0 AND activity_id IN "+stringList(activityIDs))
-	if err != nil {
-		return nil, fmt.Errorf("count entries: %w", err)
-	}
-	return counts, nil
+	return counts, failedTo("count entries", err)
 }
 
 func (c EntryCounts) add(key countKey, count sale.EntryCount) {

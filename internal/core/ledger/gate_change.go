@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 
 	"flashsale/internal/core/sale"
 )
@@ -46,10 +45,7 @@ func (l *Ledger) GateChanges(ctx context.Context, after int64, limit int) ([]Gat
 		}
 		return change, err
 	}, "SELECT id, activity_id, content FROM gate_changes WHERE id > ? ORDER BY id LIMIT ?", after, limit)
-	if err != nil {
-		return nil, fmt.Errorf("read gate changes: %w", err)
-	}
-	return changes, nil
+	return changes, failedTo("read gate changes", err)
 }
 
 // ItemTallies reads the counts of some items of an activity.
@@ -63,8 +59,6 @@ func (l *Ledger) ForgetGateChanges(ctx context.Context, ids []int64) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	if _, err := l.db.ExecContext(ctx, "DELETE FROM gate_changes WHERE id IN "+numberList(ids)); err != nil {
-		return fmt.Errorf("forget gate changes: %w", err)
-	}
-	return nil
+	_, err := l.db.ExecContext(ctx, "DELETE FROM gate_changes WHERE id IN "+numberList(ids))
+	return failedTo("forget gate changes", err)
 }

@@ -80,20 +80,15 @@ func overbookedItems(ctx context.Context, q querier, where string) ([]Overbooked
 		err = rows.Scan(&item.ActivityID, &item.ItemID, &item.Unsold, &item.Orders)
 		return item, err
 	}, "SELECT activity_id, id, stock - sold, orders FROM items WHERE held > 0 AND held + sold > stock AND "+where)
-	if err != nil {
-		return nil, fmt.Errorf("read overbooked items: %w", err)
-	}
-	return items, nil
+	return items, failedTo("read overbooked items", err)
 }
 
 const fromItemHolds = " FROM holds h STRAIGHT_JOIN orders o ON o.id = h.order_id WHERE h.activity_id = ? AND h.item_id = ?"
 
 // LargestHold returns the most units in one unpaid order of the item. It reads every hold.
 func (l *Ledger) LargestHold(ctx context.Context, item ItemKey) (units int64, err error) {
-	if err := l.db.QueryRowContext(ctx, "SELECT COALESCE(MAX(quantity), 0)"+fromItemHolds, item.ActivityID, item.ItemID).Scan(&units); err != nil {
-		return 0, fmt.Errorf("read the largest hold: %w", err)
-	}
-	return units, nil
+	err = l.db.QueryRowContext(ctx, "SELECT COALESCE(MAX(quantity), 0)"+fromItemHolds, item.ActivityID, item.ItemID).Scan(&units)
+	return units, failedTo("read the largest hold", err)
 }
 
 // unpayableHolds returns a batch of the item's holds that want more than is unsold.

@@ -160,7 +160,7 @@ func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, query s
 	return rows.Err()
 }
 
-// collect returns what scan makes of every row of a query.
+// collect returns what scan makes of every row of a query. With an error it returns none.
 func collect[T any](ctx context.Context, q querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	var all []T
 	err := eachRow(ctx, q, func(rows *sql.Rows) error {
@@ -168,7 +168,10 @@ func collect[T any](ctx context.Context, q querier, scan func(*sql.Rows) (T, err
 		all = append(all, one)
 		return err
 	}, query, args...)
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // inChunks passes what scan makes of a query's rows to visit, up to size at a time. It reuses the slice.

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"strings"
 
 	"flashsale/internal/core/sale"
@@ -88,10 +87,7 @@ func readOrders(ctx context.Context, q querier, ids []sale.OrderID) ([]sale.Orde
 
 func (l *Ledger) ordersByID(ctx context.Context, ids []sale.OrderID) (map[sale.OrderID]sale.Order, error) {
 	orders, err := l.queryAnnotated(ctx, "WHERE id IN "+numberList(ids))
-	if err != nil {
-		return nil, fmt.Errorf("read orders: %w", err)
-	}
-	return keyed(orders, func(o *sale.Order) sale.OrderID { return o.ID }), nil
+	return keyed(orders, func(o *sale.Order) sale.OrderID { return o.ID }), failedTo("read orders", err)
 }
 
 func keyed[K comparable, V any](rows []V, key func(*V) K) map[K]V {
@@ -120,10 +116,7 @@ func (l *Ledger) bareOrdersByID(ctx context.Context, ids []sale.OrderID) (map[sa
 		orders[o.ID] = o
 		return err
 	}, "SELECT id, activity_id, status FROM orders WHERE id IN "+numberList(ids))
-	if err != nil {
-		return nil, fmt.Errorf("read orders: %w", err)
-	}
-	return orders, nil
+	return orders, failedTo("read orders", err)
 }
 
 // OrderFilter selects orders. An empty field filters nothing.
@@ -167,10 +160,7 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 		index = "by_activity"
 	}
 	orders, err := l.queryAnnotated(ctx, "FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
-	if err != nil {
-		return nil, fmt.Errorf("list orders: %w", err)
-	}
-	return orders, nil
+	return orders, failedTo("list orders", err)
 }
 
 // conditions is a WHERE clause with its arguments.

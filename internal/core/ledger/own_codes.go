@@ -177,8 +177,5 @@ func (l *Ledger) SweepCodes(ctx context.Context) error {
 			_, err = l.db.ExecContext(ctx, "DELETE FROM dropped_supplies WHERE supply = ?", id)
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("delete the codes of dropped items: %w", err)
-	}
-	return nil
+	return failedTo("delete the codes of dropped items", err)
 }

@@ -110,10 +110,7 @@ func (l *Ledger) queryParked(ctx context.Context, rest string, args ...any) ([]P
 		one.Cause = quotedDuplicate.ReplaceAllLiteralString(one.Cause, "Duplicate entry for key")
 		return one, err
 	}, "SELECT id, body, error, attempts, failed_at, retry_at FROM failed_messages WHERE "+rest, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read parked messages: %w", err)
-	}
-	return parked, nil
+	return parked, failedTo("read parked messages", err)
 }
 
 // DueRetries returns parked messages whose next try is due.

@@ -37,10 +37,7 @@ func purgeStep(ctx context.Context, tx *sql.Tx, deleted *Activity) (more bool, e
 			return more, err
 		}
 	}
-	if _, err := tx.ExecContext(ctx, "DELETE FROM demand WHERE activity_code = ?", deleted.Code); err != nil {
-		return false, err
-	}
-	if err := purgeDraw(ctx, tx, deleted); err != nil {
+	if err := deleteFrom(ctx, tx, []string{"demand", "draws", "draw_pages"}, "activity_code = ?", deleted.Code); err != nil {
 		return false, err
 	}
 	if deleted.Source == sale.SourcePoll {

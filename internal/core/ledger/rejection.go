@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"fmt"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/core/staff"
@@ -28,10 +27,7 @@ func (l *Ledger) Acknowledge(ctx context.Context, id sale.OrderID) (sale.Acknowl
 	if done.Replayed = isServerError(err, errDuplicateKey); done.Replayed {
 		err = l.db.QueryRowContext(ctx, "SELECT acknowledged_at FROM acknowledged_rejections WHERE order_id = ?", int64(id)).Scan(&done.At)
 	}
-	if err != nil {
-		return done, fmt.Errorf("acknowledge a rejected order: %w", err)
-	}
-	return done, nil
+	return done, failedTo("acknowledge a rejected order", err)
 }
 
 // Unacknowledged returns the first of an item's rejected orders that nobody has seen to.

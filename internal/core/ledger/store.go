@@ -41,10 +41,7 @@ func (l *Ledger) Store(ctx context.Context, messages []message.Message) (Stored,
 	if errors.Is(err, errLookFirst) || isServerError(err, errDuplicateKey) {
 		stored, err = l.store(ctx, messages, true)
 	}
-	if err != nil {
-		return Stored{}, fmt.Errorf("store orders: %w", err)
-	}
-	return stored, nil
+	return stored, failedTo("store orders", err)
 }
 
 func (l *Ledger) store(ctx context.Context, messages []message.Message, lookFirst bool) (Stored, error) {

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"time"
@@ -72,8 +71,5 @@ func (l *Ledger) TryWrite(ctx context.Context) error { return tryWrite(ctx, l.db
 
 func tryWrite(ctx context.Context, db *sql.DB) error {
 	_, err := db.ExecContext(ctx, "INSERT INTO positions (name, event_id) VALUES ('probe', 0) ON DUPLICATE KEY UPDATE event_id = event_id + 1")
-	if err != nil {
-		return fmt.Errorf("try a write: %w", err)
-	}
-	return nil
+	return failedTo("try a write", err)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 
 	"flashsale/internal/core/sale"
 )
@@ -38,10 +37,7 @@ func (l *Ledger) SaveUpstreamReports(ctx context.Context, reports map[string]sal
 	if err == nil && len(sound) > 0 {
 		_, err = l.db.ExecContext(ctx, "DELETE FROM upstream_reports WHERE activity_id IN "+stringList(sound))
 	}
-	if err != nil {
-		return fmt.Errorf("save the reports on upstream entries: %w", err)
-	}
-	return nil
+	return failedTo("save the reports on upstream entries", err)
 }
 
 // KeptControls returns the pauses and ends of the polled activities that staff have deleted.

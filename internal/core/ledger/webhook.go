@@ -16,10 +16,7 @@ import (
 func (l *Ledger) LeaseWebhook(ctx context.Context, owner string, lease time.Duration) (held bool, err error) {
 	result, err := l.db.ExecContext(ctx, `UPDATE positions SET owner = ?, leased_until = UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND
 		WHERE name = 'webhook' AND (owner IS NULL OR owner = ? OR leased_until < UTC_TIMESTAMP(3))`, owner, lease.Microseconds(), owner)
-	if err != nil {
-		return false, fmt.Errorf("lease the webhook: %w", err)
-	}
-	return affected(result, nil), nil
+	return affected(result, err), failedTo("lease the webhook", err)
 }
 
 // Webhook returns where the webhook stands in the feed.
@@ -40,10 +37,7 @@ func (l *Ledger) Webhook(ctx context.Context) (w sale.Webhook, err error) {
 func (l *Ledger) AdvanceWebhook(ctx context.Context, w sale.Webhook) error {
 	_, err := l.db.ExecContext(ctx, "UPDATE positions SET event_id = GREATEST(event_id, ?), error = ? WHERE name = 'webhook' AND moves = ?",
 		w.Delivered, w.Error, w.Moves)
-	if err != nil {
-		return fmt.Errorf("record the webhook's position: %w", err)
-	}
-	return nil
+	return failedTo("record the webhook's position", err)
 }
 
 // MoveWebhook makes the event after delivered the next one to be pushed.
