@@ -24,10 +24,7 @@ func (s *Service) listActivities(c *fiber.Ctx) error {
 	}
 	page := httpapi.NewPage(paging, rows, func(a *ledger.Activity) string { return a.ID })
 	views, err := s.catalog.Views(c.UserContext(), slices.DeleteFunc(page.Data, func(a *ledger.Activity) bool { return a.Spec.Deleted })...)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, sale.Page[sale.AdminActivity]{Data: views, Next: page.Next})
+	return httpapi.Answer(c, sale.Page[sale.AdminActivity]{Data: views, Next: page.Next}, err)
 }
 
 func (s *Service) getActivity(c *fiber.Ctx) error {
@@ -68,10 +65,7 @@ func (s *Service) apply(c *fiber.Ctx, edit catalog.Edit) error {
 
 func (s *Service) send(c *fiber.Ctx, result catalog.Result) error {
 	view, err := s.view(c, result)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, view)
+	return httpapi.Answer(c, view, err)
 }
 
 // view returns the activity as an admin reads it, and gives the reply its ETag.

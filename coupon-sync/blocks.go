@@ -15,11 +15,8 @@ func (s *Service) listBlocks(c *fiber.Ctx) error {
 		return err
 	}
 	blocks, total, err := s.Ledger.Blocks(c.UserContext(), httpapi.Query(c, "shopper"), paging.After, paging.Descending, paging.Fetch())
-	if err != nil {
-		return err
-	}
 	page := httpapi.NewPage(paging, blocks, func(b sale.Block) string { return b.ShopperID })
-	return httpapi.JSON(c, fiber.StatusOK, sale.BlockPage{Page: page, Total: total})
+	return httpapi.Answer(c, sale.BlockPage{Page: page, Total: total}, err)
 }
 
 func (s *Service) block(c *fiber.Ctx) error   { return s.changeBlocks(c, s.Ledger.Block) }

@@ -31,10 +31,7 @@ func (s *Service) uploadCodes(c *fiber.Ctx) error {
 		return err
 	}
 	result, err := s.catalog.AddCodes(c.UserContext(), itemInPath(c), codes)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, result)
+	return httpapi.Answer(c, result, err)
 }
 
 func (s *Service) voidCoupons(c *fiber.Ctx) error { return s.changeCoupons(c, nil) }
@@ -55,8 +52,5 @@ func (s *Service) extendCoupons(c *fiber.Ctx) error {
 
 func (s *Service) changeCoupons(c *fiber.Ctx, expiresAt *time.Time) error {
 	changed, err := s.Ledger.ChangeCoupons(c.UserContext(), itemInPath(c), expiresAt)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, sale.ChangedCoupons{Changed: changed})
+	return httpapi.Answer(c, sale.ChangedCoupons{Changed: changed}, err)
 }

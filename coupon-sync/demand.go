@@ -14,10 +14,7 @@ func (s *Service) getDemand(c *fiber.Ctx) error {
 		return err
 	}
 	demand, err := s.Ledger.Demand(c.UserContext(), activity)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, demand)
+	return httpapi.Answer(c, demand, err)
 }
 
 // collectDemand is not left to the leader, since an election takes longer than the demand may lag.

@@ -33,8 +33,5 @@ func (s *Service) audit(c *fiber.Ctx) error {
 func (s *Service) acknowledge(c *fiber.Ctx) error {
 	id, _ := sale.ParseOrderID(c.Params("order")) // No order has the id 0.
 	done, err := s.Ledger.Acknowledge(c.UserContext(), id)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, done)
+	return httpapi.Answer(c, done, err)
 }

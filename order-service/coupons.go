@@ -26,10 +26,7 @@ func (s *Service) getCoupon(c *fiber.Ctx) error {
 		return err
 	}
 	coupon, err := s.Ledger.Coupon(c.UserContext(), httpapi.Param(c, "code"), total)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, coupon)
+	return httpapi.Answer(c, coupon, err)
 }
 
 // couponCursor spells an order and the place of a coupon in it.
@@ -51,12 +48,8 @@ func (s *Service) listCoupons(c *fiber.Ctx) error {
 	}
 	filter.Descending = paging.Descending
 	coupons, err := s.Ledger.Coupons(c.UserContext(), filter, after, paging.Fetch())
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, coupons, func(coupon sale.Coupon) string {
-		return fmt.Sprintf(couponCursor, coupon.OrderID, coupon.Number)
-	}))
+	page := httpapi.NewPage(paging, coupons, func(coupon sale.Coupon) string { return fmt.Sprintf(couponCursor, coupon.OrderID, coupon.Number) })
+	return httpapi.Answer(c, page, err)
 }
 
 func useCoupon(change func(context.Context, ledger.CouponUse) (sale.Coupon, error)) fiber.Handler {
@@ -67,9 +60,6 @@ func useCoupon(change func(context.Context, ledger.CouponUse) (sale.Coupon, erro
 			return err
 		}
 		coupon, err := change(c.UserContext(), use)
-		if err != nil {
-			return err
-		}
-		return httpapi.JSON(c, fiber.StatusOK, coupon)
+		return httpapi.Answer(c, coupon, err)
 	}
 }

@@ -68,9 +68,6 @@ func withDeadLetter(change func(context.Context, int64) (ledger.Parked, error)) 
 	return func(c *fiber.Ctx) error {
 		id, _ := strconv.ParseInt(c.Params("letter"), 10, 64) // No letter has the id 0.
 		parked, err := change(c.UserContext(), id)
-		if err != nil {
-			return err
-		}
-		return httpapi.JSON(c, fiber.StatusOK, deadLetter(parked))
+		return httpapi.Answer(c, deadLetter(parked), err)
 	}
 }

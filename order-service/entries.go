@@ -40,10 +40,8 @@ func (s *Service) listEntries(c *fiber.Ctx) error {
 	}
 	filter.Descending = paging.Descending
 	entries, err := s.Ledger.Entries(c.UserContext(), filter, ledger.EntryCursor{ActivityID: activityID, ID: after}, paging.Fetch())
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, entries, func(e sale.AdminEntry) string { return e.ActivityID + "/" + e.ID.String() }))
+	page := httpapi.NewPage(paging, entries, func(e sale.AdminEntry) string { return e.ActivityID + "/" + e.ID.String() })
+	return httpapi.Answer(c, page, err)
 }
 
 func (s *Service) exportEntries(c *fiber.Ctx) error {

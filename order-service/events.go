@@ -17,10 +17,8 @@ func (s *Service) listEvents(c *fiber.Ctx) error {
 	}
 	if paging.Descending {
 		events, err := s.Ledger.EventsBefore(c.UserContext(), after, paging.Fetch())
-		if err != nil {
-			return err
-		}
-		return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, events, func(e sale.Event) string { return strconv.FormatInt(e.ID, 10) }))
+		page := httpapi.NewPage(paging, events, func(e sale.Event) string { return strconv.FormatInt(e.ID, 10) })
+		return httpapi.Answer(c, page, err)
 	}
 	events, err := s.Ledger.Events(c.UserContext(), after, paging.Limit)
 	if err != nil {

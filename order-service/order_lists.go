@@ -53,10 +53,8 @@ func sendOrders(c *fiber.Ctx, read orderPages) error {
 	}
 	filter.Descending = paging.Descending
 	orders, err := read(c.UserContext(), filter, sale.OrderID(after), paging.Fetch())
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, httpapi.NewPage(paging, orders, func(o sale.Order) string { return o.ID.String() }))
+	page := httpapi.NewPage(paging, orders, func(o sale.Order) string { return o.ID.String() })
+	return httpapi.Answer(c, page, err)
 }
 
 func (s *Service) exportOrders(c *fiber.Ctx) error {

@@ -108,10 +108,7 @@ func withOrder(find func(*fiber.Ctx) (sale.Order, error), change func(*fiber.Ctx
 			reply, err = change(c, order)
 			reply.Annotations = order.Annotations
 		}
-		if err != nil {
-			return err
-		}
-		return httpapi.JSON(c, fiber.StatusOK, orderReply{reply, time.Now().UTC()})
+		return httpapi.Answer(c, orderReply{reply, time.Now().UTC()}, err)
 	}
 }
 

@@ -13,8 +13,5 @@ func (s *Service) report(c *fiber.Ctx) error {
 		return sale.Invalid("activity", "is required")
 	}
 	report, err := s.Ledger.Report(c.UserContext(), activityID)
-	if err != nil {
-		return err
-	}
-	return httpapi.JSON(c, fiber.StatusOK, report)
+	return httpapi.Answer(c, report, err)
 }

@@ -14,11 +14,8 @@ import (
 // getWebhook works without --webhook-url too, so that history can be skipped before it is sent.
 func (s *Service) getWebhook(c *fiber.Ctx) error {
 	position, err := s.Ledger.Webhook(c.UserContext())
-	if err != nil {
-		return err
-	}
 	position.Configured = s.Webhook != nil
-	return httpapi.JSON(c, fiber.StatusOK, position)
+	return httpapi.Answer(c, position, err)
 }
 
 func (s *Service) moveWebhook(c *fiber.Ctx) error {

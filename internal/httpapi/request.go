@@ -127,6 +127,14 @@ func JSON[T any](c *fiber.Ctx, status int, reply T) error {
 	return c.Status(status).JSON(reply)
 }
 
+// Answer sends the reply with a 200, unless making it has failed.
+func Answer[T any](c *fiber.Ctx, reply T, err error) error {
+	if err != nil {
+		return err
+	}
+	return JSON(c, fiber.StatusOK, reply)
+}
+
 // Download streams a file, and closes body when the reply ends or the client leaves. If
 // reading fails, the connection closes without the last chunk, which the client notices.
 func Download(c *fiber.Ctx, name, contentType string, body io.ReadCloser) error {
