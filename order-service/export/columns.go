@@ -3,7 +3,6 @@ package export
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/money"
@@ -31,20 +30,16 @@ func writeRow(w table.Writer, o *sale.Order) error {
 	w.Text(string(o.Status))
 	w.Bool(o.Live)
 	w.Time(o.ClaimedAt)
-	optionalTime(w, o.PayBy)
+	optional(w, o.PayBy, w.Time)
 	optionalText(w, o.PaymentID)
-	optionalTime(w, o.ConfirmedAt)
-	optionalTime(w, o.ClosedAt)
+	optional(w, o.ConfirmedAt, w.Time)
+	optional(w, o.ClosedAt, w.Time)
 	optionalText(w, o.ClosedBy)
 	w.Bool(o.Restocked)
 	optionalText(w, o.CouponCode)
-	if o.CouponValue == nil {
-		w.Text("")
-	} else {
-		w.Int(*o.CouponValue)
-	}
-	optionalTime(w, o.CouponExpiresAt)
-	optionalTime(w, o.RedeemedAt)
+	optional(w, o.CouponValue, w.Int)
+	optional(w, o.CouponExpiresAt, w.Time)
+	optional(w, o.RedeemedAt, w.Time)
 	optionalID(w, o.EntryID)
 	optionalText(w, o.SKU)
 	writeForPeople(w, o)
@@ -57,11 +52,7 @@ func writeForPeople(w table.Writer, o *sale.Order) {
 	w.Text(o.ActivityTitle)
 	w.Text(o.ItemTitle)
 	w.Decimal(money.Format(o.Amount, o.Currency))
-	if o.CouponValue == nil {
-		w.Text("")
-	} else {
-		w.Decimal(money.Format(*o.CouponValue, o.Currency))
-	}
+	optional(w, o.CouponValue, func(value int64) { w.Decimal(money.Format(value, o.Currency)) })
 	var references, codes []string
 	for _, coupon := range o.Coupons {
 		if coupon.Code != "" {
@@ -87,26 +78,19 @@ func writeSums(w table.Writer, sums sale.Sums, currency string) {
 	w.Decimal(money.Format(sums.RedeemedOrderTotal, currency))
 }
 
-func optionalText[T ~string](w table.Writer, text *T) {
-	if text == nil {
+// optional leaves the cell empty if there is no value to write.
+func optional[T any](w table.Writer, value *T, write func(T)) {
+	if value == nil {
 		w.Text("")
 	} else {
-		w.Text(string(*text))
+		write(*value)
 	}
+}
+
+func optionalText[T ~string](w table.Writer, text *T) {
+	optional(w, text, func(text T) { w.Text(string(text)) })
 }
 
 func optionalID[T fmt.Stringer](w table.Writer, id *T) {
-	if id == nil {
-		w.Text("")
-	} else {
-		w.Text((*id).String())
-	}
-}
-
-func optionalTime(w table.Writer, t *time.Time) {
-	if t == nil {
-		w.Text("")
-	} else {
-		w.Time(*t)
-	}
+	optional(w, id, func(id T) { w.Text(id.String()) })
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"log/slog"
 	"strings"
 	"time"
@@ -32,29 +31,28 @@ type File struct {
 	Body              io.ReadCloser
 }
 
-// Source gives the rows of an export.
-type Source[Row any] func(context.Context) iter.Seq2[Row, error]
+// Source passes the rows of an export to visit, until that fails.
+type Source[Row any] func(ctx context.Context, visit func(*Row) error) error
 
 // Paged returns the source of a list that read gives page by page, each after
 // the last row of the one before. So a slow download holds no connection.
 func Paged[Row any](read func(ctx context.Context, after Row, limit int) ([]Row, error)) Source[Row] {
-	return func(ctx context.Context) iter.Seq2[Row, error] {
-		return func(yield func(Row, error) bool) {
-			var last Row
-			for more := true; more; {
-				reading, cancel := context.WithTimeout(ctx, pageTimeout)
-				rows, err := read(reading, last, pageSize)
-				cancel()
-				if err != nil {
-					yield(last, err)
-					return
+	return func(ctx context.Context, visit func(*Row) error) error {
+		var last Row
+		for {
+			reading, cancel := context.WithTimeout(ctx, pageTimeout)
+			rows, err := read(reading, last, pageSize)
+			cancel()
+			if err != nil {
+				return err
+			}
+			for _, last = range rows {
+				if err := visit(&last); err != nil {
+					return err
 				}
-				for _, last = range rows {
-					if !yield(last, nil) {
-						return
-					}
-				}
-				more = len(rows) == pageSize
+			}
+			if len(rows) < pageSize {
+				return nil
 			}
 		}
 	}
@@ -69,15 +67,14 @@ func Start(format string, log *slog.Logger, orders Source[sale.Order]) (File, er
 
 func start[Row any](rows layout[Row], format string, log *slog.Logger, source Source[Row]) (File, error) {
 	format = cmp.Or(format, "jsonl")
-	chosen, known := rows.formats()[format]
-	if !known {
+	if contentTypes[format] == "" {
 		return File{}, sale.Invalid("format", "must be jsonl, csv or xlsx")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	reader, writer := io.Pipe()
 	go func() {
 		defer cancel()
-		err := produce(ctx, writer, chosen.write, source)
+		err := rows.produce(ctx, writer, format, source)
 		if err != nil && !errors.Is(err, io.ErrClosedPipe) && !errors.Is(err, context.Canceled) {
 			log.Error("export aborted", "error", err)
 		}
@@ -87,18 +84,18 @@ func start[Row any](rows layout[Row], format string, log *slog.Logger, source So
 	if err := body.awaitStart(writer); err != nil {
 		return File{}, errors.Join(err, body.Close())
 	}
-	return File{Name: strings.ToLower(rows.title) + "." + format, ContentType: chosen.contentType, Body: body}, nil
+	return File{Name: strings.ToLower(rows.title) + "." + format, ContentType: contentTypes[format], Body: body}, nil
 }
 
 // produce runs outside the handler, where no middleware would catch a panic.
-func produce[Row any](ctx context.Context, out io.Writer, write writeFunc[Row], source Source[Row]) (err error) {
+func (l layout[Row]) produce(ctx context.Context, out io.Writer, format string, source Source[Row]) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("export panicked: %v", cause)
 		}
 	}()
 	buffered := bufio.NewWriterSize(out, bufferBytes)
-	if err := write(buffered, source(ctx)); err != nil {
+	if err := l.write(ctx, buffered, format, source); err != nil {
 		// The wrapping also keeps a source's io.EOF from passing for the file's end.
 		return fmt.Errorf("export: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"iter"
 	"log/slog"
 	"maps"
 	"math"
@@ -28,7 +27,7 @@ import (
 	"flashsale/internal/httpapi"
 )
 
-type source = func(context.Context) iter.Seq2[sale.Order, error]
+type source = Source[sale.Order]
 
 func fullOrder() sale.Order {
 	at := func(minute int) *time.Time { return new(time.Date(2027, 1, 15, 2, minute, 0, 0, time.UTC)) }
@@ -45,19 +44,15 @@ func fullOrder() sale.Order {
 	}
 }
 
-// ordersThen yields count orders with ascending ids, and then calls last for an error.
+// ordersThen gives count orders with ascending ids, and then calls last for an error.
 func ordersThen(count int, last func() error) source {
-	return func(context.Context) iter.Seq2[sale.Order, error] {
-		return func(yield func(sale.Order, error) bool) {
-			for order := fullOrder(); count > 0; count, order.ID = count-1, order.ID+1 {
-				if !yield(order, nil) {
-					return
-				}
-			}
-			if err := last(); err != nil {
-				yield(sale.Order{}, err)
+	return func(_ context.Context, visit func(*sale.Order) error) error {
+		for order := fullOrder(); count > 0; count, order.ID = count-1, order.ID+1 {
+			if err := visit(&order); err != nil {
+				return err
 			}
 		}
+		return last()
 	}
 }
 
@@ -177,11 +172,11 @@ func TestALateFailureAbortsTheTransfer(t *testing.T) {
 }
 
 func TestAnEndlessExportStreamsUntilTheClientLeaves(t *testing.T) {
-	for format := range (layout[sale.Order]{}).formats() {
+	for format := range contentTypes {
 		started := make(chan context.Context, 1)
-		reply := request(t, format, func(ctx context.Context) iter.Seq2[sale.Order, error] {
+		reply := request(t, format, func(ctx context.Context, visit func(*sale.Order) error) error {
 			started <- ctx
-			return ordersThen(math.MaxInt, succeed)(ctx)
+			return ordersThen(math.MaxInt, succeed)(ctx, visit)
 		})
 		_, err := io.CopyN(io.Discard, reply.Body, bufferBytes)
 		require.NoError(t, err)
@@ -191,11 +186,30 @@ func TestAnEndlessExportStreamsUntilTheClientLeaves(t *testing.T) {
 	}
 }
 
+func TestPagesFollowEachOtherUntilAShortOne(t *testing.T) {
+	for _, count := range []int{0, pageSize, 2*pageSize + 1} {
+		numbers := Paged(func(_ context.Context, after, limit int) (page []int, _ error) {
+			for n := after + 1; n <= min(after+limit, count); n++ {
+				page = append(page, n)
+			}
+			return page, nil
+		})
+		seen := 0
+		require.NoError(t, numbers(t.Context(), func(n *int) error {
+			seen++
+			require.Equal(t, seen, *n)
+			return nil
+		}))
+		assert.Equal(t, count, seen)
+	}
+}
+
 func BenchmarkOrder(b *testing.B) {
-	for name, format := range (layout[sale.Order]{}).formats() {
-		b.Run(name, func(b *testing.B) {
+	orders := layout[sale.Order]{"Orders", header, writeRow}
+	for format := range contentTypes {
+		b.Run(format, func(b *testing.B) {
 			b.ReportAllocs()
-			require.NoError(b, produce(b.Context(), io.Discard, format.write, ordersThen(b.N, succeed)))
+			require.NoError(b, orders.produce(b.Context(), io.Discard, format, ordersThen(b.N, succeed)))
 		})
 	}
 }

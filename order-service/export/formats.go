@@ -1,9 +1,9 @@
 package export
 
 import (
+	"context"
 	"encoding/json"
 	"io"
-	"iter"
 
 	"flashsale/internal/formats/table"
 )
@@ -15,52 +15,32 @@ type layout[Row any] struct {
 	writeRow func(table.Writer, *Row) error
 }
 
-type writeFunc[Row any] func(io.Writer, iter.Seq2[Row, error]) error
-
-type fileFormat[Row any] struct {
-	contentType string
-	write       writeFunc[Row]
+// contentTypes has every format.
+var contentTypes = map[string]string{
+	"jsonl": "application/x-ndjson",
+	"csv":   "text/csv; charset=utf-8",
+	"xlsx":  "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
-func (l layout[Row]) formats() map[string]fileFormat[Row] {
-	return map[string]fileFormat[Row]{
-		"jsonl": {"application/x-ndjson", writeJSONL[Row]},
-		"csv":   {"text/csv; charset=utf-8", l.asTable(table.NewCSVWriter)},
-		"xlsx": {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-			l.asTable(func(out io.Writer, header []string) (table.Writer, error) {
-				return table.NewXLSXWriter(out, l.title, header)
-			})},
+func (l layout[Row]) write(ctx context.Context, out io.Writer, format string, source Source[Row]) error {
+	if format == "jsonl" {
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		return source(ctx, func(row *Row) error { return encoder.Encode(row) })
 	}
+	w, err := l.startTable(out, format)
+	if err != nil {
+		return err
+	}
+	if err := source(ctx, func(row *Row) error { return l.writeRow(w, row) }); err != nil {
+		return err
+	}
+	return w.Close()
 }
 
-func writeJSONL[Row any](out io.Writer, rows iter.Seq2[Row, error]) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	for row, err := range rows {
-		if err != nil {
-			return err
-		}
-		if err := encoder.Encode(&row); err != nil {
-			return err
-		}
+func (l layout[Row]) startTable(out io.Writer, format string) (table.Writer, error) {
+	if format == "xlsx" {
+		return table.NewXLSXWriter(out, l.title, l.header)
 	}
-	return nil
-}
-
-func (l layout[Row]) asTable(start func(io.Writer, []string) (table.Writer, error)) writeFunc[Row] {
-	return func(out io.Writer, rows iter.Seq2[Row, error]) error {
-		w, err := start(out, l.header)
-		if err != nil {
-			return err
-		}
-		for row, err := range rows {
-			if err != nil {
-				return err
-			}
-			if err := l.writeRow(w, &row); err != nil {
-				return err
-			}
-		}
-		return w.Close()
-	}
+	return table.NewCSVWriter(out, l.header)
 }
