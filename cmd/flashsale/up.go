@@ -98,10 +98,9 @@ func (c *upCommand) run(ctx context.Context) error {
 	info := cluster.Info()
 	var invitation, signIn string
 	if c.Demo && len(c.Only) == 0 {
-		if invitation, err = c.openDemo(ctx, info); err != nil {
+		if invitation, err = startDemo(ctx, info); err != nil {
 			return fmt.Errorf("open the demo sale: %w", err)
 		}
-		go func() { _ = demo.KeepDraw(ctx, info.URL, info.AdminToken, demoSigner(info)) }() // openDemo has made the same clients.
 		signIn = "#token=" + url.QueryEscape(info.AdminToken)
 	}
 	if err := cluster.Publish(); err != nil {
@@ -163,18 +162,21 @@ func asEnvironment(groups ...any) []string {
 	return env
 }
 
-func (c *upCommand) openDemo(ctx context.Context, info stack.Info) (invitation string, err error) {
-	claimURL, err := demo.Open(ctx, info.URL, info.AdminToken)
+// startDemo opens the demo sale, and keeps a draw going until ctx ends.
+func startDemo(ctx context.Context, info stack.Info) (invitation string, err error) {
+	signer := token.Config{Secret: info.JWTSecret, Issuer: info.JWTIssuer, Audience: info.JWTAudience}
+	sign := func(shopperID string) string { return signer.Sign(shopperID, time.Now().Add(24*time.Hour)) }
+	sales, err := demo.New(info.URL, info.AdminToken, sign)
 	if err != nil {
 		return "", err
 	}
+	claimURL, err := sales.Open(ctx)
+	if err != nil {
+		return "", err
+	}
+	go sales.KeepDraw(ctx)
 	shopper := "guest-" + strings.ToLower(rand.Text()[:8])
 	return fmt.Sprintf("\nA demo sale and a draw are open. Visit the shop, or claim a coupon as a new shopper:\n\n"+
 		"  curl -X POST %s%s -H 'Authorization: Bearer %s'\n\n",
-		info.URL, claimURL, demoSigner(info)(shopper)), nil
-}
-
-func demoSigner(info stack.Info) func(shopperID string) string {
-	signer := token.Config{Secret: info.JWTSecret, Issuer: info.JWTIssuer, Audience: info.JWTAudience}
-	return func(shopperID string) string { return signer.Sign(shopperID, time.Now().Add(24*time.Hour)) }
+		info.URL, claimURL, sign(shopper)), nil
 }

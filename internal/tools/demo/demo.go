@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"flashsale/internal/core/sale"
+	"flashsale/internal/loop"
 	"flashsale/internal/tools/client"
 	"flashsale/internal/tools/load"
 )
@@ -20,45 +22,50 @@ const (
 	openTimeout = time.Minute
 )
 
+// Demo acts on one cluster, as its admin and as its shoppers.
+type Demo struct {
+	admin *client.Client
+	shop  *load.Client
+	sign  func(shopperID string) string
+	// drawNumber is that of the last of the series of draws. Only that one takes entries.
+	drawNumber int
+}
+
+// New returns the demo of the cluster at baseURL. It does not dial.
+func New(baseURL, adminToken string, sign func(shopperID string) string) (*Demo, error) {
+	admin, adminErr := client.New(baseURL, adminToken)
+	shop, shopErr := load.NewClient(baseURL, 1)
+	return &Demo{admin: admin, shop: shop, sign: sign, drawNumber: 1}, cmp.Or(adminErr, shopErr)
+}
+
 // Open makes sure that a demo sale is open, and returns the claim URL of a free
 // coupon that is in stock. An earlier demo sale serves while it still can.
-func Open(ctx context.Context, baseURL, adminToken string) (claimURL string, err error) {
+func (d *Demo) Open(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
-	admin, err := client.New(baseURL, adminToken)
-	if err != nil {
-		return "", err
-	}
-	shop, err := load.NewClient(baseURL, 1)
-	if err != nil {
-		return "", err
-	}
-	defer shop.Close()
 	// A cluster that has just resumed answers 503 until it has rebuilt its gates.
 	for {
-		if claimURL, err = tryOpen(ctx, admin, shop); err == nil {
-			return claimURL, nil
-		}
-		if !load.WaitUntil(ctx, time.Now().Add(100*time.Millisecond)) {
-			return "", err
+		claimURL, err := d.tryOpen(ctx)
+		if err == nil || loop.Sleep(ctx, 100*time.Millisecond) != nil {
+			return claimURL, err
 		}
 	}
 }
 
-func tryOpen(ctx context.Context, admin *client.Client, shop *load.Client) (string, error) {
-	activities, err := admin.Activities(ctx)
+func (d *Demo) tryOpen(ctx context.Context) (string, error) {
+	activities, err := d.admin.Activities(ctx)
 	if err != nil {
 		return "", err
 	}
 	activityID, itemID := findOpen(activities, time.Now())
 	if activityID == "" {
 		fresh := definition(unusedID(activities), time.Now())
-		if _, err := admin.PutActivity(ctx, fresh); err != nil {
+		if _, err := d.admin.PutActivity(ctx, fresh); err != nil {
 			return "", err
 		}
 		activityID, itemID = fresh.ID, fresh.Items[0].ID
 	}
-	listed, err := shop.Activity(activityID)
+	listed, err := d.shop.Activity(activityID)
 	if err != nil {
 		return "", err
 	}

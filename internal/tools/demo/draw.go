@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"flashsale/internal/core/sale"
-	"flashsale/internal/tools/client"
+	"flashsale/internal/loop"
 	"flashsale/internal/tools/load"
 )
 
@@ -18,33 +18,17 @@ const (
 	rivals, pairs, offerSeconds = 7, 4, 45
 )
 
-// draws is the series of demo draws. Only the last takes entries.
-type draws struct {
-	admin  *client.Client
-	shop   *load.Client
-	sign   func(shopperID string) string
-	number int
-}
-
 // KeepDraw keeps a draw taking entries until ctx ends. It is put off until a visitor
 // enters. Then some rivals enter too, and once it starts, the next one opens.
-func KeepDraw(ctx context.Context, baseURL, adminToken string, sign func(shopperID string) string) (err error) {
-	d := draws{sign: sign, number: 1}
-	if d.admin, err = client.New(baseURL, adminToken); err != nil {
-		return err
-	}
-	if d.shop, err = load.NewClient(baseURL, 1); err != nil {
-		return err
-	}
+func (d *Demo) KeepDraw(ctx context.Context) {
 	defer d.shop.Close()
-	for working := true; working; working = load.WaitUntil(ctx, time.Now().Add(time.Second)) {
+	for working := true; working; working = loop.Sleep(ctx, time.Second) == nil {
 		_ = d.tend(ctx) // The services log their own troubles, and the next round tries again.
 	}
-	return nil
 }
 
-func (d *draws) tend(ctx context.Context) error {
-	id := fmt.Sprintf("%s-draw-%d", baseID, d.number)
+func (d *Demo) tend(ctx context.Context) error {
+	id := fmt.Sprintf("%s-draw-%d", baseID, d.drawNumber)
 	activity, err := d.admin.Activity(ctx, id)
 	var entries int64
 	for _, item := range activity.Items {
@@ -55,19 +39,19 @@ func (d *draws) tend(ctx context.Context) error {
 	case err != nil:
 		return err
 	case left <= 0 || activity.EndedAt != nil:
-		d.number++
+		d.drawNumber++
 		return d.tend(ctx)
 	case entries > 0:
 		return d.enterRivals(id, entries)
 	case left > leastNotice:
 		return nil
 	}
-	_, err = d.admin.PutActivity(ctx, drawDefinition(id, d.number, time.Now()))
+	_, err = d.admin.PutActivity(ctx, drawDefinition(id, d.drawNumber, time.Now()))
 	return err
 }
 
 // enterRivals may be repeated: a rival who has entered is refused.
-func (d *draws) enterRivals(id string, entries int64) (err error) {
+func (d *Demo) enterRivals(id string, entries int64) (err error) {
 	for n := 1; n <= rivals && entries <= rivals && err == nil; n++ {
 		_, err = d.shop.Do(load.Request{
 			Method: http.MethodPost, Path: "/api/v1/activities/" + id + "/items/sneakers/entries", Token: d.sign(fmt.Sprintf("rival-%d", n)),
