@@ -78,6 +78,22 @@ func (b *bulk) str(value string) *bulk {
 	return b
 }
 
+// nonempty writes NULL for "".
+func (b *bulk) nonempty(value string) *bulk {
+	if value == "" {
+		return b.null()
+	}
+	return b.str(value)
+}
+
+// optionalNumber writes NULL for nil.
+func (b *bulk) optionalNumber(n *int64) *bulk {
+	if n == nil {
+		return b.null()
+	}
+	return b.number(*n)
+}
+
 // optional writes NULL for nil.
 func (b *bulk) optional(value *string) *bulk {
 	if value == nil {

@@ -62,13 +62,8 @@ func (r *couponRows) writeCoupons(ctx context.Context, q querier) error {
 			released = append(released, fmt.Sprintf("order_id = %d AND number = %d", key.OrderID, key.Number))
 			continue
 		}
-		row := spent.row().number(int64(key.OrderID)).number(int64(key.Number)).str(c.ActivityID).str(c.ItemID).
-			str(*c.Reference).time(c.RedeemedAt).number(*c.Discount)
-		if c.OrderTotal == nil {
-			row.null()
-		} else {
-			row.number(*c.OrderTotal)
-		}
+		spent.row().number(int64(key.OrderID)).number(int64(key.Number)).str(c.ActivityID).str(c.ItemID).
+			str(*c.Reference).time(c.RedeemedAt).number(*c.Discount).optionalNumber(c.OrderTotal)
 	}
 	if err := execAll(ctx, q, &r.newCoupons, &r.furtherCodes, &spent); err != nil || len(released) == 0 {
 		return err

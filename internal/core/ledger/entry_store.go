@@ -182,14 +182,9 @@ func (e *entryIntake) count(r *entryRow, sign int64) {
 }
 
 func (r *entryRow) addTo(rows *bulk) {
-	row := rows.row().str(r.ActivityID).number(int64(r.ID)).str(r.ItemID).str(r.ShopperID).number(r.Quantity).number(r.Price).
-		time(&r.EnteredAt).str(string(r.Status)).optional((*string)(r.Reason))
-	if r.OrderID == nil {
-		row.null()
-	} else {
-		row.number(int64(*r.OrderID))
-	}
-	row.boolean(r.InDraw).number(r.place).boolean(r.late).number(r.epoch).number(r.serial)
+	rows.row().str(r.ActivityID).number(int64(r.ID)).str(r.ItemID).str(r.ShopperID).number(r.Quantity).number(r.Price).
+		time(&r.EnteredAt).str(string(r.Status)).optional((*string)(r.Reason)).optionalNumber((*int64)(r.OrderID)).
+		boolean(r.InDraw).number(r.place).boolean(r.late).number(r.epoch).number(r.serial)
 }
 
 func (e *entryIntake) write(ctx context.Context, q querier) error {

@@ -137,12 +137,7 @@ func (c *couponLikeness) spell(row *bulk) {
 	default:
 		row.number(c.value).time(&c.expiresAt)
 	}
-	if c.spelledTerms == "" {
-		row.null()
-	} else {
-		row.str(c.spelledTerms)
-	}
-	row.nonzero(c.series)
+	row.nonempty(c.spelledTerms).nonzero(c.series)
 }
 
 func (l *likeness) hasCouponCode() bool { return l.coupon.exists && l.status == sale.StatusConfirmed }
@@ -157,17 +152,7 @@ func (n *newOrders) write(ctx context.Context, q querier) error {
 		}
 		for _, own := range r.orders {
 			row := orders.row().number(int64(own.id)).str(own.shopperID).time(&own.claimedAt)
-			if own.couponCode == "" {
-				row.null()
-			} else {
-				row.str(own.couponCode)
-			}
-			if row.spelled(r.spellSlot(own.key)); r.granted {
-				row.number(int64(own.entryID))
-			} else {
-				row.null()
-			}
-			row.spelled(shared)
+			row.nonempty(own.couponCode).spelled(r.spellSlot(own.key)).nonzero(int64(own.entryID)).spelled(shared)
 		}
 	}
 	return execAll(ctx, q, &orders, &n.holds)
@@ -188,12 +173,7 @@ func (l *likeness) sharedValues(now time.Time) string {
 	}
 	row.time(payBy).time(confirmedAt).time(closedAt).bytes(closedBy).bytes(filler)
 	l.coupon.spell(row)
-	row.nonzero(l.allowance.Activity).nonzero(l.allowance.Item)
-	if l.sku == "" {
-		row.null()
-	} else {
-		row.str(l.sku)
-	}
+	row.nonzero(l.allowance.Activity).nonzero(l.allowance.Item).nonempty(l.sku)
 	return string(row.text[:len(row.text)-1])
 }
 
