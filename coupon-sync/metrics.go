@@ -46,10 +46,8 @@ func newMetrics(registry prometheus.Registerer) metrics {
 }
 
 func (m metrics) rebuilt(gates int) {
-	if gates > 0 {
-		m.rebuilds.Add(float64(gates))
-		m.lastRebuild.SetToCurrentTime()
-	}
+	m.rebuilds.Add(float64(gates))
+	m.lastRebuild.SetToCurrentTime()
 }
 
 func (s *Service) measure(ctx context.Context) error {

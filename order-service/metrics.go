@@ -21,6 +21,12 @@ type metrics struct {
 
 func newMetrics(registry prometheus.Registerer) metrics {
 	register := promauto.With(registry)
+	counter := func(name, help string) prometheus.Counter {
+		return register.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	gauge := func(name, help string) prometheus.Gauge {
+		return register.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
 	// Every label value starts at 0, so that an alert sees its first increase.
 	counters := func(name, help, label string, values ...string) *prometheus.CounterVec {
 		vector := register.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
@@ -35,25 +41,13 @@ func newMetrics(registry prometheus.Registerer) metrics {
 			string(sale.StatusUnpaid), string(sale.StatusConfirmed), string(sale.StatusRejected)),
 		payments: counters("flashsale_payments_total", "Payment notices, not counting repeats.", "outcome",
 			string(sale.OutcomeConfirmed), string(sale.OutcomeIgnored), string(sale.OutcomeRefundDue)),
-		duplicates: register.NewCounter(prometheus.CounterOpts{
-			Name: "flashsale_duplicate_claims_total", Help: "Wins that arrived again after they were stored.",
-		}),
-		dropped: register.NewCounter(prometheus.CounterOpts{
-			Name: "flashsale_dropped_wins_total", Help: "Wins that nobody was told of, and that arrived after their gate was rebuilt.",
-		}),
-		webhookOK: deliveries.WithLabelValues("ok"), webhookFailed: deliveries.WithLabelValues("error"),
-		webhookLag: register.NewGauge(prometheus.GaugeOpts{
-			Name: "flashsale_webhook_lag_seconds", Help: "Age of the oldest event that the webhook has not taken.",
-		}),
-		deadLetters: register.NewGauge(prometheus.GaugeOpts{
-			Name: "flashsale_dead_letters", Help: "Messages that could not be stored and are no longer tried.",
-		}),
-		lastRejection: register.NewGauge(prometheus.GaugeOpts{
-			Name: "flashsale_last_rejection_timestamp_seconds", Help: "When this process last stored a win as rejected, or 0.",
-		}),
-		refundsDue: register.NewGauge(prometheus.GaugeOpts{
-			Name: "flashsale_refunds_due", Help: "Payments that are due back and not settled.",
-		}),
+		duplicates: counter("flashsale_duplicate_claims_total", "Wins that arrived again after they were stored."),
+		dropped:    counter("flashsale_dropped_wins_total", "Wins that nobody was told of, and that arrived after their gate was rebuilt."),
+		webhookOK:  deliveries.WithLabelValues("ok"), webhookFailed: deliveries.WithLabelValues("error"),
+		webhookLag:    gauge("flashsale_webhook_lag_seconds", "Age of the oldest event that the webhook has not taken."),
+		deadLetters:   gauge("flashsale_dead_letters", "Messages that could not be stored and are no longer tried."),
+		lastRejection: gauge("flashsale_last_rejection_timestamp_seconds", "When this process last stored a win as rejected, or 0."),
+		refundsDue:    gauge("flashsale_refunds_due", "Payments that are due back and not settled."),
 	}
 }
 

@@ -21,14 +21,10 @@ type outputFlags struct {
 
 // show prints the value: as JSON if asked to, or else as describe words it.
 func show[T any](flags outputFlags, value T, describe func(T) string) error {
-	if flags.JSON {
-		return printJSON(value)
+	if !flags.JSON {
+		_, err := os.Stdout.WriteString(describe(value))
+		return err
 	}
-	_, err := os.Stdout.WriteString(describe(value))
-	return err
-}
-
-func printJSON[T any](value T) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

@@ -217,7 +217,7 @@ func (r row) isAside() bool {
 	if !activity.empty() && !item.empty() {
 		return false
 	}
-	first := slices.IndexFunc(r.Cells, func(cell table.Cell) bool { return cell.Text != "" })
+	first := slices.IndexFunc(r.Cells, table.Cell.Filled)
 	if totalLabel.MatchString(r.Cells[first].Text) {
 		return (item.empty() || first == r.columns[item.name] && r.value("item_title").empty()) && r.value("starts_at").empty()
 	}

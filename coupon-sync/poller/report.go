@@ -1,6 +1,7 @@
 package poller
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -25,9 +26,7 @@ func (p *poll) skip(id, cause string) {
 func (p *poll) report(ctx context.Context) error {
 	for _, id := range p.missing {
 		report := p.before[id]
-		if report.MissingSince == nil {
-			report.MissingSince = &p.result.At
-		}
+		report.MissingSince = cmp.Or(report.MissingSince, &p.result.At)
 		p.reports[id] = report
 	}
 	news := map[string]sale.Upstream{}

@@ -3,6 +3,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"runtime/debug"
@@ -41,9 +42,6 @@ type Options struct {
 // Strings and bodies from a request alias reused buffers: clone what must
 // outlive the handler.
 func NewApp(options Options) *fiber.App {
-	if options.WriteTimeout == 0 {
-		options.WriteTimeout = 30 * time.Second
-	}
 	app := fiber.New(fiber.Config{
 		DisableStartupMessage:        true,
 		DisablePreParseMultipartForm: true,
@@ -52,7 +50,7 @@ func NewApp(options Options) *fiber.App {
 		Concurrency:                  maxConnections,
 		ReadBufferSize:               16 << 10, // Bounds the headers; identity providers' tokens are long.
 		ReadTimeout:                  30 * time.Second,
-		WriteTimeout:                 options.WriteTimeout,
+		WriteTimeout:                 cmp.Or(options.WriteTimeout, 30*time.Second),
 		IdleTimeout:                  75 * time.Second, // Above nginx's 60 s, so that nginx closes first.
 		ErrorHandler: func(c *fiber.Ctx, err error) error {
 			return problemFor(c, err, options.Log).Render().Send(c)

@@ -47,7 +47,6 @@ func (e *ThrottledError) Error() string {
 // Accounts signs shoppers up and logs them in.
 type Accounts struct {
 	Config
-	store    store
 	hasher   *hasher
 	throttle *throttle
 }
@@ -57,7 +56,7 @@ func New(config Config) (*Accounts, error) {
 	if config.Tokens.Secret == "" {
 		return nil, errors.New("built-in accounts need --jwt-secret, to sign shoppers' tokens")
 	}
-	return &Accounts{Config: config, store: store{config.DB}, hasher: newHasher(), throttle: newThrottle()}, nil
+	return &Accounts{Config: config, hasher: newHasher(), throttle: newThrottle()}, nil
 }
 
 // SignUp creates an account, and logs in to it.
@@ -72,7 +71,7 @@ func (a *Accounts) SignUp(given Credentials) (Login, error) {
 	created := account{shopperID: shopperIDOf(given.Username), passwordHash: hash}
 	ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
-	if err := a.store.create(ctx, given.Username, created); err != nil {
+	if err := create(ctx, a.DB, given.Username, created); err != nil {
 		return Login{}, err
 	}
 	return a.admit(created.shopperID), nil
@@ -104,7 +103,7 @@ func (a *Accounts) LogIn(given Credentials) (Login, error) {
 func (a *Accounts) authenticate(given Credentials) (shopperID string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
-	stored, found, err := a.store.find(ctx, given.Username)
+	stored, found, err := find(ctx, a.DB, given.Username)
 	if err != nil {
 		return "", err
 	}

@@ -20,10 +20,8 @@ const (
 
 type account struct{ shopperID, passwordHash string }
 
-type store struct{ db *sql.DB }
-
-func (s store) create(ctx context.Context, username string, a account) error {
-	_, err := s.db.ExecContext(ctx,
+func create(ctx context.Context, db *sql.DB, username string, a account) error {
+	_, err := db.ExecContext(ctx,
 		`INSERT INTO accounts (username, folded_name, shopper_id, password_hash, created_at) VALUES (?, `+folded+`, ?, ?, UTC_TIMESTAMP(3))`,
 		username, username, a.shopperID, a.passwordHash)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && refusal.Number == duplicateKey {
@@ -36,8 +34,8 @@ func (s store) create(ctx context.Context, username string, a account) error {
 }
 
 // find overlooks case, unless an account has exactly that name.
-func (s store) find(ctx context.Context, username string) (a account, found bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT shopper_id, password_hash FROM accounts WHERE username = ? OR folded_name = `+folded+`
+func find(ctx context.Context, db *sql.DB, username string) (a account, found bool, err error) {
+	err = db.QueryRowContext(ctx, `SELECT shopper_id, password_hash FROM accounts WHERE username = ? OR folded_name = `+folded+`
 		ORDER BY username = ? DESC LIMIT 1`, username, username, username).
 		Scan(&a.shopperID, &a.passwordHash)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -51,6 +49,6 @@ func (s store) find(ctx context.Context, username string) (a account, found bool
 
 // ShopperOf returns the id of the shopper who logs in with that username, or "".
 func ShopperOf(ctx context.Context, db *sql.DB, username string) (string, error) {
-	a, _, err := store{db}.find(ctx, norm.NFC.String(username))
+	a, _, err := find(ctx, db, norm.NFC.String(username))
 	return a.shopperID, err
 }
