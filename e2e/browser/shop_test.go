@@ -347,12 +347,15 @@ func TestAShopsOwnBrandLoginAndCheckout(t *testing.T) {
 	t.Cleanup(login.Close)
 	checkout := httptest.NewServer(http.RedirectHandler(c.URL+"/?paid#/orders", http.StatusSeeOther))
 	t.Cleanup(checkout.Close)
+	logos := httptest.NewServer(http.FileServer(http.Dir("../../web/assets/shared"))) // Another origin, as a shop's own would be.
+	t.Cleanup(logos.Close)
 	c.Replace(t, "order-service", "--demo=false", "--login-url", login.URL, "--pay-url", checkout.URL+"/pay?from=sale",
-		"--shop-name", "Shoe Barn", "--shop-logo-url", c.URL+"/assets/any/shared/logo.svg")
+		"--shop-name", "Shoe Barn", "--shop-logo-url", logos.URL+"/logo.svg")
 
 	p := newTab(t, phoneWidth)
 	p.open(c.URL + "/#/sales/" + shop.ID + "?utm_source=mail")
 	p.see(".brand:has(img)", "Shoe Barn")
+	assert.True(t, evaluate[bool](p, call("findShown", ".brand img", "")+".decode().then(() => true)"))
 	p.click(`[aria-label="One more"]`, "")
 	p.claim("shoe")
 	assert.NotContains(t, p.see("dialog", "your usual shop account"), "Password")
@@ -424,7 +427,7 @@ func TestAnOverbookedItemSaysWhoGetsItAndWhatIsOwed(t *testing.T) {
 	definition.Currency, definition.PayWithinSeconds = "IDR", 86400
 	shop := c.Open(t, definition)
 	p := visitSale(t, c, c.URL, shop.ID)
-	p.resize(320)
+	p.resize(narrowWidth)
 	p.see(".terms", "Pay within 1 day")
 	assert.Contains(t, p.see(".item", "the first to pay get it"), "1 left", "no more can be bought")
 	p.claim(phone.ID)

@@ -3,6 +3,7 @@ import { asProblem, fetchAll, fetchJSON, withQuery } from "../shared/http.js";
 import { jitter, Poller } from "../shared/poll.js";
 import { route } from "../shared/router.js";
 import { msUntil, observeServerTime } from "./clock.js";
+import { forgetPlaces, place } from "./places.js";
 
 /** @import { Page, ShopActivity, ShopItem, State } from "../shared/types.js" */
 
@@ -13,21 +14,22 @@ const timeoutMS = 10_000;
 /** Spreads the requests of everyone who waits for the same moment. */
 const spreadMS = 250;
 
-/** @type {string[]} the sales in the order in which they first appeared, which they keep */
-let places = [];
 let alarm = 0;
 
 /** The one sale that the page is about, if it is not about them all. */
 const wantedId = () => route()[1];
 let readId = wantedId();
 
-export const catalog = new Poller(readCatalog, nextReadMS, setAlarm);
+export const catalog = new Poller(readCatalog, nextReadMS, (sales) => {
+  place(sales);
+  setAlarm();
+});
 
 /** Follows a move to another page. */
 export function turnCatalog() {
   if (wantedId() === readId) return;
   readId = wantedId();
-  places = [];
+  forgetPlaces();
   catalog.forget();
 }
 
@@ -41,7 +43,7 @@ export async function readSale(saleId) {
 
 /** @returns {Promise<ShopActivity[]>} */
 async function readCatalog() {
-  if (!readId) return inPlace(await fetchAll("/api/v1/activities", readPage));
+  if (!readId) return fetchAll("/api/v1/activities", readPage);
   try {
     return [await readSale(readId)];
   } catch (error) {
@@ -56,18 +58,6 @@ async function readPage(url) {
   const page = await fetchJSON(withQuery(url, { items: String(itemsOnFrontPage) }), { timeoutMS });
   observeServerTime(page.server_time);
   return page;
-}
-
-/**
- * Running sales come first, but a sale never changes its place under the shopper's finger.
- * @param {ShopActivity[]} sales
- */
-function inPlace(sales) {
-  const rank = (/** @type {ShopActivity} */ { state }) => ["upcoming", "ended"].indexOf(state);
-  sales.sort((a, b) => rank(a) - rank(b) || Date.parse(a.starts_at) - Date.parse(b.starts_at));
-  const byId = new Map(sales.map((sale) => [sale.id, sale]));
-  places = [...new Set([...places, ...byId.keys()])];
-  return places.flatMap((id) => byId.get(id) ?? []);
 }
 
 /** The time until a sale next gives out an address to claim or enter at. It is negative if the last read came too early. */

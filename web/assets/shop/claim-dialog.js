@@ -12,6 +12,7 @@ import { entriesPoller, isWaiting } from "./entries.js";
 import { entryCard } from "./entry-card.js";
 import { orderCard } from "./order-card.js";
 import { orders } from "./orders.js";
+import { rehearsalNotice } from "./rehearsal.js";
 import { explain, formatPrice, headlineOf, t } from "./text.js";
 
 /** @import { View } from "../shared/view.js" */
@@ -24,7 +25,14 @@ export function claimDialog() {
   if (!claim) return null;
   // What stands in the way of a claim may be of another item.
   const title = claim.repeated ? (find(claim.saleId).sale?.title ?? claim.title) : claim.title;
-  return dialog("claim", title, dismiss, h("div", { class: "stack", "aria-live": "polite" }, content(claim)));
+  const hasCard = claim.phase === "stored" || claim.phase === "entered"; // A card has its own mark.
+  return dialog(
+    "claim",
+    title,
+    dismiss,
+    !hasCard && rehearsalNotice(claim),
+    h("div", { class: "stack", "aria-live": "polite" }, content(claim)),
+  );
 }
 
 /** @param {Claim} claim */
@@ -44,7 +52,9 @@ function content(claim) {
     case "queued":
       return outcome(spinner(), t.queued, t.queuedHint);
     case "stored":
-      return stored(claim.orderId, claim.repeated);
+      return orders.byId.has(claim.orderId ?? "")
+        ? stored(claim.orderId, claim.repeated)
+        : p("muted", t.refusals.not_found);
     case "entered":
       return entered(claim);
     case "refused":

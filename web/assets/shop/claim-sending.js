@@ -50,7 +50,7 @@ export function startClaim(wish) {
  * @param {Wish} claim
  * @returns {Wish} without the progress of a claim
  */
-const wishOf = ({ kind, saleId, itemId, title, quantity, price, currency, needsCaptcha }) => ({
+const wishOf = ({ kind, saleId, itemId, title, quantity, price, currency, needsCaptcha, rehearsal }) => ({
   kind,
   saleId,
   itemId,
@@ -59,6 +59,7 @@ const wishOf = ({ kind, saleId, itemId, title, quantity, price, currency, needsC
   price,
   currency,
   needsCaptcha,
+  rehearsal,
 });
 
 /** @param {Claim} claim */

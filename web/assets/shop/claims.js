@@ -90,7 +90,8 @@ export function advance(claim, phase) {
  */
 export function conclude(claim, phase, outcome) {
   advance(claim, phase);
-  if (claims.shown !== claim) tell(phase === "refused" ? "warning" : "success", t.about(claim.title, outcome));
+  if (claims.shown === claim) return;
+  tell(phase === "refused" ? "warning" : "success", t.about(claim.title, outcome), claim);
 }
 
 /**

@@ -4,6 +4,8 @@ import { common } from "../shared/text.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button } from "../shared/widgets.js";
 import { couponBenefit, couponFace } from "./coupon-terms.js";
+import { fitted } from "./fitted.js";
+import { isRehearsal, rehearsalNotice } from "./rehearsal.js";
 import { t } from "./text.js";
 
 /** @import { IssuedCoupon, Order } from "../shared/types.js" */
@@ -12,9 +14,14 @@ const mintedCode = /^[G-Z][0-9A-Z]{15}$/;
 
 let copiedCode = "";
 
-/** @param {IssuedCoupon} coupon its status is the server's, so the device's clock has no say */
-const statusBadge = ({ status }) =>
-  span(`badge ${status === "active" ? "good" : ""}`, wordFor(common.couponStatuses, status));
+/**
+ * The status is the server's, so the device's clock has no say.
+ * @param {IssuedCoupon} coupon
+ */
+function statusBadge({ status }, rehearsal = false) {
+  if (status !== "active") return span("badge", wordFor(common.couponStatuses, status));
+  return rehearsal ? span("badge wary", t.notUsable) : span("badge good", common.couponStatuses.active);
+}
 
 /** @param {IssuedCoupon} coupon */
 export const expiryOf = (coupon) => (coupon.expires_at ? t.validUntil(formatTime(coupon.expires_at)) : t.neverExpires);
@@ -29,11 +36,16 @@ export function couponCards(order) {
     h(
       "article",
       { key: coupon.code, class: `coupon ${coupon.status}` },
-      div("spread coupon-top", span("coupon-value", couponFace(terms, order.currency)), statusBadge(coupon)),
+      div(
+        "spread coupon-top",
+        fitted("coupon-value", couponFace(terms, order.currency)),
+        statusBadge(coupon, isRehearsal(order)),
+      ),
       div(
         "coupon-body",
         h("h2", null, order.item_title),
         p("muted", couponBenefit(terms, order.currency)),
+        rehearsalNotice(order),
         couponCode(coupon),
         p("hint", `${t.claimedAt} ${formatExactTime(order.claimed_at)}`),
         p("hint", expiryOf(coupon)),

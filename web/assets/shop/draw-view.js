@@ -9,6 +9,7 @@ import { find, stateOf } from "./catalog.js";
 import { checkDraw, checks } from "./draw-check.js";
 import { drawPoller, memoryOf } from "./draws.js";
 import { notKnown } from "./not-known.js";
+import { rehearsalNotice } from "./rehearsal.js";
 import { explain, t } from "./text.js";
 
 /** @import { DrawRecord } from "../shared/types.js" */
@@ -34,6 +35,7 @@ export function drawView(saleId) {
   return div(
     "stack draw",
     div("", h("h1", null, common.checkDraw), sale && h("a", { class: "muted", href: `#/sales/${saleId}` }, sale.title)),
+    rehearsalNotice(sale),
     absent && empty("shield", t.noSuchDraw, t.noSuchDrawHint, linkButton("primary", t.browse, "#/")),
     !absent && !record && notKnown(problem),
     !absent &&

@@ -63,7 +63,7 @@ function hearOf(saleId, entries) {
       waitingIds.add(entry.entry_id);
     } else if (waitingIds.delete(entry.entry_id) && entry.status === "won") {
       ordersPoller.refresh();
-      tell("success", t.entryWonNews(find(saleId, entry.item_id).item?.title ?? sale?.title ?? entry.item_id));
+      tell("success", t.entryWonNews(find(saleId, entry.item_id).item?.title ?? sale?.title ?? entry.item_id), sale);
     }
   }
 }

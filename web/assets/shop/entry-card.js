@@ -7,8 +7,10 @@ import { button, linkButton, notice } from "../shared/widgets.js";
 import { readSale, stateOf } from "./catalog.js";
 import { drawPoller } from "./draws.js";
 import { isWaiting, withdraw, withdrawals } from "./entries.js";
+import { facts } from "./facts.js";
 import { perSale } from "./per-sale.js";
 import { picture } from "./picture.js";
+import { rehearsalNotice } from "./rehearsal.js";
 import { explain, formatPrice, t } from "./text.js";
 
 /** @import { Entry, ShopActivity } from "../shared/types.js" */
@@ -81,6 +83,7 @@ export function entryCard(sale, entry) {
         ),
       ),
     ),
+    rehearsalNotice(sale),
     p("muted", explanationOf(sale, entry)),
     isWaiting(entry) && notice("error", problem && explain(problem)),
     div(
@@ -88,6 +91,6 @@ export function entryCard(sale, entry) {
       isWaiting(entry) && button("", t.withdraw, askToWithdraw, { disabled: withdrawals.busy.has(id) }),
       sale.draw && linkButton("", common.checkDraw, `#/draws/${sale.id}`),
     ),
-    h("dl", { class: "hint facts" }, h("dt", null, t.entryNumber), h("dd", null, id)),
+    facts([t.entryNumber, id]),
   );
 }

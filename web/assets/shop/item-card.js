@@ -4,8 +4,10 @@ import { button } from "../shared/widgets.js";
 import { couponSentence } from "./coupon-terms.js";
 import { description } from "./description.js";
 import { stateFor } from "./eligibility.js";
+import { fitted } from "./fitted.js";
 import { offerOf, unitsLeft } from "./offer.js";
 import { picture } from "./picture.js";
+import { rehearsalMark } from "./rehearsal.js";
 import { formatPrice, t } from "./text.js";
 import { chooseQuantity } from "./wishes.js";
 
@@ -23,10 +25,16 @@ export function itemCard(sale, item) {
     "article",
     { key: item.id, class: `item ${state}`, "data-item": item.id },
     picture(item, sale.currency),
-    div("item-text", h("h3", null, item.title), description("hint", item.description), terms(sale, item)),
+    div(
+      "item-text",
+      h("h3", null, item.title),
+      rehearsalMark(sale),
+      description("hint", item.description),
+      terms(sale, item),
+    ),
     div(
       "item-offer",
-      div("item-price", span("price", formatPrice(item.price, sale.currency)), state !== "ended" && count(item)),
+      div("item-price", fitted("price", formatPrice(item.price, sale.currency)), state !== "ended" && count(item)),
       div("item-status", status ? span("hint", status) : state !== "ended" && stockBar(item)),
       div(
         "buy",

@@ -8,6 +8,7 @@ import { accountDialog, openAccountDialog, shopperName } from "./account-dialog.
 import { catalog, turnCatalog } from "./catalog.js";
 import { claimDialog } from "./claim-dialog.js";
 import { resumeClaims } from "./claim-sending.js";
+import { claims } from "./claims.js";
 import { serverNow } from "./clock.js";
 import { drawView } from "./draw-view.js";
 import { newsView } from "./news.js";
@@ -21,7 +22,8 @@ import { t } from "./text.js";
 function page() {
   const [section = "", saleId] = route();
   const personal = section === "orders" || section === "coupons";
-  const stale = personal ? ordersPoller.problem && orders.byId.size > 0 : catalog.problem && catalog.value;
+  const hasOrders = orders.byId.size > 0 || claims.underWay.length > 0;
+  const stale = personal ? ordersPoller.problem && hasOrders : catalog.problem && catalog.value;
   const name = session.shop?.name ?? t.shopName;
   if (document.title !== name) document.title = name;
   return [
@@ -68,7 +70,11 @@ function tabs(current) {
 
 function accountButton() {
   const label = session.shopperId ? shopperName() : sessionPoller.value ? common.signIn : t.accountShort;
-  return button("small account", [icon("user"), span("", label)], openAccountDialog);
+  return button(
+    `small account ${session.shopperId ? "signed-in" : ""}`,
+    [icon("user"), span("", label)],
+    openAccountDialog,
+  );
 }
 
 /** Moves the countdowns on, as each of the server's seconds begins. */

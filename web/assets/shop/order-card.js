@@ -9,8 +9,10 @@ import { checkoutLink, isPaying, setPaying } from "./checkout.js";
 import { msUntil } from "./clock.js";
 import { couponCode, expiryOf } from "./coupon-card.js";
 import { couponBenefit, couponSentence } from "./coupon-terms.js";
+import { facts } from "./facts.js";
 import { actOnOrder, orders } from "./orders.js";
 import { picture } from "./picture.js";
+import { rehearsalNotice } from "./rehearsal.js";
 import { session } from "./session.js";
 import { explain, formatPrice, t } from "./text.js";
 
@@ -32,23 +34,18 @@ export function orderCard(order) {
       div(
         "",
         h("h3", null, order.item_title || item?.title || order.item_id),
-        p("hint", order.activity_title && `${order.activity_title} · `, t.times(order.quantity)),
+        p("hint", order.activity_title),
+        p("hint", t.times(order.quantity)),
         div("spread", span("price", formatPrice(order.amount, order.currency)), badge(order.status)),
       ),
     ),
+    rehearsalNotice(order),
     failure(order),
     ending && p("muted", ending),
     refund(order),
     coupons(order),
     order.status === "unpaid" && payment(order, Boolean(item?.overbook)),
-    h(
-      "dl",
-      { class: "hint facts" },
-      h("dt", null, t.orderNumber),
-      h("dd", null, order.id),
-      h("dt", null, t.claimedAt),
-      h("dd", null, formatExactTime(order.claimed_at)),
-    ),
+    facts([t.orderNumber, order.id], [t.claimedAt, formatExactTime(order.claimed_at)]),
   );
 }
 
@@ -61,6 +58,7 @@ export function pendingCard(claim) {
     "article",
     { key: claim.key, class: "card order" },
     div("spread", h("h3", null, claim.title), claim.orderId && badge("queued")),
+    rehearsalNotice(claim),
     p("muted", claim.orderId ? t.reserved : t.checking),
   );
 }

@@ -6,6 +6,7 @@ import { find } from "./catalog.js";
 import { msSinceCheckout } from "./checkout.js";
 import { msUntil, observeServerTime } from "./clock.js";
 import { refreshEligibility } from "./eligibility.js";
+import { isRehearsal } from "./rehearsal.js";
 import { asShopper, session, sessionEvents } from "./session.js";
 
 /** @import { Problem } from "../shared/http.js" */
@@ -29,7 +30,11 @@ export const ordersPoller = new Poller(readOrders, nextReadMS, (stored) => store
 
 export async function readOrders() {
   if (!session.shopperId) return null;
-  return fetchAll("/api/v1/orders", (url) => /** @type {Promise<Page<Order>>} */ (asShopper(url)));
+  // A rehearsal's orders are deleted with it. Only those stored before this read are sure to be in its reply.
+  const rehearsed = newestOrders().filter((order) => isRehearsal(order) && order.status !== "queued");
+  const stored = await fetchAll("/api/v1/orders", (url) => /** @type {Promise<Page<Order>>} */ (asShopper(url)));
+  for (const { id } of rehearsed) if (!stored.some((order) => order.id === id)) orders.byId.delete(id);
+  return stored;
 }
 
 function nextReadMS() {

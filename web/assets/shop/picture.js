@@ -1,6 +1,7 @@
 import { icon } from "../shared/icons.js";
 import { div, h, redraw, span } from "../shared/view.js";
 import { couponFace } from "./coupon-terms.js";
+import { fitted } from "./fitted.js";
 import { t } from "./text.js";
 
 /** @import { Item } from "../shared/types.js" */
@@ -33,15 +34,7 @@ export function picture(item, currency) {
   const seed = [...item.id].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 7);
   const value = item.coupon && couponFace(item.coupon, currency);
   const drawing = value
-    ? ticket(value)
+    ? div("ticket", fitted("ticket-value", value), span("ticket-word", t.coupon))
     : span("motif", icon(motifs[Math.floor(seed / tints) % motifs.length] ?? "bag"));
   return h("div", { class: `picture tint-${seed % tints}`, "aria-hidden": "true" }, photo(item.image_url) ?? drawing);
-}
-
-/** @param {string} value */
-function ticket(value) {
-  // The type shrinks to fit. A Chinese character is about two letters wide.
-  const letters = value.replace(/\p{Script=Han}/gu, "nn").length;
-  const face = h("span", { class: "ticket-value", style: { "--letters": letters } }, value);
-  return div("ticket", face, span("ticket-word", t.coupon));
 }

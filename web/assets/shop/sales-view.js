@@ -11,6 +11,8 @@ import { hasLine } from "./entries.js";
 import { itemCard } from "./item-card.js";
 import { notKnown } from "./not-known.js";
 import { photo } from "./picture.js";
+import { needsIndex, placedSales } from "./places.js";
+import { rehearsalMark, rehearsalNotice } from "./rehearsal.js";
 import { t } from "./text.js";
 
 /** @import { ShopActivity } from "../shared/types.js" */
@@ -23,10 +25,21 @@ export function salesView(saleId) {
 /** @param {string} [saleId] */
 function salesOrExcuse(saleId) {
   if (!catalog.value) return notKnown(catalog.problem);
-  if (catalog.value.length > 0) return catalog.value.map(saleSection);
+  const sales = saleId ? catalog.value : placedSales();
+  if (sales.length > 0) return [needsIndex() && index(sales), sales.map(saleSection)];
   return saleId
     ? empty("tag", t.noSuchSale, t.noSuchSaleHint, linkButton("primary", t.browse, "#/"))
     : empty("bag", t.noSales, t.noSalesHint);
+}
+
+/**
+ * On a phone, the second sale starts screens below the first.
+ * @param {ShopActivity[]} sales
+ */
+function index(sales) {
+  const link = (/** @type {ShopActivity} */ sale) =>
+    h("a", { key: sale.id, class: `button small ${stateOf(sale)}`, href: `#/sales/${sale.id}` }, span("", sale.title));
+  return h("nav", { class: "sale-index", "aria-label": t.allSales }, sales.map(link));
 }
 
 /** @param {ShopActivity} sale */
@@ -41,13 +54,14 @@ function saleSection(sale) {
       photo(sale.image_url),
       div(
         "banner-text",
-        badge(state),
+        div("actions", badge(state), rehearsalMark(sale)),
         h("h2", null, h("a", { href }, sale.title)),
         description("", sale.description),
         p("terms", ...termsOf(sale).map((term) => !!term && span("", term))),
       ),
       countdown(sale),
     ),
+    rehearsalNotice(sale),
     sale.draw && drawNote(sale),
     div("items", ...sale.items.map((item) => itemCard(sale, item))),
     sale.item_count > sale.items.length && linkButton("", t.allItems(sale.item_count), href),

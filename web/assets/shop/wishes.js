@@ -2,6 +2,7 @@
 // reload and a trip to the shop's login.
 import { tabStorage } from "../shared/storage.js";
 import { redraw } from "../shared/view.js";
+import { isRehearsal } from "./rehearsal.js";
 
 /** @import { ShopActivity, ShopItem } from "../shared/types.js" */
 
@@ -16,6 +17,7 @@ import { redraw } from "../shared/view.js";
  * @property {number} price
  * @property {string} currency
  * @property {boolean} needsCaptcha
+ * @property {boolean} rehearsal
  */
 
 const loginMS = 15 * 60_000;
@@ -56,6 +58,7 @@ export const wishFor = (kind, sale, item, quantity) => ({
   price: item.price,
   currency: sale.currency,
   needsCaptcha: sale.challenge === "captcha",
+  rehearsal: isRehearsal(sale),
 });
 
 let postponed = tabStorage.read("wish", /** @type {{wish: Wish, until: number} | null} */ (null));
