@@ -23,6 +23,10 @@ func TestARehearsalIsMarkedInEveryViewOfTheShop(t *testing.T) {
 	p.see("[data-entry] .notice", mark)
 	p.click("dialog a", "Check this draw")
 	p.see(".draw .notice", mark)
+	p.goTo("#/orders")
+	p.see("main [data-entry] .notice", mark)
+	p.goTo("#/")
+	assert.NotContains(t, p.see("main", ""), "Rehearsal", "it is not listed, even for who knows of it")
 
 	p.showSale(definition.ID)
 	p.see(".banner .badge", "Rehearsal")
@@ -36,6 +40,7 @@ func TestARehearsalIsMarkedInEveryViewOfTheShop(t *testing.T) {
 	p.click("nav a", "My coupons")
 	assert.Regexp(t, "(?s)Not usable.*coupons can’t be used", p.see(".coupon", mark))
 
+	p.expectStatus(http.StatusNotFound)
 	c.AtRest(t, definition.ID)
 	c.Admin(t, http.MethodDelete, "/admin/v1/activities/"+definition.ID, nil).Require(t, http.StatusOK)
 	evaluate[bool](p, `document.dispatchEvent(new Event("visibilitychange"))`)

@@ -369,6 +369,9 @@ func TestAShopsOwnBrandLoginAndCheckout(t *testing.T) {
 	p.click("dialog a", "Pay")
 	p.see("h1", "My orders")
 	assert.NotRegexp(t, "Pay CN|Cancel order", p.see(".order", "Waiting for your payment"), "the notice may come after the shopper")
+	evaluate[bool](p, "!sessionStorage.clear()") // As in a new tab, where a bank's app may return.
+	p.reload()
+	p.see(".order", "Waiting for your payment")
 	c.Pay(t, harness.Payment(order))
 	p.see(".order", "Confirmed")
 

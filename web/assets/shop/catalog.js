@@ -2,8 +2,10 @@
 import { asProblem, fetchAll, fetchJSON, withQuery } from "../shared/http.js";
 import { jitter, Poller } from "../shared/poll.js";
 import { route } from "../shared/router.js";
+import { browserStorage } from "../shared/storage.js";
 import { msUntil, observeServerTime } from "./clock.js";
 import { forgetPlaces, place } from "./places.js";
+import { isRehearsal } from "./rehearsal.js";
 
 /** @import { Page, ShopActivity, ShopItem, State } from "../shared/types.js" */
 
@@ -21,7 +23,7 @@ const wantedId = () => route()[1];
 let readId = wantedId();
 
 export const catalog = new Poller(readCatalog, nextReadMS, (sales) => {
-  place(sales);
+  place(sales.filter((sale) => !isRehearsal(sale)));
   setAlarm();
 });
 
@@ -43,9 +45,24 @@ export async function readSale(saleId) {
 
 /** @returns {Promise<ShopActivity[]>} */
 async function readCatalog() {
-  if (!readId) return fetchAll("/api/v1/activities", readPage);
+  if (!readId) return (await Promise.all([fetchAll("/api/v1/activities", readPage), readLastRehearsal()])).flat();
+  const sales = await readIfThere(readId);
+  for (const { id } of sales.filter(isRehearsal)) browserStorage.set("rehearsal", id);
+  return sales;
+}
+
+/** A rehearsal is not listed, yet "My orders" needs it for its entries and its items' terms. */
+async function readLastRehearsal() {
+  const saleId = browserStorage.get("rehearsal");
+  const found = saleId ? (await readIfThere(saleId)).filter(isRehearsal) : [];
+  if (found.length === 0) browserStorage.set("rehearsal", null);
+  return found;
+}
+
+/** @param {string} saleId */
+async function readIfThere(saleId) {
   try {
-    return [await readSale(readId)];
+    return [await readSale(saleId)];
   } catch (error) {
     if (asProblem(error).status === 404) return [];
     throw error;

@@ -4,19 +4,16 @@ import { wordFor } from "../shared/language.js";
 import { common } from "../shared/text.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, linkButton, notice } from "../shared/widgets.js";
-import { readSale, stateOf } from "./catalog.js";
+import { stateOf } from "./catalog.js";
 import { drawPoller } from "./draws.js";
 import { isWaiting, withdraw, withdrawals } from "./entries.js";
 import { facts } from "./facts.js";
-import { perSale } from "./per-sale.js";
+import { itemOf } from "./own-items.js";
 import { picture } from "./picture.js";
 import { rehearsalNotice } from "./rehearsal.js";
 import { explain, formatPrice, t } from "./text.js";
 
 /** @import { Entry, ShopActivity } from "../shared/types.js" */
-
-/** The list of sales has only the first items of each. */
-const wholeSale = perSale(readSale, () => 600_000);
 
 /**
  * Where an entry stands, in a few words.
@@ -56,8 +53,7 @@ function explanationOf(sale, entry) {
  */
 export function entryCard(sale, entry) {
   const id = entry.entry_id;
-  const itemIn = (/** @type {ShopActivity | null} */ read) => read?.items.find((item) => item.id === entry.item_id);
-  const item = itemIn(sale) ?? itemIn(wholeSale(sale.id).value);
+  const item = itemOf(sale.id, entry.item_id);
   const problem = withdrawals.problems.get(id);
   const askToWithdraw = () =>
     ask({

@@ -4,13 +4,13 @@ import { wordFor } from "../shared/language.js";
 import { formatMoney } from "../shared/money.js";
 import { div, h, p, span } from "../shared/view.js";
 import { badge, button, notice } from "../shared/widgets.js";
-import { find } from "./catalog.js";
 import { checkoutLink, isPaying, setPaying } from "./checkout.js";
 import { msUntil } from "./clock.js";
 import { couponCode, expiryOf } from "./coupon-card.js";
 import { couponBenefit, couponSentence } from "./coupon-terms.js";
 import { facts } from "./facts.js";
 import { actOnOrder, orders } from "./orders.js";
+import { itemOf } from "./own-items.js";
 import { picture } from "./picture.js";
 import { rehearsalNotice } from "./rehearsal.js";
 import { session } from "./session.js";
@@ -21,7 +21,7 @@ import { explain, formatPrice, t } from "./text.js";
 
 /** @param {Order} order */
 export function orderCard(order) {
-  const { item } = find(order.activity_id, order.item_id);
+  const item = itemOf(order.activity_id, order.item_id);
   // The order's own terms count, which an edit of the sale does not change.
   const coupon = order.coupon_terms ?? undefined;
   const ending = order.closed_by === "overbook" ? t.overbooked : wordFor(t.endings, order.status, "");
