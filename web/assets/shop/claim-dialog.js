@@ -10,7 +10,7 @@ import { claims, showClaim } from "./claims.js";
 import { msUntil } from "./clock.js";
 import { entriesPoller, isWaiting } from "./entries.js";
 import { entryCard } from "./entry-card.js";
-import { orderCard } from "./order-card.js";
+import { isPayable, orderCard } from "./order-card.js";
 import { orders } from "./orders.js";
 import { rehearsalNotice } from "./rehearsal.js";
 import { explain, formatPrice, headlineOf, t } from "./text.js";
@@ -124,8 +124,9 @@ function ready(claim) {
 function stored(orderId, repeated) {
   const order = orders.byId.get(orderId ?? "");
   if (!order) return outcome(spinner(), t.queued, t.queuedHint);
+  const goodNews = order.live && !orders.problems.has(order.id) && (order.status !== "unpaid" || isPayable(order));
   return [
-    order.live && !orders.problems.has(order.id) && outcome(tick(), repeated ? t.alreadyYours : headlineOf(order)),
+    goodNews && outcome(tick(), repeated ? t.alreadyYours : headlineOf(order)),
     orderCard(order),
     order.status !== "unpaid" && button("", t.keepShopping, dismiss),
   ];

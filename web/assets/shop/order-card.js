@@ -85,12 +85,21 @@ function coupons({ coupon_terms: terms, coupons: issued, currency, quantity, liv
   return [p("muted", couponBenefit(terms, currency)), issued.map(couponCode), p("hint", expiryOf(issued[0]))];
 }
 
+/** @param {Order} order */
+const msToPay = (order) => (order.pay_by ? msUntil(order.pay_by) : 0);
+
+/**
+ * Whether the shopper should be urged to pay.
+ * @param {Order} order an unpaid one
+ */
+export const isPayable = (order) => msToPay(order) > 0 && !isPaying(order.id);
+
 /**
  * @param {Order} order
  * @param {boolean} overbooked
  */
 function payment(order, overbooked) {
-  const left = order.pay_by ? msUntil(order.pay_by) : 0;
+  const left = msToPay(order);
   // A timer is not read out at every tick, though the dialog around it is a live region.
   const deadline = h(
     "div",
@@ -100,7 +109,7 @@ function payment(order, overbooked) {
   if (isPaying(order.id)) {
     return [
       notice("info", [h("b", null, t.awaitingPayment), p("", t.awaitingPaymentHint)]),
-      left > 0 && [deadline, button("quiet", t.notPaid, () => setPaying(order.id, false))],
+      left > 0 && [deadline, button("", t.notPaid, () => setPaying(order.id, false))],
     ];
   }
   return [notice("warning", overbooked && t.firstToPay), deadline, left > 0 && choices(order)];

@@ -20,7 +20,7 @@ export const english = {
   unreachable: "We can’t reach the shop",
   retrying: "Check your connection. This page keeps trying by itself.",
   retryingOurFault: "The trouble is on our side. This page keeps trying by itself.",
-  stale: "The connection is down, so this page may be out of date. Reconnecting…",
+  stale: "Reconnecting… This page may be out of date.",
 
   startsIn: "Starts in",
   endsIn: "Ends in",
@@ -175,7 +175,7 @@ export const english = {
   orderNumber: "Order number",
   claimedAt: "Claimed",
   timeToPay: "Time left to pay",
-  timeToPayAtMost: "Pay now, at the latest in",
+  timeToPayAtMost: "Time left, at most",
   timeIsUp: "The time to pay is up.",
   /** @param {string} amount */
   pay: (amount) => `Pay ${amount}`,

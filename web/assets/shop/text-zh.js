@@ -21,7 +21,7 @@ export const simplifiedChinese = {
   unreachable: "暂时无法连接商店",
   retrying: "请检查网络，页面会自动重试。",
   retryingOurFault: "商店暂时出了点问题，页面会自动重试。",
-  stale: "连接已中断，页面内容可能不是最新的。正在重新连接…",
+  stale: "正在重新连接，内容可能不是最新的。",
 
   startsIn: "距开始",
   endsIn: "距结束",
@@ -138,7 +138,7 @@ export const simplifiedChinese = {
   orderNumber: "订单号",
   claimedAt: "抢购时间",
   timeToPay: "剩余支付时间",
-  timeToPayAtMost: "请立即支付，最多还剩",
+  timeToPayAtMost: "支付时间最多还剩",
   timeIsUp: "支付时间已到。",
   pay: (amount) => `支付 ${amount}`,
   awaitingPayment: "正在等待支付结果",
