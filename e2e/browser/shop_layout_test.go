@@ -81,6 +81,18 @@ func TestReadMoreIsOfferedOnlyWhereTextIsCut(t *testing.T) {
 	assert.Greater(t, p.topOf(".claim"), folded)
 }
 
+func TestADrawsCountdownAndCountFitANarrowPhone(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Draw(t, harness.Item("sneakers", 12900, 2000))
+	definition.StartsAt, definition.EndsAt = time.Now().Add(50*time.Hour), time.Now().Add(60*time.Hour)
+	p := visitSale(t, c, c.URL, c.Open(t, definition).ID)
+	p.resize(narrowWidth)
+	p.see(".left", "0 entered · 2,000 to win")
+	for _, selector := range []string{".countdown", ".left"} {
+		assert.Zero(t, evaluate[int](p, `((box) => box.scrollWidth - box.clientWidth + box.scrollHeight - box.clientHeight)(`+call("findShown", selector, "")+")"), selector)
+	}
+}
+
 func TestLongAmountsAndCodesStayWholeOnANarrowPhone(t *testing.T) {
 	c := harness.Shared(t)
 	voucher := harness.Item("voucher", 1_299_900_000, 1)

@@ -26,7 +26,7 @@ func TestARehearsalIsMarkedInEveryViewOfTheShop(t *testing.T) {
 	p.goTo("#/orders")
 	p.see("main [data-entry] .notice", mark)
 	p.goTo("#/")
-	assert.NotContains(t, p.see("main", ""), "Rehearsal", "it is not listed, even for who knows of it")
+	p.see(`main:has(.sale):not(:has([data-sale="`+lottery.ID+`"]))`, "") // It stays unlisted.
 
 	p.showSale(definition.ID)
 	p.see(".banner .badge", "Rehearsal")

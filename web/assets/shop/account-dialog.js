@@ -4,7 +4,8 @@ import { asProblem } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
 import { common } from "../shared/text.js";
 import { h, p, redraw } from "../shared/view.js";
-import { button, field, form, loading, notice, submitButton } from "../shared/widgets.js";
+import { button, field, form, notice, submitButton } from "../shared/widgets.js";
+import { notKnown } from "./not-known.js";
 import { leaveForLogin, session, sessionEvents, sessionPoller, signIn, signOut } from "./session.js";
 import { explain, t } from "./text.js";
 import { postponeWish } from "./wishes.js";
@@ -74,7 +75,7 @@ export function accountDialog() {
 
 /** @param {NonNullable<typeof state>} current */
 function waysIn(current) {
-  if (!session.shop) return sessionPoller.problem ? notice("error", explain(sessionPoller.problem)) : loading();
+  if (!session.shop) return notKnown(sessionPoller.problem);
   const { accounts, login_url: loginURL } = session.shop;
   return [
     accounts ? passwordForm(current) : p("muted", loginURL ? t.shopLoginHint : t.openFromShop),

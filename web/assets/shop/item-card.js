@@ -34,7 +34,11 @@ export function itemCard(sale, item) {
     ),
     div(
       "item-offer",
-      div("item-price", fitted("price", formatPrice(item.price, sale.currency)), state !== "ended" && count(item)),
+      div(
+        "item-price",
+        fitted("price", formatPrice(item.price, sale.currency)),
+        state !== "ended" && span("hint left", count(item)),
+      ),
       div("item-status", status ? span("hint", status) : state !== "ended" && stockBar(item)),
       div(
         "buy",
@@ -63,10 +67,10 @@ function terms(sale, item) {
 /** @param {ShopItem} item */
 function count(item) {
   const units = unitsLeft(item);
-  const inLine = item.waiting && (item.state === "entering" || item.state === "drawing" || units === 0);
-  if (!inLine) return span("hint left", t.left(formatCount(units)));
   const waiting = formatCount(item.waiting ?? 0);
-  return span("hint left", item.state === "entering" ? t.enteredFor(waiting, formatCount(units)) : t.waiting(waiting));
+  if (item.state === "entering") return t.enteredFor(waiting, formatCount(units));
+  const inLine = item.waiting && (item.state === "drawing" || units === 0);
+  return inLine ? t.waiting(waiting) : t.left(formatCount(units));
 }
 
 /** @param {ShopItem} item */
