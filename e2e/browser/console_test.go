@@ -44,6 +44,22 @@ func (p *tab) upload(content string) {
 	run(p, chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
 }
 
+// downloadCSV clicks the button for that, and returns the file.
+func (p *tab) downloadCSV(name string) string {
+	p.t.Helper()
+	folder := p.t.TempDir()
+	command(p, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: "allow", DownloadPath: folder, BrowserContextID: chromedp.FromContext(p.ctx).BrowserContextID,
+	})
+	p.click("button", "CSV")
+	var content []byte
+	harness.WaitFor(p.t, "the download", func(context.Context) (err error) {
+		content, err = os.ReadFile(filepath.Join(folder, name))
+		return err
+	})
+	return string(content)
+}
+
 func TestImportLiveChartAndPause(t *testing.T) {
 	c, id := harness.Shared(t), harness.NewID(t)
 	p := newTab(t, deskWidth)
@@ -193,19 +209,10 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.click("[type=submit]", "Cancel order")
 	p.see("td", "Cancelled")
 
-	downloads := t.TempDir()
-	command(p, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
-		Behavior: "allow", DownloadPath: downloads, BrowserContextID: chromedp.FromContext(p.ctx).BrowserContextID,
-	})
 	p.fill("q", "", "status", "refunded")
-	p.click("button", "CSV")
-	var exported []byte
-	harness.WaitFor(t, "the download", func(context.Context) (err error) {
-		exported, err = os.ReadFile(filepath.Join(downloads, "orders-"+shop.ID+"-refunded.csv"))
-		return err
-	})
-	assert.Equal(t, 2, strings.Count(string(exported), "\n"), "the export has what is on the screen")
-	assert.Contains(t, string(exported), paid.ID.String())
+	exported := p.downloadCSV("orders-" + shop.ID + "-refunded.csv")
+	assert.Equal(t, 2, strings.Count(exported, "\n"), "the export has what is on the screen")
+	assert.Contains(t, exported, paid.ID.String())
 
 	p.click("nav a:has(.count)", "Refunds due")
 	p.see("h1", "Refunds due")
@@ -213,6 +220,7 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.see(".card", "Payments: 1 · Total: CN¥499.00")
 	row := `[data-row="` + twice.PaymentID + `"] `
 	assert.Contains(t, p.see(row, "Paid twice"), "a&b=c")
+	assert.Contains(t, p.downloadCSV("refunds-due-"+shop.ID+".csv"), `"a&b=c","'`+paid.ID.String()+`"`, "a spreadsheet must not round the id")
 	p.click(row+"button", "Mark as settled")
 	c.Admin(t, http.MethodPost, "/admin/v1/refunds-due/settle", map[string]string{"payment_id": twice.PaymentID}).Require(t, http.StatusOK)
 	p.click("[type=submit]", "Mark as settled")

@@ -1,4 +1,3 @@
-import { ask } from "../shared/dialog.js";
 import { formatCount, formatExactTime } from "../shared/format.js";
 import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
@@ -6,8 +5,8 @@ import { div, h, p, span } from "../shared/view.js";
 import { button, empty, field, form, loading, notice, submitButton } from "../shared/widgets.js";
 import { param, setParams } from "./address.js";
 import { call } from "./admin.js";
-import { saleOptions } from "./catalog.js";
-import { act, isBusy } from "./feedback.js";
+import { saleName, saleOptions } from "./catalog.js";
+import { act, askFirst, isBusy } from "./feedback.js";
 import { troubleLine } from "./health.js";
 import { code, heading, options, table } from "./parts.js";
 import { t } from "./text.js";
@@ -79,7 +78,7 @@ function verdict({ audit, activity, at }) {
             kind: "wide",
             cell: (problem) => [problem.detail, p("hint", wordFor(t.promises, problem.promise))],
           },
-          { title: t.sale, cell: (problem) => code(problem.activity_id ?? "–") },
+          { title: t.sale, cell: (problem) => saleName(problem.activity_id) },
           { title: t.item, cell: (problem) => code(problem.item_id ?? "–") },
           {
             title: t.actions,
@@ -101,15 +100,13 @@ function verdict({ audit, activity, at }) {
  * @param {string} activity what to audit again afterwards
  */
 function rebuildButton(saleId, activity) {
-  const proceed = () =>
-    act(saleId, async () => {
-      await call(`/activities/${saleId}/rebuild`, { method: "POST" });
-      run(activity);
-      return t.rebuilt;
-    });
-  return button("small", t.rebuild, () =>
-    ask({ title: t.rebuildQuestion, explanation: t.rebuildHint, yes: t.rebuild, proceed }),
-  );
+  const question = { title: t.rebuildQuestion, explanation: t.rebuildHint, yes: t.rebuild };
+  const rebuild = async () => {
+    await call(`/activities/${saleId}/rebuild`, { method: "POST" });
+    run(activity);
+    return t.rebuilt;
+  };
+  return button("small", t.rebuild, () => askFirst(question, rebuild));
 }
 
 /**
@@ -117,18 +114,15 @@ function rebuildButton(saleId, activity) {
  * @param {string} activity what to audit again afterwards
  */
 function acknowledgeButton(orderIds, activity) {
-  const proceed = () =>
-    act("acknowledge", async () => {
-      for (const id of orderIds) await call(`/orders/${id}/acknowledge`, { method: "POST" });
-      run(activity);
-      return "";
-    });
-  return button("small", t.acknowledge, () =>
-    ask({
-      title: t.acknowledgeQuestion,
-      explanation: t.acknowledgeHint(orderIds.join(", ")),
-      yes: t.acknowledge,
-      proceed,
-    }),
-  );
+  const question = {
+    title: t.acknowledgeQuestion,
+    explanation: t.acknowledgeHint(orderIds.join(", ")),
+    yes: t.acknowledge,
+  };
+  const acknowledge = async () => {
+    for (const id of orderIds) await call(`/orders/${id}/acknowledge`, { method: "POST" });
+    run(activity);
+    return "";
+  };
+  return button("small", t.acknowledge, () => askFirst(question, acknowledge));
 }

@@ -1,4 +1,3 @@
-import { ask } from "../shared/dialog.js";
 import { formatCount, formatExactTime } from "../shared/format.js";
 import { withQuery } from "../shared/http.js";
 import { tabStorage } from "../shared/storage.js";
@@ -7,7 +6,7 @@ import { button, empty, field, form, submitButton } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { call } from "./admin.js";
 import { linesOf } from "./editor/kinds.js";
-import { act, isBusy } from "./feedback.js";
+import { act, askFirst, isBusy } from "./feedback.js";
 import { filterForm, pager, paging, searchFilter } from "./filters.js";
 import { heading, table } from "./parts.js";
 import { Resource } from "./resource.js";
@@ -106,13 +105,11 @@ function blockTable(rows) {
 
 /** @param {Block} row */
 function unblockButton({ shopper_id: id }) {
-  const proceed = () =>
-    act(`unblock ${id}`, async () => {
-      await call("/blocks/remove", { method: "POST", json: { shopper_ids: [id] } });
-      blocks.refresh();
-      return t.unblocked(id);
-    });
-  return button("small", t.unblock, () =>
-    ask({ title: t.unblockQuestion(id), explanation: t.unblockHint, yes: t.unblock, proceed }),
-  );
+  const question = { title: t.unblockQuestion(id), explanation: t.unblockHint, yes: t.unblock };
+  const unblock = async () => {
+    await call("/blocks/remove", { method: "POST", json: { shopper_ids: [id] } });
+    blocks.refresh();
+    return t.unblocked(id);
+  };
+  return button("small", t.unblock, () => askFirst(question, unblock));
 }

@@ -1,7 +1,9 @@
 // All sales, as every page lists and names them.
 import { h } from "../shared/view.js";
 import { list } from "./admin.js";
+import { rehearsalBadge } from "./parts.js";
 import { Resource } from "./resource.js";
+import { t } from "./text.js";
 
 /** @import { AdminActivity } from "./types.js" */
 
@@ -38,12 +40,23 @@ function arrange(all) {
 /** @param {string} id */
 export const saleOf = (id) => sales.value?.find((sale) => sale.id === id);
 
+/** @param {string} [id] stands for a sale that is not known */
+export function saleName(id) {
+  const sale = saleOf(id ?? "");
+  return [sale?.title ?? id ?? "–", " ", rehearsalBadge(sale)];
+}
+
+/** @param {AdminActivity} sale */
+function optionLabel({ id, title, rehearsal }) {
+  return `${rehearsal ? `[${t.fields.rehearsal}] ` : ""}${title === id ? id : `${title} (${id})`}`;
+}
+
 /**
  * The choices of a picker. Titles may repeat, so each has its id.
  * @param {string} chosen is among them even if the sales are not known
  */
 export function saleOptions(chosen) {
-  const choices = (sales.value ?? []).map(({ id, title }) => [id, title === id ? id : `${title} (${id})`]);
+  const choices = (sales.value ?? []).map((sale) => [sale.id, optionLabel(sale)]);
   if (chosen && !saleOf(chosen)) choices.push([chosen, chosen]);
   return choices.map(([id, label]) => h("option", { key: id, value: id }, label));
 }

@@ -1,5 +1,4 @@
 // A sale's coupons: uploading the shop's own codes, and voiding and extending those that are issued.
-import { ask } from "../shared/dialog.js";
 import { formatCount } from "../shared/format.js";
 import { div, h, p } from "../shared/view.js";
 import { button, empty, field } from "../shared/widgets.js";
@@ -8,7 +7,7 @@ import { describe } from "./changes.js";
 import { codeUpload } from "./code-upload.js";
 import { readTime, time } from "./editor/kinds.js";
 import { itemShape } from "./editor/shape.js";
-import { act, isBusy } from "./feedback.js";
+import { askFirst } from "./feedback.js";
 import { heading, itemName, localZone } from "./parts.js";
 import { t } from "./text.js";
 
@@ -51,9 +50,9 @@ async function change(path, json) {
  * @param {AdminItem} item
  */
 function voidButton(path, item) {
-  const proceed = () => act(path, async () => t.voided(await change(`${path}/coupons/void`)));
-  const question = { title: t.voidQuestion(item.title), explanation: t.voidHint, yes: t.voidCoupons, proceed };
-  return button("small", t.voidCoupons, () => ask(question), { disabled: isBusy(path) });
+  const voidAll = async () => t.voided(await change(`${path}/coupons/void`));
+  const question = { title: t.voidQuestion(item.title), explanation: t.voidHint, yes: t.voidCoupons };
+  return button("small", t.voidCoupons, () => askFirst(question, voidAll));
 }
 
 /**
@@ -62,11 +61,10 @@ function voidButton(path, item) {
  */
 function extendButton(path, item) {
   /** @param {(name: string) => string} value */
-  const proceed = (value) =>
-    act(path, async () => {
-      const json = { expires_at: readTime("coupon.expires_at", value("expires_at")) };
-      return t.extended(await change(`${path}/coupons/extend`, json));
-    });
+  const extend = async (value) => {
+    const json = { expires_at: readTime("coupon.expires_at", value("expires_at")) };
+    return t.extended(await change(`${path}/coupons/extend`, json));
+  };
   const question = {
     title: t.extendQuestion(item.title),
     explanation: t.extendHint,
@@ -76,7 +74,6 @@ function extendButton(path, item) {
       t.timesAreIn(localZone),
     ),
     yes: t.extendCoupons,
-    proceed,
   };
-  return button("small", t.extendCoupons, () => ask(question), { disabled: isBusy(path) });
+  return button("small", t.extendCoupons, () => askFirst(question, extend));
 }

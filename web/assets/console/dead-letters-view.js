@@ -1,9 +1,9 @@
-import { ask } from "../shared/dialog.js";
 import { formatExactTime } from "../shared/format.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
 import { list, request } from "./admin.js";
-import { act, isBusy } from "./feedback.js";
+import { saleName } from "./catalog.js";
+import { act, askFirst, isBusy } from "./feedback.js";
 import { code, heading, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
 import { t } from "./text.js";
@@ -34,7 +34,7 @@ function letterTable(rows) {
       kind: "wide",
       cell: (row) => [row.error, p("hint", `#${row.id} · ${formatExactTime(row.failed_at)}`), contentOf(row)],
     },
-    { title: t.sale, cell: (row) => code(row.activity_id ?? "–") },
+    { title: t.sale, cell: (row) => saleName(row.activity_id) },
     { title: t.orders, kind: "number", cell: (row) => (row.unreadable ? "?" : (row.order_ids?.length ?? 0)) },
     { title: t.attempts, kind: "number", cell: (row) => row.attempts },
     { title: t.actions, kind: "buttons", cell: buttons },
@@ -51,23 +51,22 @@ function contentOf({ order_ids: orderIds, body }) {
 function buttons({ id, unreadable, retry_at: retryAt }) {
   if (retryAt) return span("badge calm", t.retrying);
   const key = `letter ${id}`;
-  /** @type {(method: string, suffix: string, success: string) => void} */
-  const change = (method, suffix, success) =>
-    act(key, async () => {
-      await request(`/dead-letters/${id}${suffix}`, { method });
-      refreshResources();
-      return success;
-    });
-  const discard = () =>
-    ask({
-      title: t.discardQuestion,
-      explanation: unreadable ? t.discardUnreadableHint : t.discardHint,
-      yes: unreadable ? t.discardAnyway : t.discard,
-      proceed: () => change("DELETE", unreadable ? "?force=true" : "", t.discarded),
-    });
+  /** @type {(method: string, suffix: string, success: string) => Promise<string>} */
+  const change = async (method, suffix, success) => {
+    await request(`/dead-letters/${id}${suffix}`, { method });
+    refreshResources();
+    return success;
+  };
+  const question = {
+    title: t.discardQuestion,
+    explanation: unreadable ? t.discardUnreadableHint : t.discardHint,
+    yes: unreadable ? t.discardAnyway : t.discard,
+  };
+  const replay = () => change("POST", "/replay", t.replayed);
+  const discard = () => change("DELETE", unreadable ? "?force=true" : "", t.discarded);
   return [
-    button("small", t.replay, () => change("POST", "/replay", t.replayed), { disabled: isBusy(key) }),
+    button("small", t.replay, () => act(key, replay), { disabled: isBusy(key) }),
     " ",
-    button("small", t.discard, discard),
+    button("small", t.discard, () => askFirst(question, discard)),
   ];
 }

@@ -1,10 +1,13 @@
 // What the admin hears about the last action.
+import { ask, isAsked, withdraw } from "../shared/dialog.js";
 import { asProblem } from "../shared/http.js";
 import { icon } from "../shared/icons.js";
 import { common } from "../shared/text.js";
 import { div, redraw } from "../shared/view.js";
 import { button, notice } from "../shared/widgets.js";
 import { explain } from "./messages.js";
+
+/** @import { Question } from "../shared/dialog.js" */
 
 const successShownMS = 5000;
 
@@ -13,7 +16,7 @@ const successShownMS = 5000;
 /** @type {Message | null} */
 let message = null;
 
-/** @type {Set<string>} */
+/** @type {Set<string | object>} */
 const underWay = new Set();
 
 /** @param {string} key */
@@ -21,7 +24,7 @@ export const isBusy = (key) => underWay.has(key);
 
 /**
  * Runs an action once at a time for its key, and reports how it went.
- * @param {string} key
+ * @param {string | object} key
  * @param {() => Promise<string | Message>} action returns the word of success, "" for none, or another message
  */
 export async function act(key, action) {
@@ -39,6 +42,31 @@ export async function act(key, action) {
     underWay.delete(key);
     redraw();
   }
+}
+
+/**
+ * Asks first, and then acts. A failure is told in the dialog, which keeps what was typed.
+ * @param {Omit<Question, "proceed">} wording
+ * @param {(value: (name: string) => string) => Promise<string | Message>} action as for act
+ */
+export function askFirst(wording, action) {
+  const attempt = { busy: false, complaint: "" };
+  /** @type {Question["proceed"]} */
+  const proceed = (value) =>
+    act(attempt, async () => {
+      Object.assign(attempt, { busy: true, complaint: "" });
+      try {
+        const result = await action(value);
+        withdraw(question);
+        return result;
+      } catch (error) {
+        if (!isAsked(question)) throw error;
+        Object.assign(attempt, { busy: false, complaint: explain(asProblem(error)) });
+        return "";
+      }
+    });
+  const question = { ...wording, attempt, proceed };
+  ask(question);
 }
 
 export function clearFeedback() {

@@ -8,7 +8,7 @@ import { changeTable, describe } from "./changes.js";
 import { itemShape, saleShape } from "./editor/shape.js";
 import { act, isBusy } from "./feedback.js";
 import { explain, explainWarning } from "./messages.js";
-import { code, heading, itemName, localZone, table } from "./parts.js";
+import { code, heading, itemName, localZone, rehearsalBadge, table } from "./parts.js";
 import { t } from "./text.js";
 
 /** @import { Problem } from "../shared/http.js" */
@@ -166,7 +166,13 @@ function changeCard({ action, fields }, sale) {
   return h(
     "section",
     { key: sale.id, class: "card stack", "data-change": sale.id },
-    div("actions", h("h2", null, sale.title), code(sale.id), span(`badge ${tone}`, t.changeActions[action])),
+    div(
+      "actions",
+      h("h2", null, sale.title),
+      code(sale.id),
+      rehearsalBadge(sale),
+      span(`badge ${tone}`, t.changeActions[action]),
+    ),
     action === "create" && newSale(sale),
     action === "update" && changeTable(fields ?? [], sale.currency),
   );
@@ -175,7 +181,7 @@ function changeCard({ action, fields }, sale) {
 /** @param {AdminActivity} sale */
 function newSale(sale) {
   return [
-    p("muted", describe(saleShape, { ...sale, title: "" }, sale.currency)),
+    p("muted", describe(saleShape, { ...sale, title: "", rehearsal: false }, sale.currency)),
     table(sale.items, (item) => item.id, [
       { title: t.item, kind: "wide", cell: itemName },
       { title: t.terms, kind: "wide", cell: (item) => describe(itemShape, { ...item, title: "" }, sale.currency) },

@@ -9,7 +9,7 @@ import { param } from "./address.js";
 import { exportButtons } from "./download.js";
 import { choiceFilter, filterForm, pager, paging, saleFilter, searchFilter } from "./filters.js";
 import { closeButton } from "./order-controls.js";
-import { code, heading, sumOf, table } from "./parts.js";
+import { code, heading, rehearsalBadge, sumOf, table } from "./parts.js";
 import { Resource } from "./resource.js";
 import { t } from "./text.js";
 
@@ -78,7 +78,7 @@ function orderTable(rows) {
 function itemOf(order) {
   return [
     `${order.item_title || order.item_id} × ${formatCount(order.quantity)}`,
-    p("hint", order.activity_title || order.activity_id),
+    p("hint", order.activity_title || order.activity_id, " ", rehearsalBadge(order)),
     order.coupons.map((coupon) => p("hint", code(coupon.code), " ", wordFor(common.couponStatuses, coupon.status))),
   ];
 }

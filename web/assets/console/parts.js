@@ -46,6 +46,16 @@ export const code = (id) => h("code", null, id);
  */
 export const disabledBadge = ({ enabled }) => enabled === false && span("badge", t.disabled);
 
+/** @param {{rehearsal?: boolean} | undefined} subject a sale, or an order of one */
+export const rehearsalBadge = (subject) => subject?.rehearsal && span("badge rehearsal", t.fields.rehearsal);
+
+/**
+ * @param {string} label
+ * @param {{name: string, defaultChecked?: boolean, disabled?: boolean, required?: boolean}} input
+ */
+export const checkbox = (label, input) =>
+  h("label", { class: "checkbox" }, h("input", { type: "checkbox", ...input }), label);
+
 /**
  * @param {string} title
  * @param {string} explanation

@@ -1,14 +1,14 @@
-import { ask } from "../shared/dialog.js";
 import { formatCount, formatExactTime } from "../shared/format.js";
 import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
-import { formatMoney } from "../shared/money.js";
-import { div, h, p } from "../shared/view.js";
+import { formatMoney, majorUnits } from "../shared/money.js";
+import { div, h, p, span } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { call, list } from "./admin.js";
-import { saleOf } from "./catalog.js";
-import { act } from "./feedback.js";
+import { saleName, saleOf } from "./catalog.js";
+import { saveTable } from "./download.js";
+import { askFirst } from "./feedback.js";
 import { choiceFilter, filterForm, pager, pageSize, paging, saleFilter } from "./filters.js";
 import { code, heading, sumOf, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
@@ -40,7 +40,12 @@ export function refundsView() {
   const first = Number(paging().cursor);
   const end = first + pageSize;
   return [
-    heading(t.refundsDue, showsSettled() ? t.settledHint : t.refundsHint),
+    heading(
+      t.refundsDue,
+      showsSettled() ? t.settledHint : t.refundsHint,
+      span("hint", t.exportList),
+      button("small", "CSV", exportRefunds, { disabled: !refunds.value?.length }),
+    ),
     filterForm(saleFilter(), choiceFilter(t.status, "settled", { "": t.toPayBack, true: t.settledAt })),
     refunds.show((rows) => [
       rows.length
@@ -55,6 +60,22 @@ export function refundsView() {
   ];
 }
 
+function exportRefunds() {
+  const rows = (refunds.value ?? []).map((row) => ({
+    payment_id: row.payment_id,
+    received_at: row.received_at,
+    shopper_id: row.shopper_id ?? "",
+    order_id: row.order_id,
+    activity_id: row.activity_id ?? "",
+    activity_title: saleOf(row.activity_id ?? "")?.title ?? "",
+    reason: row.reason,
+    amount_major: majorUnits(row.amount, row.currency),
+    currency: row.currency,
+    settled_at: row.settled_at ?? "",
+  }));
+  saveTable([showsSettled() ? "refunds-settled" : "refunds-due", param("activity")], rows);
+}
+
 /** @param {RefundDue[]} rows */
 function refundTable(rows) {
   return table(rows, (row) => row.payment_id, [
@@ -66,7 +87,7 @@ function refundTable(rows) {
     { title: t.shopper, cell: (row) => row.shopper_id ?? "–" },
     {
       title: t.order,
-      cell: ({ order_id: id, activity_id: saleId = "" }) => [code(id), p("hint", saleOf(saleId)?.title ?? saleId)],
+      cell: ({ order_id: id, activity_id: saleId = "" }) => [code(id), saleId && p("hint", saleName(saleId))],
     },
     { title: t.reason, cell: (row) => wordFor(t.reasons, row.reason) },
     { title: t.amount, kind: "number", cell: (row) => formatMoney(row.amount, row.currency) },
@@ -78,19 +99,19 @@ function refundTable(rows) {
 
 /** @param {RefundDue} refund */
 function settleButton({ payment_id: id, shopper_id: shopper, amount, currency }) {
-  const proceed = () =>
-    act(id, async () => {
-      /** @type {{replayed?: boolean, settled_at: string}} */
-      const reply = await call("/refunds-due/settle", { method: "POST", json: { payment_id: id } });
-      refreshResources();
-      return reply.replayed ? { tone: "warning", text: t.alreadyDone(formatExactTime(reply.settled_at)) } : t.settled;
-    });
+  const settle = async () => {
+    /** @type {{replayed?: boolean, settled_at: string}} */
+    const reply = await call("/refunds-due/settle", { method: "POST", json: { payment_id: id } });
+    refreshResources();
+    return reply.replayed
+      ? { tone: /** @type {const} */ ("warning"), text: t.alreadyDone(formatExactTime(reply.settled_at)) }
+      : t.settled;
+  };
   const question = {
     title: t.settleQuestion(formatMoney(amount, currency)),
     explanation: t.settleHint,
     fields: p("", h("b", null, shopper), " ", code(id)),
     yes: t.settle,
-    proceed,
   };
-  return button("small", t.settle, () => ask(question));
+  return button("small", t.settle, () => askFirst(question, settle));
 }

@@ -1,13 +1,12 @@
 // The buttons that duplicate, pause, resume, end and delete a sale.
-import { ask } from "../shared/dialog.js";
 import { withQuery } from "../shared/http.js";
 import { h } from "../shared/view.js";
 import { button, field } from "../shared/widgets.js";
 import { request } from "./admin.js";
 import { sales } from "./catalog.js";
 import { localText, readTime, time } from "./editor/kinds.js";
-import { act, isBusy } from "./feedback.js";
-import { localZone } from "./parts.js";
+import { act, askFirst, isBusy } from "./feedback.js";
+import { checkbox, localZone } from "./parts.js";
 import { t } from "./text.js";
 
 /** @import { AdminActivity, AdminItem } from "./types.js" */
@@ -20,12 +19,10 @@ const idInput = { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", autocapitali
  * @param {string} suffix of the sale's URL
  * @param {string} success
  */
-function change(saleId, method, suffix, success) {
-  act(saleId, async () => {
-    await request(`/activities/${saleId}${suffix}`, { method });
-    await sales.refresh();
-    return success;
-  });
+async function change(saleId, method, suffix, success) {
+  await request(`/activities/${saleId}${suffix}`, { method });
+  await sales.refresh();
+  return success;
 }
 
 /**
@@ -36,7 +33,7 @@ export function pauseButton(sale, item) {
   if (sale.state === "ended") return null;
   const { paused, title } = item ?? sale;
   const suffix = withQuery(paused ? "/resume" : "/pause", { item: item?.id ?? "" });
-  const toggle = () => change(sale.id, "POST", suffix, paused ? t.resumed(title) : t.paused(title));
+  const toggle = () => act(sale.id, () => change(sale.id, "POST", suffix, paused ? t.resumed(title) : t.paused(title)));
   return button("small", paused ? t.resume : t.pause, toggle, {
     disabled: isBusy(sale.id) || Boolean(item && sale.paused),
   });
@@ -45,29 +42,31 @@ export function pauseButton(sale, item) {
 /** @param {AdminActivity} sale */
 export function duplicateButton(sale) {
   /** @param {(name: string) => string} value */
-  const proceed = (value) =>
-    act(sale.id, async () => {
-      const json = { id: value("id"), starts_at: readTime("starts_at", value("starts_at")) };
-      await request(`/activities/${sale.id}/copy`, { method: "POST", json });
-      await sales.refresh();
-      return t.duplicated(sale.title, json.id);
-    });
-  const open = () =>
-    ask({
-      title: t.duplicateQuestion(sale.title),
-      explanation: t.duplicateHint,
-      fields: [
-        field(t.fields.id, h("input", { ...idInput, name: "id", defaultValue: freeId(sale.id) }), t.fieldHints.id),
-        field(
-          t.fields.starts_at,
-          h("input", { ...time.input, name: "starts_at", required: true, defaultValue: weeksLater(sale.starts_at) }),
-          t.timesAreIn(localZone),
-        ),
-      ],
-      yes: t.duplicate,
-      proceed,
-    });
-  return button("small", t.duplicate, open, { disabled: isBusy(sale.id) });
+  const copy = async (value) => {
+    const json = {
+      id: value("id"),
+      starts_at: readTime("starts_at", value("starts_at")),
+      rehearsal: value("rehearsal") !== "",
+    };
+    await request(`/activities/${sale.id}/copy`, { method: "POST", json });
+    await sales.refresh();
+    return t.duplicated(sale.title, json.id);
+  };
+  const question = () => ({
+    title: t.duplicateQuestion(sale.title),
+    explanation: t.duplicateHint,
+    fields: [
+      field(t.fields.id, h("input", { ...idInput, name: "id", defaultValue: freeId(sale.id) }), t.fieldHints.id),
+      field(
+        t.fields.starts_at,
+        h("input", { ...time.input, name: "starts_at", required: true, defaultValue: weeksLater(sale.starts_at) }),
+        t.timesAreIn(localZone),
+      ),
+      checkbox(t.copyAsRehearsal, { name: "rehearsal", defaultChecked: sale.rehearsal }),
+    ],
+    yes: t.duplicate,
+  });
+  return button("small", t.duplicate, () => askFirst(question(), copy));
 }
 
 /**
@@ -93,19 +92,16 @@ function weeksLater(start) {
 }
 
 /** @param {AdminActivity} sale */
-export function endButton(sale) {
-  const proceed = () => change(sale.id, "POST", "/end", t.ended(sale.title));
-  return (
-    sale.state !== "ended" &&
-    button("small", t.end, () => ask({ title: t.endQuestion(sale.title), explanation: t.endHint, yes: t.end, proceed }))
-  );
+export function endButton({ id, title, state }) {
+  const question = { title: t.endQuestion(title), explanation: t.endHint, yes: t.end };
+  const end = () => change(id, "POST", "/end", t.ended(title));
+  return state !== "ended" && button("small", t.end, () => askFirst(question, end));
 }
 
 /** @param {AdminActivity} sale */
-export function deleteButton(sale) {
-  if (sale.has_orders) return null;
-  const proceed = () => change(sale.id, "DELETE", "", t.deleted(sale.title));
-  return button("small", t.delete, () =>
-    ask({ title: t.deleteQuestion(sale.title), explanation: t.deleteHint, yes: t.delete, proceed }),
-  );
+export function deleteButton({ id, title, rehearsal, has_orders: hasOrders }) {
+  const explanation = rehearsal ? t.deleteRehearsalHint : t.deleteHint;
+  const question = { title: t.deleteQuestion(title), explanation, yes: t.delete };
+  const remove = () => change(id, "DELETE", "", t.deleted(title));
+  return (rehearsal || !hasOrders) && button("small", t.delete, () => askFirst(question, remove));
 }

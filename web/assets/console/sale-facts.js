@@ -2,18 +2,26 @@
 import { formatTime } from "../shared/format.js";
 import { span } from "../shared/view.js";
 import { badge } from "../shared/widgets.js";
-import { disabledBadge } from "./parts.js";
+import { disabledBadge, rehearsalBadge } from "./parts.js";
 import { t } from "./text.js";
 
 /** @import { AdminActivity } from "./types.js" */
 
+/** Of the items' states, the first of these speaks for an open sale. */
+const itemStates = /** @type {const} */ (["drawing", "open", "all_held", "between_releases", "paused", "sold_out"]);
+
+/** @param {AdminActivity} sale the API's own state knows only its times and its pause */
+function stateOf({ state, items }) {
+  return (state === "open" && itemStates.find((one) => items.some((item) => item.state === one))) || state;
+}
+
 /** @param {AdminActivity} sale */
 export function saleBadges(sale) {
-  const { state, items, visible_from: visibleFrom } = sale;
+  const { state, visible_from: visibleFrom } = sale;
   const hidden = state !== "ended" && visibleFrom && Date.parse(visibleFrom) > Date.now();
-  const soldOut = state === "open" && items.every((item) => item.state === "sold_out");
   return [
-    !(hidden && state === "open") && badge(soldOut ? "sold_out" : state),
+    !(hidden && state === "open") && badge(stateOf(sale)),
+    rehearsalBadge(sale),
     hidden && span("badge wary", t.hiddenUntil(formatTime(visibleFrom))),
     disabledBadge(sale),
   ];

@@ -35,5 +35,6 @@ export function saleLinks(sale) {
     link(t.orders, `#/orders?activity=${sale.id}`),
     hasLines(sale) && link(t.entries, `#/entries/${sale.id}`),
     sale.items.some((item) => item.coupon) && link(t.coupons, `#/coupons/${sale.id}`),
+    link(t.inTheShop, `/#/sales/${sale.id}`),
   );
 }

@@ -16,6 +16,7 @@ export const english = {
     not_found: "Not found:",
     too_large: "That is too large:",
     conflict: "That is not possible now:",
+    order_queued: "That is not possible now:",
     already_redeemed: "That is not possible now:",
     precondition_failed: "Someone else has edited this sale:",
     stock_below_taken: "The stock cannot go below what is already taken:",
@@ -26,6 +27,7 @@ export const english = {
   details: [
     [/^the order was already refunded with restock .*/, "the order was already refunded"],
     [/^the coupon is spent, so the refund .*/, "the coupon is spent, so the units cannot go back on sale"],
+    [/^rehearsal cannot change.*/, "a sale cannot become a rehearsal, nor stop being one; duplicate it instead"],
     [/^must be from 0 to \d{10,}$/, "is too large"],
     [/^must be from 1 to \d{10,}$/, "must be more than 0, and not too large"],
   ],
@@ -38,7 +40,7 @@ export const english = {
   simulatedShoppers: "Simulated shoppers",
   sendCrowd: "Send a simulated crowd",
   /** @param {string} count */
-  crowdSent: (count) => `${count} simulated shoppers are on their way.`,
+  crowdSent: (count) => `Simulated shoppers on their way: ${count}.`,
   claimsPerSecond: "Claims a second",
   claimsChart: "Claims a second, by outcome",
   stockChart: "Stock",
@@ -142,6 +144,9 @@ export const english = {
   /** @param {string} title */
   deleteQuestion: (title) => `Delete “${title}”?`,
   deleteHint: "This cannot be undone. Only a sale with no orders can be deleted.",
+  deleteRehearsalHint: "This cannot be undone. The rehearsal’s orders, entries and coupons are deleted with it.",
+  copyAsRehearsal: "The copy is a rehearsal",
+  inTheShop: "In the shop",
   rebuild: "Rebuild",
   rebuildQuestion: "Rebuild this sale’s counts?",
   rebuildHint: "Redis is loaded anew from the stored orders. Claims are turned away for a moment.",
@@ -202,6 +207,7 @@ export const english = {
     activity: "One order in the whole sale",
   },
   waitlists: { false: "None", true: "Once an item runs out" },
+  rehearsals: { false: "No, a real sale", true: "Yes, only for trying out" },
   challenges: {
     none: "None",
     captcha: "Captcha",
@@ -221,6 +227,7 @@ export const english = {
     starts_at: "Starts",
     ends_at: "Ends",
     visible_from: "Visible from",
+    rehearsal: "Rehearsal",
     currency: "Currency",
     pay_within_seconds: "Seconds to pay",
     grace_seconds: "Grace, in seconds",
@@ -262,6 +269,7 @@ export const english = {
     currency: "Such as CNY, USD or EUR",
     visible_from: "Leave empty to show it at once",
     grace_seconds: "A late payment still counts for this long",
+    rehearsal: "Reached only by its link, sends no events, and its coupons cannot be spent. This cannot change later",
     price: "Such as 499.00; 0 is free",
     stock: "The total, not what is left",
     max_per_shopper: "Over any number of orders. Leave empty for one order",

@@ -4,6 +4,7 @@ import type { Entry, Header, Item, Order, Page, State } from "../shared/types.js
 export type { Page };
 
 export interface AdminOrder extends Order {
+  rehearsal?: boolean;
   restocked: boolean;
   refund_reason?: string;
 }
@@ -40,6 +41,7 @@ export interface AdminActivity extends Header {
   state: State;
   paused: boolean;
   pools?: AdminPool[];
+  rehearsal?: boolean;
   has_orders: boolean;
   ended_at?: string;
   archived_at?: string;

@@ -1,10 +1,9 @@
 // The webhook's position in the events, and moving it.
-import { ask } from "../shared/dialog.js";
 import { formatCount, formatExactTime } from "../shared/format.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, field, notice } from "../shared/widgets.js";
 import { call } from "./admin.js";
-import { act, isBusy } from "./feedback.js";
+import { askFirst } from "./feedback.js";
 import { Resource } from "./resource.js";
 import { t } from "./text.js";
 
@@ -37,19 +36,17 @@ export function webhookCard() {
 /** @param {Webhook} position */
 function moveButton({ delivered, latest }) {
   /** @param {(name: string) => string} value */
-  const proceed = (value) =>
-    act("webhook", async () => {
-      await call("/webhook", { method: "PUT", json: { delivered: value("delivered") } });
-      await webhook.refresh();
-      return t.webhookMoved;
-    });
+  const move = async (value) => {
+    await call("/webhook", { method: "PUT", json: { delivered: value("delivered") } });
+    await webhook.refresh();
+    return t.webhookMoved;
+  };
   const input = { name: "delivered", inputMode: "numeric", pattern: "[0-9]+", required: true, defaultValue: delivered };
   const question = {
     title: t.moveWebhookQuestion,
     explanation: t.moveWebhookHint,
     fields: field(t.goOnAfter, h("input", input), t.goOnAfterHint(latest)),
     yes: t.moveWebhook,
-    proceed,
   };
-  return button("small", t.moveWebhook, () => ask(question), { disabled: isBusy("webhook") });
+  return button("small", t.moveWebhook, () => askFirst(question, move));
 }

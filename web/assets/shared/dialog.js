@@ -2,7 +2,7 @@ import { Component } from "../vendor/preact/preact.module.js";
 import { icon } from "./icons.js";
 import { common } from "./text.js";
 import { div, h, p, redraw } from "./view.js";
-import { button, form, submitButton } from "./widgets.js";
+import { button, form, notice, submitButton } from "./widgets.js";
 
 /** @import { View } from "./view.js" */
 
@@ -64,6 +64,7 @@ export const dialog = (key, title, dismiss, ...content) => h(Modal, { key, title
  * @property {string} yes the label of the button that goes ahead
  * @property {View} [fields]
  * @property {(value: (name: string) => string) => void} proceed
+ * @property {{busy: boolean, complaint: string}} [attempt] keeps the question open until it is withdrawn
  */
 
 /** @type {Question | null} */
@@ -78,16 +79,23 @@ export function ask(question) {
   redraw();
 }
 
+/** @param {Question} question */
+export const isAsked = (question) => asked === question;
+
+/** @param {Question} question */
+export function withdraw(question) {
+  if (isAsked(question)) asked = null;
+  redraw();
+}
+
 export function questionDialog() {
-  if (!asked) return null;
-  const { title, explanation, yes, fields, proceed } = asked;
-  const dismiss = () => {
-    asked = null;
-    redraw();
-  };
+  const question = asked;
+  if (!question) return null;
+  const { title, explanation, yes, fields, proceed, attempt } = question;
+  const dismiss = () => withdraw(question);
   /** @type {Question["proceed"]} */
   const submit = (value) => {
-    dismiss();
+    if (!attempt) dismiss();
     proceed(value);
   };
   return dialog(
@@ -99,7 +107,8 @@ export function questionDialog() {
       submit,
       p("", explanation),
       fields,
-      div("actions end", button("", common.back, dismiss), submitButton(yes)),
+      div("actions end", button("", common.back, dismiss), submitButton(yes, attempt?.busy)),
+      notice("error", attempt?.complaint),
     ),
   );
 }

@@ -99,6 +99,7 @@ export const saleShape = {
     { name: "currency", kind: name, required: true },
     { name: "starts_at", kind: time, required: true },
     { name: "ends_at", kind: time, required: true },
+    { name: "rehearsal", kind: flag(t.rehearsals), initial: "false" },
     { name: "visible_from", kind: time },
     { name: "pay_within_seconds", kind: count, initial: "900" },
     { name: "grace_seconds", kind: count, initial: "0" },

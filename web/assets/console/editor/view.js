@@ -4,7 +4,7 @@ import { button, empty, field, form, linkButton, loading, notice } from "../../s
 import { changeTable } from "../changes.js";
 import { isBusy } from "../feedback.js";
 import { explain, explainWarning } from "../messages.js";
-import { heading, localZone } from "../parts.js";
+import { heading, localZone, rehearsalBadge } from "../parts.js";
 import { t } from "../text.js";
 import { Controls } from "./controls.js";
 import { keptRows } from "./draft.js";
@@ -25,7 +25,11 @@ export function editorView() {
     ];
   const controls = new Controls(saleShape, sale, "");
   return [
-    heading(sale.stored ? t.editSale : t.newSale, t.timesAreIn(localZone)),
+    heading(
+      sale.stored ? t.editSale : t.newSale,
+      t.timesAreIn(localZone),
+      rehearsalBadge({ rehearsal: sale.texts.rehearsal === "true" }),
+    ),
     form(
       "stack editor",
       () => save(sale),
@@ -74,6 +78,7 @@ function saleCard(sale) {
       ]),
       sale.section(sections.line, ["draw.opens_at", "waitlist", "offer_seconds"]),
       sale.listSection("pools"),
+      !sale.part.stored && sale.section(t.fields.rehearsal, ["rehearsal"]),
     ),
   );
 }
