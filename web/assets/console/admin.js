@@ -1,49 +1,71 @@
-// The admin's token, and calls made with it. The token lasts as long as the tab.
+// Who is signed in, and calls made with their token. The token lasts as long as the tab.
 import { asProblem, fetchAll, fetchJSON, send } from "../shared/http.js";
 import { tabStorage } from "../shared/storage.js";
 import { redraw } from "../shared/view.js";
 
 /** @import { Options } from "../shared/http.js" */
-/** @import { Page } from "./types.js" */
+/** @import { Actor, Page } from "./types.js" */
+
+/** @typedef {"wrong" | "revoked" | "expired" | "checkout"} Refusal */
 
 export const admin = {
   token: tabStorage.get("admin-token"),
-  /** The server refused the token that was last used. */
-  refused: false,
+  /** @type {Actor | null} null until a server has said whose token it is */
+  me: tabStorage.read("me", null),
+  /** @type {Refusal | null} why the token that was last used is of no use here */
+  refusal: null,
 };
 
 const root = "/admin/v1";
 
-/** @param {string | null} token */
-export function keepToken(token) {
-  Object.assign(admin, { token, refused: false });
+/**
+ * @param {string | null} token
+ * @param {Actor | null} me
+ */
+export function keepToken(token, me) {
+  if (me?.role === "checkout") return turnAway("checkout");
+  Object.assign(admin, { token, me, refusal: null });
   tabStorage.set("admin-token", token);
+  tabStorage.write("me", me);
   redraw();
+}
+
+/** @param {Refusal} refusal */
+function turnAway(refusal) {
+  keepToken(null, null);
+  admin.refusal = refusal;
 }
 
 /** Drops all that was read or typed with the token. */
 export function signOut() {
-  for (const key of ["admin-token", "drafts", "blocks"]) tabStorage.set(key, null);
+  for (const key of ["admin-token", "me", "drafts", "blocks"]) tabStorage.set(key, null);
   location.reload();
 }
 
 /**
- * @param {unknown} error
- * @returns {never}
+ * @template T
+ * @param {(url: string, options: Options) => Promise<T>} fetcher
+ * @param {string} path under /admin/v1
+ * @param {Options} [options]
  */
-function noticeRefusal(error) {
-  if (asProblem(error).status === 401) {
-    keepToken(null);
-    admin.refused = true;
+async function withToken(fetcher, path, options) {
+  const { token } = admin;
+  try {
+    return await fetcher(root + path, { token, ...options });
+  } catch (error) {
+    const { status, message } = asProblem(error);
+    if (status === 401 && token === admin.token) {
+      turnAway(message.includes("revoked") ? "revoked" : message.includes("expired") ? "expired" : "wrong");
+    }
+    throw error;
   }
-  throw error;
 }
 
 /**
  * @param {string} path under /admin/v1
  * @param {Options} [options]
  */
-export const request = (path, options) => send(root + path, { token: admin.token, ...options }).catch(noticeRefusal);
+export const request = (path, options) => withToken(send, path, options);
 
 /**
  * @template T
@@ -51,7 +73,7 @@ export const request = (path, options) => send(root + path, { token: admin.token
  * @param {Options} [options]
  * @returns {Promise<T>}
  */
-export const call = (path, options) => fetchJSON(root + path, { token: admin.token, ...options }).catch(noticeRefusal);
+export const call = (path, options) => /** @type {Promise<T>} */ (withToken(fetchJSON, path, options));
 
 /**
  * @template T

@@ -9,6 +9,7 @@ import { saleName, saleOptions } from "./catalog.js";
 import { act, askFirst, isBusy } from "./feedback.js";
 import { troubleLine } from "./health.js";
 import { code, heading, options, table } from "./parts.js";
+import { may } from "./roles.js";
 import { t } from "./text.js";
 
 /** @import { Audit } from "./types.js" */
@@ -85,9 +86,10 @@ function verdict({ audit, activity, at }) {
             kind: "buttons",
             cell: (problem) =>
               problem.rejected_order_ids
-                ? acknowledgeButton(problem.rejected_order_ids, activity)
+                ? may("closeOrders") && acknowledgeButton(problem.rejected_order_ids, activity)
                 : problem.promise === "no_undersell" &&
                   problem.activity_id &&
+                  may("changeSales") &&
                   rebuildButton(problem.activity_id, activity),
           },
         ]),

@@ -10,6 +10,7 @@ import { act, askFirst, isBusy } from "./feedback.js";
 import { filterForm, pager, paging, searchFilter } from "./filters.js";
 import { heading, table } from "./parts.js";
 import { Resource } from "./resource.js";
+import { may } from "./roles.js";
 import { t } from "./text.js";
 
 /** @import { Block, Page } from "./types.js" */
@@ -35,7 +36,7 @@ function keepTyped(change) {
 export function blocksView() {
   return [
     heading(t.blocks, t.blocksHint),
-    blockForm(),
+    may("blockShoppers") && blockForm(),
     filterForm(searchFilter(t.shopper, "q")),
     blocks.show(({ data, next, total }) => [
       data.length
@@ -99,7 +100,7 @@ function blockTable(rows) {
     },
     { title: t.reason, cell: (row) => row.reason || span("muted", "–") },
     { title: t.since, cell: (row) => formatExactTime(row.blocked_at) },
-    { title: t.actions, kind: "buttons", cell: unblockButton },
+    may("blockShoppers") && { title: t.actions, kind: "buttons", cell: unblockButton },
   ]);
 }
 

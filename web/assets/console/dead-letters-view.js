@@ -6,6 +6,7 @@ import { saleName } from "./catalog.js";
 import { act, askFirst, isBusy } from "./feedback.js";
 import { code, heading, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
+import { may } from "./roles.js";
 import { t } from "./text.js";
 
 /** @import { DeadLetter } from "./types.js" */
@@ -50,6 +51,7 @@ function contentOf({ order_ids: orderIds, body }) {
 /** @param {DeadLetter} letter */
 function buttons({ id, unreadable, retry_at: retryAt }) {
   if (retryAt) return span("badge calm", t.retrying);
+  if (!may("handleDeadLetters")) return span("hint", t.forAnOwner);
   const key = `letter ${id}`;
   /** @type {(method: string, suffix: string, success: string) => Promise<string>} */
   const change = async (method, suffix, success) => {

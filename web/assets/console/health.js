@@ -45,8 +45,9 @@ export function forgetDeparted() {
 
 /** Those, and the services of which none runs. */
 function absent() {
-  // coupon-sync answers for the cluster whichever server is down.
-  if (cluster.problem?.code === "unavailable") return ["coupon-sync"];
+  // coupon-sync answers for the cluster whichever server is down, but needs MySQL to check a key.
+  if (cluster.problem?.code === "unavailable")
+    return [cluster.problem.message.includes("MySQL") ? "MySQL" : "coupon-sync"];
   const view = cluster.value;
   const idle = view?.servers.zookeeper ? roles.filter((role) => !view.members.some((one) => one.role === role)) : [];
   return [...new Set([...idle, ...departed()])];

@@ -1,7 +1,7 @@
 import { formatCount } from "../shared/format.js";
 import { tabStorage } from "../shared/storage.js";
 import { div, h, redraw } from "../shared/view.js";
-import { empty, field, form, linkButton, notice } from "../shared/widgets.js";
+import { field, form, linkButton, notice } from "../shared/widgets.js";
 import { call } from "./admin.js";
 import { saleOf, saleOptions, sales } from "./catalog.js";
 import { chart, colors, lines } from "./chart.js";
@@ -12,8 +12,10 @@ import { history, stockOf } from "./history.js";
 import { hasLines, linesCard } from "./lines.js";
 import { figures, heading } from "./parts.js";
 import { Resource } from "./resource.js";
+import { may } from "./roles.js";
 import { pauseButton } from "./sale-controls.js";
 import { saleBadges } from "./sale-facts.js";
+import { noSales } from "./sale-page.js";
 import { t } from "./text.js";
 import { upstreamNotices } from "./upstream.js";
 
@@ -67,7 +69,7 @@ export function liveView() {
 
 /** @param {AdminActivity | undefined} sale the watched one */
 function controls(sale) {
-  if (!sale) return div("card", empty("bag", t.noSales, t.noSalesHint, linkButton("primary", t.newSale, "#/new")));
+  if (!sale) return div("card", noSales());
   /** @param {Event} event */
   const onChange = (event) => watch(/** @type {HTMLSelectElement} */ (event.currentTarget).value);
   return div(
@@ -75,9 +77,9 @@ function controls(sale) {
     div(
       "control-row",
       field(t.sale, h("select", { name: "watched", value: sale.id, onChange }, saleOptions(sale.id))),
-      div("actions", pauseButton(sale), saleBadges(sale)),
+      div("actions", may("changeSales") && pauseButton(sale), saleBadges(sale)),
     ),
-    cluster.value?.demo && crowdForm(sale),
+    cluster.value?.demo && may("changeSales") && crowdForm(sale),
   );
 }
 

@@ -14,51 +14,66 @@ import { editorView } from "./editor/view.js";
 import { entriesView } from "./entries-view.js";
 import { clearComplaint, feedback } from "./feedback.js";
 import { healthLink, waitingLetters, waitingRefunds } from "./health.js";
+import { notForThisRole, signedInAs } from "./identity.js";
 import { importView } from "./import-view.js";
 import { liveView } from "./live-view.js";
 import { ordersView } from "./orders-view.js";
 import { refundsView } from "./refunds-view.js";
 import { reportView } from "./report-view.js";
 import { refreshResources } from "./resource.js";
+import { may } from "./roles.js";
 import { salePage } from "./sale-page.js";
 import { salesView } from "./sales-view.js";
 import { signIn, signInView } from "./sign-in-view.js";
+import { staffView } from "./staff-view.js";
 import { t } from "./text.js";
 
-const sections = /** @type {const} */ ([
+/** @import { IconName } from "../shared/icons.js" */
+/** @import { View } from "../shared/view.js" */
+/** @import { Ability } from "./roles.js" */
+
+/** @typedef {{path: string, view: () => View, needs?: Ability}} Screen */
+
+/** @type {(Screen & {label: string, picture: IconName, waiting?: {value: {data: object[]} | null}})[]} */
+const sections = [
   { path: "", label: t.live, picture: "chart", view: liveView },
   { path: "sales", label: t.sales, picture: "tag", view: salesView },
-  { path: "import", label: t.import, picture: "upload", view: importView },
+  { path: "import", label: t.import, picture: "upload", view: importView, needs: "changeSales" },
   { path: "orders", label: t.orders, picture: "receipt", view: ordersView },
   { path: "refunds", label: t.refundsDue, picture: "undo", view: refundsView, waiting: waitingRefunds },
   { path: "blocks", label: t.blocks, picture: "user", view: blocksView },
   { path: "dead-letters", label: t.deadLetters, picture: "mail", view: deadLettersView, waiting: waitingLetters },
   { path: "audit", label: t.audit, picture: "shield", view: auditView },
   { path: "cluster", label: t.cluster, picture: "servers", view: clusterView },
-]);
+  { path: "staff", label: t.staff, picture: "key", view: staffView, needs: "manageKeys" },
+];
 
-/** The pages about one sale, as in #/coupons/ID. */
+/** @type {Screen[]} The pages about one sale, as in #/coupons/ID. */
 const salePages = [
-  { path: "report", view: reportView },
-  { path: "entries", view: entriesView },
-  { path: "coupons", view: couponsView },
+  { path: "new", view: editorView, needs: "changeSales" },
+  { path: "edit", view: editorView, needs: "changeSales" },
+  { path: "report", view: () => salePage(reportView) },
+  { path: "entries", view: () => salePage(entriesView) },
+  { path: "coupons", view: () => salePage(couponsView), needs: "changeCoupons" },
 ];
 
 const editing = () => route()[0] === "new" || route()[0] === "edit";
 
 function page() {
   if (!admin.token) return signInView(enter);
-  const section = sections.find(({ path }) => path === route()[0]) ?? sections[0];
-  const ofSale = salePages.find(({ path }) => path === route()[0]);
-  const links = sections.map((link) => ({ ...link, count: "waiting" in link ? link.waiting.value?.data.length : 0 }));
+  /** @type {Screen} */
+  const screen = [...sections, ...salePages].find(({ path }) => path === route()[0]) ?? { path: "", view: liveView };
+  const links = sections
+    .filter(({ needs }) => may(needs))
+    .map((link) => ({ ...link, count: link.waiting?.value?.data.length }));
   return div(
     "shell",
     h(
       "header",
       { class: "side" },
       brand(t.consoleName),
-      navigation(links, editing() || ofSale ? "sales" : section.path),
-      healthLink(),
+      navigation(links, salePages.includes(screen) ? "sales" : screen.path),
+      div("standing", healthLink(), signedInAs()),
       div(
         "actions",
         linkButton("quiet shop-link", t.openShop, "/"),
@@ -72,7 +87,7 @@ function page() {
       h(
         "div",
         { key: editing() ? "editor" : route().join("/"), class: "stack" },
-        editing() ? editorView() : ofSale ? salePage(ofSale.view) : section.view(),
+        may(screen.needs) ? screen.view() : notForThisRole(),
       ),
       feedback(),
     ),

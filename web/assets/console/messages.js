@@ -20,7 +20,7 @@ export function fieldLabel(path, nameOf = (index) => String(Number(index) + 1)) 
     ([, list = "", row = ""]) => `${wordFor(t.rows, list)} ${nameOf(row)}`,
   );
   const name = path.replace(rowOfList, "");
-  return [...rows, wordFor({ ...t.lists, ...t.fields }, name)].filter(Boolean).join(" · ");
+  return [...rows, wordFor({ ...t.lists, ...t.fields, ...t.otherFields }, name)].filter(Boolean).join(" · ");
 }
 
 /**

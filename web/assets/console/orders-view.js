@@ -11,6 +11,7 @@ import { choiceFilter, filterForm, pager, paging, saleFilter, searchFilter } fro
 import { closeButton } from "./order-controls.js";
 import { code, heading, rehearsalBadge, sumOf, table } from "./parts.js";
 import { Resource } from "./resource.js";
+import { may } from "./roles.js";
 import { t } from "./text.js";
 
 /** @import { AdminOrder, Page } from "./types.js" */
@@ -70,7 +71,7 @@ function orderTable(rows) {
         order.payment_id && p("hint", code(order.payment_id)),
       ],
     },
-    { title: t.actions, kind: "buttons", cell: closeButton },
+    may("closeOrders") && { title: t.actions, kind: "buttons", cell: closeButton },
   ]);
 }
 
@@ -79,7 +80,9 @@ function itemOf(order) {
   return [
     `${order.item_title || order.item_id} × ${formatCount(order.quantity)}`,
     p("hint", order.activity_title || order.activity_id, " ", rehearsalBadge(order)),
-    order.coupons.map((coupon) => p("hint", code(coupon.code), " ", wordFor(common.couponStatuses, coupon.status))),
+    order.coupons.map((coupon) =>
+      p("hint", coupon.code ? code(coupon.code) : t.hiddenCode, " · ", wordFor(common.couponStatuses, coupon.status)),
+    ),
   ];
 }
 

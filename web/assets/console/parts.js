@@ -18,9 +18,10 @@ import { t } from "./text.js";
  * @template Row
  * @param {Row[]} rows
  * @param {(row: Row) => string} keyOf
- * @param {Column<Row>[]} columns
+ * @param {(Column<Row> | false)[]} offered
  */
-export function table(rows, keyOf, columns) {
+export function table(rows, keyOf, offered) {
+  const columns = offered.filter((column) => column !== false);
   const titles = columns.map(({ title, kind }) => h("th", { scope: "col", class: kind }, title));
   /** @param {Row} row */
   const cells = (row) =>

@@ -12,6 +12,7 @@ import { askFirst } from "./feedback.js";
 import { choiceFilter, filterForm, pager, pageSize, paging, saleFilter } from "./filters.js";
 import { code, heading, sumOf, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
+import { may } from "./roles.js";
 import { t } from "./text.js";
 
 /** @import { RefundDue } from "./types.js" */
@@ -93,7 +94,7 @@ function refundTable(rows) {
     { title: t.amount, kind: "number", cell: (row) => formatMoney(row.amount, row.currency) },
     showsSettled()
       ? { title: t.settledAt, cell: (row) => row.settled_at && formatExactTime(row.settled_at) }
-      : { title: t.actions, kind: "buttons", cell: settleButton },
+      : may("settleRefunds") && { title: t.actions, kind: "buttons", cell: settleButton },
   ]);
 }
 

@@ -22,11 +22,12 @@ export function refreshResources() {
 
 /**
  * What the API says at a path, read again and again while the admin is signed in.
- * A reply counts only while its path is still the wanted one, and is never shown as newer than it is.
+ * A reply counts only while its path and token are still the wanted ones, and is never shown as newer than it is.
  * @template T
  */
 export class Resource {
   #path = "";
+  #token = admin.token;
   #readAt = "";
   #overdue = false;
   #wanted;
@@ -80,9 +81,9 @@ export class Resource {
   }
 
   refresh() {
-    const before = this.#path;
-    this.#path = this.#wanted();
-    return this.#path === before ? this.#poller.refresh() : this.#poller.forget();
+    const same = this.#path === this.#wanted() && this.#token === admin.token;
+    [this.#path, this.#token] = [this.#wanted(), admin.token];
+    return same ? this.#poller.refresh() : this.#poller.forget();
   }
 
   /**

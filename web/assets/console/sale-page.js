@@ -6,6 +6,7 @@ import { empty, linkButton } from "../shared/widgets.js";
 import { saleOf, sales } from "./catalog.js";
 import { hasLines } from "./lines.js";
 import { code } from "./parts.js";
+import { may } from "./roles.js";
 import { saleBadges } from "./sale-facts.js";
 import { t } from "./text.js";
 
@@ -25,6 +26,12 @@ export function salePage(view) {
   });
 }
 
+export function noSales() {
+  return may("changeSales")
+    ? empty("bag", t.noSales, t.noSalesHint, linkButton("primary", t.newSale, "#/new"))
+    : empty("bag", t.noSales, "");
+}
+
 /** @param {AdminActivity} sale */
 export function saleLinks(sale) {
   /** @type {(label: string, href: string) => View} */
@@ -34,7 +41,7 @@ export function saleLinks(sale) {
     link(t.report, `#/report/${sale.id}`),
     link(t.orders, `#/orders?activity=${sale.id}`),
     hasLines(sale) && link(t.entries, `#/entries/${sale.id}`),
-    sale.items.some((item) => item.coupon) && link(t.coupons, `#/coupons/${sale.id}`),
+    may("changeCoupons") && sale.items.some((item) => item.coupon) && link(t.coupons, `#/coupons/${sale.id}`),
     link(t.inTheShop, `/#/sales/${sale.id}`),
   );
 }

@@ -1,12 +1,13 @@
 import { formatCount, formatTime } from "../shared/format.js";
 import { formatMoney } from "../shared/money.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
-import { badge, button, empty, linkButton } from "../shared/widgets.js";
+import { badge, button, linkButton } from "../shared/widgets.js";
 import { sales } from "./catalog.js";
 import { code, disabledBadge, heading, itemName, table } from "./parts.js";
+import { may } from "./roles.js";
 import { deleteButton, duplicateButton, endButton, pauseButton } from "./sale-controls.js";
 import { saleBadges, saleTimes } from "./sale-facts.js";
-import { saleLinks } from "./sale-page.js";
+import { noSales, saleLinks } from "./sale-page.js";
 import { t } from "./text.js";
 import { upstreamNotices } from "./upstream.js";
 
@@ -20,8 +21,12 @@ const unfolded = new Set();
 
 export function salesView() {
   return [
-    heading(t.sales, "", linkButton("", t.import, "#/import"), linkButton("primary", t.newSale, "#/new")),
-    sales.show((all) => (all.length ? all.map(saleCard) : empty("bag", t.noSales, t.noSalesHint))),
+    heading(
+      t.sales,
+      "",
+      may("changeSales") && [linkButton("", t.import, "#/import"), linkButton("primary", t.newSale, "#/new")],
+    ),
+    sales.show((all) => (all.length ? all.map(saleCard) : noSales())),
   ];
 }
 
@@ -54,14 +59,15 @@ function saleCard(sale) {
         ),
         p("hint", code(sale.id), " · ", saleTimes(sale)),
       ),
-      div(
-        "actions",
-        editable && linkButton("small", t.edit, `#/edit/${sale.id}`),
-        duplicateButton(sale),
-        pauseButton(sale),
-        endButton(sale),
-        deleteButton(sale),
-      ),
+      may("changeSales") &&
+        div(
+          "actions",
+          editable && linkButton("small", t.edit, `#/edit/${sale.id}`),
+          duplicateButton(sale),
+          pauseButton(sale),
+          endButton(sale),
+          deleteButton(sale),
+        ),
     ),
     div(
       "stock-table",
@@ -87,7 +93,7 @@ const countColumns = /** @type {const} */ (["available", "held", "sold"]).map((c
 
 /**
  * @param {AdminActivity} sale
- * @returns {Column<AdminItem>[]}
+ * @returns {(Column<AdminItem> | false)[]}
  */
 function itemColumns(sale) {
   /** @param {AdminItem} item */
@@ -104,14 +110,14 @@ function itemColumns(sale) {
     { title: t.status, cell: (item) => disabledBadge(item) || badge(item.state) },
     { title: t.fields.price, kind: "number", cell: (item) => formatMoney(item.price, sale.currency) },
     ...countColumns,
-    { title: t.actions, kind: "buttons", cell: (item) => pauseButton(sale, item) },
+    may("changeSales") && { title: t.actions, kind: "buttons", cell: (item) => pauseButton(sale, item) },
   ];
 }
 
 /**
  * As many columns as the items have, so that the counts stand under theirs.
  * @param {AdminActivity} sale
- * @returns {Column<AdminPool>[]}
+ * @returns {(Column<AdminPool> | false)[]}
  */
 function poolColumns(sale) {
   /** @param {AdminPool} pool */
@@ -121,6 +127,6 @@ function poolColumns(sale) {
     { title: t.lists.items, cell: (pool) => formatCount(sharers(pool)) },
     { title: t.fields.stock, kind: "number", cell: (pool) => formatCount(pool.stock) },
     ...countColumns,
-    { title: t.actions, kind: "buttons", cell: () => null },
+    may("changeSales") && { title: t.actions, kind: "buttons", cell: () => null },
   ];
 }

@@ -13,14 +13,18 @@ import { t } from "./text.js";
  */
 export async function signIn(token, then) {
   await act("sign-in", async () => {
-    await call("/cluster", { token, timeoutMS: 3000 }).catch((error) => {
+    /** @type {import("./types.js").Actor | null} */
+    let me = null;
+    try {
+      me = await call("/me", { token, timeoutMS: 3000 });
+    } catch (error) {
       if (asProblem(error).refused) throw error;
-    });
-    keepToken(token);
+    }
+    keepToken(token, me);
     then();
     return "";
   });
-  if (admin.refused) clearFeedback(); // The form says so itself.
+  if (admin.refusal) clearFeedback(); // The form says so itself.
 }
 
 /** @param {() => void} then */
@@ -41,7 +45,7 @@ export function signInView(then) {
       "card stack",
       (value) => signIn(value("token").trim(), then),
       div("", h("h1", null, common.signIn), p("muted", t.signInHint)),
-      notice("error", admin.refused && t.wrongToken),
+      notice("error", admin.refusal && t.tokenRefusals[admin.refusal]),
       field(t.adminToken, input, t.adminTokenHint),
       submitButton(common.signIn, isBusy("sign-in")),
     ),

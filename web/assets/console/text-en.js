@@ -3,9 +3,20 @@ export const english = {
   pageTitle: "Flash sale console",
   openShop: "Shop",
   signInHint: "Run your sales and watch them live.",
-  adminToken: "Admin token",
-  adminTokenHint: "The value of --admin-token. With flashsale up, it is admin_token in .flashsale/stack.json.",
-  wrongToken: "The server did not accept this token.",
+  adminToken: "Token",
+  adminTokenHint:
+    "That of your key, or the value of --admin-token. With flashsale up, it is admin_token in .flashsale/stack.json.",
+  tokenRefusals: {
+    wrong: "The server did not accept this token.",
+    revoked: "This key has been revoked, or never existed. Ask an owner for a new one.",
+    expired: "This key has expired. Ask an owner for a new one.",
+    checkout:
+      "This is a checkout key, which is for your shop’s server and not for the console. Ask an owner for a key of your own.",
+  },
+  roleUnknown: "Role not known yet",
+  notForYourRole: "This page is not for your role",
+  /** @param {string} role */
+  yourRoleIs: (role) => `Your role is ${role}. An owner can give you a key with another.`,
   loadFailed: "This could not be loaded",
   /** @param {string} time */
   staleSince: (time) => `Out of date: as of ${time}`,
@@ -13,6 +24,7 @@ export const english = {
   refusals: {
     invalid: "Please correct this:",
     unauthorized: "Please sign in again.",
+    forbidden: "Your role does not allow this.",
     not_found: "Not found:",
     too_large: "That is too large:",
     conflict: "That is not possible now:",
@@ -27,6 +39,7 @@ export const english = {
   details: [
     [/^the order was already refunded with restock .*/, "the order was already refunded"],
     [/^the coupon is spent, so the refund .*/, "the coupon is spent, so the units cannot go back on sale"],
+    [/^a key with the role .*/, "Ask an owner."],
     [/^rehearsal cannot change.*/, "a sale cannot become a rehearsal, nor stop being one; duplicate it instead"],
     [/^must be from 0 to \d{10,}$/, "is too large"],
     [/^must be from 1 to \d{10,}$/, "must be more than 0, and not too large"],
@@ -263,6 +276,7 @@ export const english = {
     "coupon.per": "Codes in an order",
     "coupon.codes": "Source of codes",
   },
+  otherFields: { name: "Name", expires_at: "Expiry", reason: "Reason", shopper_id: "Shopper", delivered: "Event" },
   fieldHints: {
     enabled: "Shoppers see what is disabled as paused",
     id: "Letters, digits, - and _",
@@ -370,6 +384,7 @@ export const english = {
   /** @type {(count: string, amounts: string) => string} */
   pageTotal: (count, amounts) => `Orders on this page: ${count} · Their total: ${amounts}`,
   noOrders: "No orders found",
+  hiddenCode: "Code hidden",
   previous: "Previous",
   next: "Next",
   /** @param {number} number */
@@ -474,6 +489,7 @@ export const english = {
   content: "Orders and content",
   replay: "Replay",
   retrying: "Retrying",
+  forAnOwner: "An owner can replay it",
   replayed: "The message will be tried again.",
   discard: "Discard",
   discardQuestion: "Discard this message?",
@@ -507,6 +523,42 @@ export const english = {
     entry_kept: "Every entry is kept, and wins at most once",
     nobody_passed_over: "Nobody in a line was passed over",
   },
+
+  staff: "Staff",
+  staffHint: "Give each person a key of their own, so that the log can name them.",
+  roles: { viewer: "Viewer", editor: "Editor", support: "Support", owner: "Owner", checkout: "Checkout" },
+  roleHints: {
+    viewer: "Reads sales, orders and reports, without coupon codes",
+    editor: "Also changes sales and their coupons",
+    support: "Reads with codes; cancels, refunds and blocks",
+    owner: "Everything, with keys, the log and erasure",
+    checkout: "For your shop’s server; cannot use the console",
+  },
+  noKeys: "No keys yet",
+  noKeysHint: "Until there are some, everybody acts as admin-token.",
+  newKey: "New key",
+  newKeyHint: "Its name is what the log shows.",
+  createKey: "Create the key",
+  created: "Created",
+  expires: "Expires",
+  expiresHint: "Leave empty for never.",
+  expired: "Expired",
+  never: "Never",
+  you: "You",
+  /** @param {string} name */
+  tokenOf: (name) => `The token for ${name}`,
+  shownOnce: "Copy it now, and pass it on privately. It cannot be shown again.",
+  copy: "Copy",
+  copied: "Copied.",
+  notCopied: "The browser did not allow that. Select the token, and copy it yourself.",
+  tokenIsKept: "I have saved it",
+  revoke: "Revoke",
+  /** @param {string} name */
+  revokeQuestion: (name) => `Revoke the key of ${name}?`,
+  revokeHint: "This cannot be undone. It stops working within a second, and stays named in the log.",
+  ownKey: "This is your own key, so you will be signed out.",
+  /** @param {string} name */
+  revoked: (name) => `Revoked the key of ${name}.`,
 
   cluster: "Cluster",
   healthy: "All servers take work, and every service is running.",

@@ -3,6 +3,20 @@ import type { Entry, Header, Item, Order, Page, State } from "../shared/types.js
 
 export type { Page };
 
+export type Role = "viewer" | "editor" | "support" | "checkout" | "owner";
+export interface Actor {
+  name: string;
+  role: Role;
+  key_id?: string;
+}
+export interface Key {
+  id: string;
+  name: string;
+  role: Role;
+  created_at: string;
+  expires_at: string | null;
+}
+
 export interface AdminOrder extends Order {
   rehearsal?: boolean;
   restocked: boolean;

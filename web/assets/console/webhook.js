@@ -5,6 +5,7 @@ import { button, field, notice } from "../shared/widgets.js";
 import { call } from "./admin.js";
 import { askFirst } from "./feedback.js";
 import { Resource } from "./resource.js";
+import { may } from "./roles.js";
 import { t } from "./text.js";
 
 /** @import { Webhook } from "./types.js" */
@@ -16,7 +17,7 @@ export function webhookCard() {
   return h(
     "section",
     { class: "card stack webhook" },
-    div("spread", h("h2", null, t.webhook), webhook.value && moveButton(webhook.value)),
+    div("spread", h("h2", null, t.webhook), webhook.value && may("moveWebhook") && moveButton(webhook.value)),
     webhook.show(({ configured, delivered, latest, behind, waiting_since: since, error }) => [
       p(
         "",
