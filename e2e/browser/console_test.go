@@ -20,6 +20,7 @@ import (
 	"flashsale/e2e/harness"
 	"flashsale/internal/core/queue"
 	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
 )
 
 func openConsole(t *testing.T, c *harness.Cluster) *tab {
@@ -66,11 +67,9 @@ func TestImportLiveChartAndPause(t *testing.T) {
 	p.expectStatus(http.StatusUnauthorized)
 	p.expectStatus(http.StatusBadRequest)
 	p.open(c.URL + "/console/")
-	p.fill("token", "not the token")
-	p.click("[type=submit]", "Sign in")
+	p.signInWith("not the token")
 	p.see(".notice", "did not accept this token")
-	p.fill("token", c.AdminToken)
-	p.click("[type=submit]", "Sign in")
+	p.signInWith(c.AdminToken)
 
 	p.click("nav a", "Import")
 	p.upload(sheet(id, "coupon_value", "ten"))
@@ -288,6 +287,7 @@ func TestSigningInDuringAnOutage(t *testing.T) {
 	watcher := openConsole(t, c)
 	watcher.expectStatus(http.StatusServiceUnavailable)
 	watcher.see(".figure", "Available")
+	editor := c.NewKey(t, staff.Editor)
 
 	c.Freeze(t, "mysql")
 	watcher.see(".stale:has(.figure)", "Out of date")
@@ -296,12 +296,15 @@ func TestSigningInDuringAnOutage(t *testing.T) {
 	p.expectStatus(http.StatusServiceUnavailable)
 	p.open(c.URL + "/console/#token=" + url.QueryEscape(c.AdminToken))
 	p.see(".health", "MySQL")
+	watcher.goTo("#token=" + editor.Token)
+	watcher.see(".who", "Role not known yet")
+	watcher.see(".health", "MySQL")
 	c.Thaw(t, "mysql")
+	watcher.see(".who", editor.Name)
 
 	c.Down(t, "coupon-sync", syscall.SIGTERM)
 	p.click("button", "Sign out")
-	p.fill("token", c.AdminToken)
-	p.click("[type=submit]", "Sign in")
+	p.signInWith(c.AdminToken)
 	p.see(".health", "coupon-sync")
 	p.click("nav a", "Sales")
 	p.see(".empty", "This could not be loaded")

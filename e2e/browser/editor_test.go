@@ -72,6 +72,43 @@ func TestASimpleSaleNeedsFewFieldsAndItsFaultsArePointedAt(t *testing.T) {
 	assert.Equal(t, taken.Title, c.Activity(t, taken.ID).Title)
 }
 
+func TestARehearsalIsMarkedCopiedForRealAndDeletedWithItsOrders(t *testing.T) {
+	c, id := harness.Shared(t), harness.NewID(t)
+	p := openConsole(t, c)
+	p.expectStatus(http.StatusConflict)
+	p.goTo("#/new")
+	p.click("summary", "Rehearsal")
+	p.fill("id", id, "title", "Dry run", "currency", "USD", "starts_at", "2020-01-01T10:00", "rehearsal", "true",
+		"items[0].id", "rug", "items[0].price", "1", "items[0].stock", "7")
+	p.save()
+	shop := harness.Await(t, c, "/api/v1/activities/"+id, "", func(a sale.ShopActivity) bool { return a.State == sale.StateOpen })
+	c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "ann"))
+	p.goTo("#/orders?activity=" + id)
+	p.see("td .badge", "Rehearsal")
+	assert.Equal(t, []string{"[Rehearsal] Dry run (" + id + ")"}, p.textsOf("[name=activity] :checked"))
+	p.goTo("#/edit/" + id)
+	p.see(".heading .badge", "Rehearsal")
+	p.fill("title", "Second try")
+	p.save()
+
+	card := `[data-sale="` + id + `"] `
+	p.see(card+".badge", "Rehearsal")
+	p.click(card+"button", "Duplicate")
+	p.click("[name=rehearsal]", "")
+	p.fill("id", id)
+	p.click("[type=submit]", "Duplicate")
+	p.see("dialog .notice", "exists already")
+	realID := harness.NewID(t)
+	p.fill("id", realID)
+	p.click("[type=submit]", "Duplicate")
+	p.click(card+"button", "Delete")
+	assert.False(t, c.Activity(t, realID).Rehearsal, "the refusal kept what was chosen")
+	p.see("dialog", "deleted with it")
+	p.click("[type=submit]", "Delete")
+	p.see(".toast", "Deleted")
+	assert.Empty(t, c.Orders(t, id))
+}
+
 func TestAHalfTypedTimeIsRefusedEvenWhenFoldedAway(t *testing.T) {
 	c := harness.Shared(t)
 	p := openEditor(t, c, c.Put(t, harness.Activity(t, harness.Coupon("c", 1))).ID)

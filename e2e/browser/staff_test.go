@@ -1,0 +1,106 @@
+package browser
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"flashsale/e2e/harness"
+	"flashsale/internal/core/sale"
+	"flashsale/internal/core/staff"
+)
+
+func (p *tab) signInWith(token string) {
+	p.t.Helper()
+	p.fill("token", token)
+	p.click("[type=submit]", "Sign in")
+}
+
+func (p *tab) textsOf(selector string) []string {
+	p.t.Helper()
+	return evaluate[[]string](p, call("Array.from(document.querySelectorAll", selector)+", (element) => element.textContent)")
+}
+
+func TestEachRoleIsOfferedWhatItMayDo(t *testing.T) {
+	c := harness.Shared(t)
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
+	order := c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "ann"))
+	stray := harness.Payment(sale.Order{ID: 405, Amount: 100, Currency: "CNY"})
+	c.Pay(t, stray)
+	publishDeadLetter(t, c)
+	editors, support, owners := []staff.Role{staff.Editor, staff.Owner}, []staff.Role{staff.Support, staff.Owner}, []staff.Role{staff.Owner}
+	screens := []struct {
+		route, loaded string
+		offers        map[string][]staff.Role
+	}{
+		{"", ".chart", map[string][]staff.Role{"Send a simulated crowd": editors, "Import": editors, "Staff": owners}},
+		{"sales", `[data-sale="` + shop.ID + `"]`, map[string][]staff.Role{"New sale": editors, "Edit": editors, "Pause": editors, "Coupons": editors}},
+		{"orders?activity=" + shop.ID, ".order-id", map[string][]staff.Role{"Refund": support, *order.CouponCode: support}},
+		{"refunds", `[data-row="` + stray.PaymentID + `"]`, map[string][]staff.Role{"Mark as settled": support}},
+		{"blocks", ".filters + .reply", map[string][]staff.Role{"Block": support}},
+		{"dead-letters", "td.number + td.number", map[string][]staff.Role{"Replay": owners, "Discard": owners}},
+		{"cluster", ".webhook .badge", map[string][]staff.Role{"Move": owners}},
+	}
+	harness.Await(t, c, "/admin/v1/dead-letters", c.AdminToken, func(page sale.Page[sale.DeadLetter]) bool { return len(page.Data) > 0 })
+
+	// The tab fails the test if a page asks for anything that its role is refused.
+	p := newTab(t, deskWidth)
+	p.open(c.URL + "/console/")
+	p.signInWith(c.NewKey(t, staff.Checkout).Token)
+	p.see(".notice", "not for the console")
+	for _, role := range []staff.Role{staff.Viewer, staff.Editor, staff.Support, staff.Owner} {
+		key := c.NewKey(t, role)
+		p.signInWith(key.Token)
+		assert.Contains(t, strings.ToLower(p.see(".who", key.Name)), "\n"+string(role))
+		for _, screen := range screens {
+			p.goTo("#/" + screen.route)
+			p.see(screen.loaded, "")
+			shown := p.textsOf("a, button, code")
+			for offer, roles := range screen.offers {
+				assert.Equal(t, slices.Contains(roles, role), slices.Contains(shown, offer), "%s for %s", offer, role)
+			}
+		}
+		for route, roles := range map[string][]staff.Role{"edit/" + shop.ID: editors, "staff": owners} {
+			p.goTo("#/" + route)
+			if slices.Contains(roles, role) {
+				p.see("main h1", "")
+			} else {
+				p.see(".empty", "not for your role")
+			}
+		}
+		p.click("button", "Sign out")
+	}
+}
+
+func TestAKeyIsMadeShownOnceUsedAndRevoked(t *testing.T) {
+	c, name := harness.Shared(t), harness.NewID(t)
+	owner := openConsole(t, c)
+	owner.expectStatus(http.StatusBadRequest)
+	owner.click("nav a", "Staff")
+	owner.click("button", "New key")
+	owner.fill("name", name, "expires_at", "2001-01-01T00:00")
+	owner.click("[value=support]", "")
+	owner.click("[type=submit]", "Create")
+	owner.see("dialog .notice", "Expiry: must be in the future")
+	owner.fill("expires_at", "2097-01-01T00:00")
+	owner.checkAccessibility()
+	owner.click("[type=submit]", "Create")
+	token := owner.see(".token", staff.TokenPrefix)
+	assert.NotContains(t, evaluate[string](owner, "JSON.stringify([sessionStorage, localStorage])"), token)
+	owner.click("button", "I have saved it")
+	assert.Regexp(t, "(?s)Support.*2097", owner.see("tr", name))
+	assert.NotContains(t, owner.see("main", ""), token)
+
+	p := newTab(t, deskWidth)
+	p.expectStatus(http.StatusUnauthorized)
+	p.open(c.URL + "/console/#token=" + token)
+	p.see(".who", name)
+	me := harness.Decode[staff.Actor](t, c.Bearing(t, token, http.MethodGet, "/admin/v1/me", nil))
+	owner.click(fmt.Sprintf(`[data-row="%d"] button`, me.KeyID), "Revoke")
+	owner.click("[type=submit]", "Revoke")
+	p.see(".gate .notice", "This key has been revoked")
+}
