@@ -223,7 +223,7 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.click(row+"button", "Mark as settled")
 	c.Admin(t, http.MethodPost, "/admin/v1/refunds-due/settle", map[string]string{"payment_id": twice.PaymentID}).Require(t, http.StatusOK)
 	p.click("[type=submit]", "Mark as settled")
-	p.see(".toast .warning", "This was done already")
+	p.see(".toast .warning", "Already done, by admin-token on")
 	p.fill("settled", "true")
 	p.see(row+":not(:has(button))", "CN¥499.00")
 

@@ -37,9 +37,9 @@ func TestEachRoleIsOfferedWhatItMayDo(t *testing.T) {
 		route, loaded string
 		offers        map[string][]staff.Role
 	}{
-		{"", ".chart", map[string][]staff.Role{"Send a simulated crowd": editors, "Import": editors, "Staff": owners}},
+		{"", ".chart", map[string][]staff.Role{"Send a simulated crowd": editors, "Import": editors, "Staff": owners, "Log": owners}},
 		{"sales", `[data-sale="` + shop.ID + `"]`, map[string][]staff.Role{"New sale": editors, "Edit": editors, "Pause": editors, "Coupons": editors}},
-		{"orders?activity=" + shop.ID, ".order-id", map[string][]staff.Role{"Refund": support, *order.CouponCode: support}},
+		{"orders?activity=" + shop.ID, ".order-id", map[string][]staff.Role{"Refund": support, *order.CouponCode: support, "Erase a shopper": owners}},
 		{"refunds", `[data-row="` + stray.PaymentID + `"]`, map[string][]staff.Role{"Mark as settled": support}},
 		{"blocks", ".filters + .reply", map[string][]staff.Role{"Block": support}},
 		{"dead-letters", "td.number + td.number", map[string][]staff.Role{"Replay": owners, "Discard": owners}},
@@ -64,7 +64,7 @@ func TestEachRoleIsOfferedWhatItMayDo(t *testing.T) {
 				assert.Equal(t, slices.Contains(roles, role), slices.Contains(shown, offer), "%s for %s", offer, role)
 			}
 		}
-		for route, roles := range map[string][]staff.Role{"edit/" + shop.ID: editors, "staff": owners} {
+		for route, roles := range map[string][]staff.Role{"edit/" + shop.ID: editors, "staff": owners, "log": owners} {
 			p.goTo("#/" + route)
 			if slices.Contains(roles, role) {
 				p.see("main h1", "")
@@ -103,4 +103,66 @@ func TestAKeyIsMadeShownOnceUsedAndRevoked(t *testing.T) {
 	owner.click(fmt.Sprintf(`[data-row="%d"] button`, me.KeyID), "Revoke")
 	owner.click("[type=submit]", "Revoke")
 	p.see(".gate .notice", "This key has been revoked")
+}
+
+func TestTheLogSaysWhoCutAPrice(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Activity(t, harness.Item("rug", 6000, 5))
+	path, editor, support := "/admin/v1/activities/"+definition.ID, c.NewKey(t, staff.Editor), c.NewKey(t, staff.Support)
+	order := c.Stored(t, c.Win(t, c.Open(t, definition).Items[0].ClaimURL, "ann"))
+	c.Pay(t, harness.Payment(order))
+	definition.Items[0].Price = 100
+	c.Bearing(t, editor.Token, http.MethodPut, path, definition).Require(t, http.StatusOK)
+	c.Bearing(t, editor.Token, http.MethodPost, path+"/pause?item=rug", nil).Require(t, http.StatusOK)
+
+	p := openConsole(t, c)
+	p.goTo("#/orders?activity=" + definition.ID)
+	p.click("td button", "Refund")
+	refund := map[string]any{"restock": true, "reason": "wrong <b>size</b>"}
+	c.Bearing(t, support.Token, http.MethodPost, "/admin/v1/orders/"+order.ID.String()+"/refund", refund).Require(t, http.StatusOK)
+	p.click("[type=submit]", "Refund")
+	p.see(".toast .warning", "Already done, by "+support.Name)
+
+	p.click("nav a", "Sales")
+	p.click(`[data-sale="`+definition.ID+`"] a`, "Log")
+	assert.Contains(t, p.see("tr", "Item rug · Price: CN¥60.00 → CN¥1.00"), editor.Name)
+	assert.Equal(t, []string{"Refunded the order", "Paused", "Edited the sale", "Created the sale"}, p.textsOf(".log b"))
+	p.see("tr", "Reason: wrong <b>size</b>")
+	p.click("td a", editor.Name)
+	p.see("tr:first-child", "Paused rug")
+	p.reload()
+	assert.Equal(t, editor.Name, p.valueOf("actor"))
+	p.see("tr:nth-child(2):last-child", "Edited the sale")
+}
+
+func TestErasingAShopperIsConfirmedAndItsRefusalExplained(t *testing.T) {
+	c, shopper, blocked := harness.Shared(t), harness.NewID(t), harness.NewID(t)
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
+	c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, shopper))
+	for _, path := range []string{"/admin/v1/blocks", "/admin/v1/blocks/remove"} {
+		c.Admin(t, http.MethodPost, path, map[string][]string{"shopper_ids": {blocked}}).Require(t, http.StatusOK)
+	}
+	p := openConsole(t, c)
+	p.expectStatus(http.StatusConflict)
+	p.goTo("#/orders?q=" + shopper)
+	p.see("td", shopper)
+	p.click("button", "Erase a shopper")
+	assert.Equal(t, shopper, p.valueOf("shopper_id"))
+	p.click("[type=submit]", "Erase for good")
+	p.see("[name=sure]:user-invalid", "")
+	p.click("[name=sure]", "")
+	p.click("[type=submit]", "Erase for good")
+	assert.Contains(t, p.see("dialog .notice", "would reset their limit"), shop.ID)
+
+	p.fill("shopper_id", blocked)
+	p.click("[type=submit]", "Erase for good")
+	p.see(".toast .success", "Erased "+blocked)
+	p.click("button", "Erase a shopper")
+	p.fill("shopper_id", blocked)
+	p.click("[name=sure]", "")
+	p.click("[type=submit]", "Erase for good")
+	p.see(".toast .warning", "Nothing was erased")
+	p.click("nav a", "Log")
+	p.see("tr", "Erased a shopper, who is now")
+	assert.NotContains(t, p.see(".log", "Unblocked"), blocked)
 }

@@ -137,6 +137,8 @@ func tourConsole(p *tab, c *harness.Cluster, language, saleID string) {
 		{"dead-letters", "dead-letters", "td.number + td.number", nil},
 		{"audit", "audit", ".promise", func() { p.click(".control-row [type=submit]", "") }},
 		{"cluster", "cluster", ".figures ~ .card td", nil},
+		{"log", "log", ".log td", nil},
+		{"staff", "staff", ".heading + .reply", nil},
 	} {
 		p.goTo("#/" + stop.route)
 		if stop.prepare != nil {

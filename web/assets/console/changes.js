@@ -1,4 +1,4 @@
-// Definitions and their changes in words, for an import's preview and a colleague's edit.
+// Definitions and their changes in words, for an import's preview, a colleague's edit and the log.
 import { wordFor } from "../shared/language.js";
 import { h, p, span } from "../shared/view.js";
 import { isObject, partOf, valueAt } from "./editor/draft.js";
@@ -74,21 +74,26 @@ function sayAt(path, value, currency) {
  * @param {TheirChange[]} changes
  * @param {string} currency the one after them
  */
-export function changeTable(changes, currency) {
+export function changesInWords(changes, currency) {
   const currencyBefore = String(changes.find(({ field }) => field === "currency")?.from ?? currency);
-  /** @param {TheirChange} change */
-  const after = ({ field, to }) =>
-    field === "items" ? t.reordered : to === null && field.endsWith("]") ? t.rowRemoved : sayAt(field, to, currency);
-  return table(changes, ({ field }) => field, [
-    {
-      title: t.field,
-      kind: "wide",
-      cell: ({ field, overruled }) => [fieldLabel(field, (id) => id), overruled && p("hint", t.yoursIsKept)],
-    },
-    {
-      title: t.before,
-      cell: ({ field, from }) => span("muted", field === "items" ? "–" : sayAt(field, from, currencyBefore)),
-    },
-    { title: t.after, cell: (change) => h("b", null, after(change)) },
+  return changes.map(({ field, from, to, overruled }) => ({
+    field,
+    overruled,
+    label: fieldLabel(field, (id) => id),
+    before: field === "items" ? "–" : sayAt(field, from, currencyBefore),
+    after:
+      field === "items" ? t.reordered : to === null && field.endsWith("]") ? t.rowRemoved : sayAt(field, to, currency),
+  }));
+}
+
+/**
+ * @param {TheirChange[]} changes
+ * @param {string} currency the one after them
+ */
+export function changeTable(changes, currency) {
+  return table(changesInWords(changes, currency), ({ field }) => field, [
+    { title: t.field, kind: "wide", cell: ({ label, overruled }) => [label, overruled && p("hint", t.yoursIsKept)] },
+    { title: t.before, cell: ({ before }) => span("muted", before) },
+    { title: t.after, cell: ({ after }) => h("b", null, after) },
   ]);
 }

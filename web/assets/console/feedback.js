@@ -1,12 +1,15 @@
 // What the admin hears about the last action.
 import { ask, isAsked, withdraw } from "../shared/dialog.js";
+import { formatExactTime } from "../shared/format.js";
 import { asProblem } from "../shared/http.js";
 import { icon } from "../shared/icons.js";
 import { common } from "../shared/text.js";
 import { div, redraw } from "../shared/view.js";
 import { button, notice } from "../shared/widgets.js";
 import { explain } from "./messages.js";
+import { t } from "./text.js";
 
+/** @import { Repeatable } from "./types.js" */
 /** @import { Question } from "../shared/dialog.js" */
 
 const successShownMS = 5000;
@@ -67,6 +70,16 @@ export function askFirst(wording, action) {
     });
   const question = { ...wording, attempt, proceed };
   ask(question);
+}
+
+/**
+ * The word for a change that somebody else may have made first.
+ * @param {Repeatable} reply
+ * @param {string} success
+ * @returns {string | Message}
+ */
+export function unlessRepeated({ already_done: done }, success) {
+  return done ? { tone: "warning", text: t.alreadyDone(done.by, formatExactTime(done.at)) } : success;
 }
 
 export function clearFeedback() {

@@ -17,6 +17,7 @@ import { healthLink, waitingLetters, waitingRefunds } from "./health.js";
 import { notForThisRole, signedInAs } from "./identity.js";
 import { importView } from "./import-view.js";
 import { liveView } from "./live-view.js";
+import { logView } from "./log-view.js";
 import { ordersView } from "./orders-view.js";
 import { refundsView } from "./refunds-view.js";
 import { reportView } from "./report-view.js";
@@ -45,6 +46,7 @@ const sections = [
   { path: "dead-letters", label: t.deadLetters, picture: "mail", view: deadLettersView, waiting: waitingLetters },
   { path: "audit", label: t.audit, picture: "shield", view: auditView },
   { path: "cluster", label: t.cluster, picture: "servers", view: clusterView },
+  { path: "log", label: t.log, picture: "list", view: logView, needs: "readLog" },
   { path: "staff", label: t.staff, picture: "key", view: staffView, needs: "manageKeys" },
 ];
 

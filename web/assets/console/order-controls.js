@@ -1,27 +1,24 @@
 // The buttons that cancel and refund an order.
-import { formatExactTime } from "../shared/format.js";
 import { formatMoney } from "../shared/money.js";
 import { h, p } from "../shared/view.js";
 import { button, field } from "../shared/widgets.js";
 import { call } from "./admin.js";
-import { askFirst } from "./feedback.js";
+import { askFirst, unlessRepeated } from "./feedback.js";
 import { checkbox, rehearsalBadge } from "./parts.js";
 import { refreshResources } from "./resource.js";
 import { t } from "./text.js";
 
-/** @import { AdminOrder } from "./types.js" */
+/** @import { AdminOrder, Repeatable } from "./types.js" */
 
 /**
  * @param {AdminOrder} order
  * @param {"cancel" | "refund"} action
  * @param {object} [json]
- * @returns {Promise<string | import("./feedback.js").Message>}
  */
 async function close({ id }, action, json) {
-  /** @type {{replayed?: boolean, closed_at: string}} */
+  /** @type {Repeatable} */
   const reply = await call(`/orders/${id}/${action}`, { method: "POST", json }).finally(refreshResources);
-  if (reply.replayed) return { tone: "warning", text: t.alreadyDone(formatExactTime(reply.closed_at)) };
-  return action === "cancel" ? t.orderCancelled : t.orderRefunded;
+  return unlessRepeated(reply, action === "cancel" ? t.orderCancelled : t.orderRefunded);
 }
 
 /** @param {AdminOrder} order */

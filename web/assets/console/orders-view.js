@@ -7,6 +7,7 @@ import { div, h, p } from "../shared/view.js";
 import { badge, empty } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { exportButtons } from "./download.js";
+import { eraseButton } from "./erasure.js";
 import { choiceFilter, filterForm, pager, paging, saleFilter, searchFilter } from "./filters.js";
 import { closeButton } from "./order-controls.js";
 import { code, heading, rehearsalBadge, sumOf, table } from "./parts.js";
@@ -31,7 +32,12 @@ const orders = new Resource(() => withQuery("/orders", { ...filters(), ...paging
 
 export function ordersView() {
   return [
-    heading(t.orders, t.ordersHint, exportButtons("orders", filters())),
+    heading(
+      t.orders,
+      t.ordersHint,
+      exportButtons("orders", filters()),
+      may("eraseShoppers") && eraseButton(foundShopper()),
+    ),
     filterForm(
       saleFilter(),
       choiceFilter(t.status, "status", { "": t.all, ...storedStatuses }),
@@ -44,6 +50,12 @@ export function ordersView() {
       pager(next),
     ]),
   ];
+}
+
+/** The one shopper whose orders a search has found, or "". */
+function foundShopper() {
+  const [id = "", another] = new Set(orders.value?.data.map((order) => order.shopper_id));
+  return param("q") && !another ? id : "";
 }
 
 /**

@@ -8,14 +8,14 @@ import { param } from "./address.js";
 import { call, list } from "./admin.js";
 import { saleName, saleOf } from "./catalog.js";
 import { saveTable } from "./download.js";
-import { askFirst } from "./feedback.js";
+import { askFirst, unlessRepeated } from "./feedback.js";
 import { choiceFilter, filterForm, pager, pageSize, paging, saleFilter } from "./filters.js";
 import { code, heading, sumOf, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
 import { may } from "./roles.js";
 import { t } from "./text.js";
 
-/** @import { RefundDue } from "./types.js" */
+/** @import { RefundDue, Repeatable } from "./types.js" */
 
 const showsSettled = () => param("settled") === "true";
 
@@ -101,12 +101,10 @@ function refundTable(rows) {
 /** @param {RefundDue} refund */
 function settleButton({ payment_id: id, shopper_id: shopper, amount, currency }) {
   const settle = async () => {
-    /** @type {{replayed?: boolean, settled_at: string}} */
+    /** @type {Repeatable} */
     const reply = await call("/refunds-due/settle", { method: "POST", json: { payment_id: id } });
     refreshResources();
-    return reply.replayed
-      ? { tone: /** @type {const} */ ("warning"), text: t.alreadyDone(formatExactTime(reply.settled_at)) }
-      : t.settled;
+    return unlessRepeated(reply, t.settled);
   };
   const question = {
     title: t.settleQuestion(formatMoney(amount, currency)),

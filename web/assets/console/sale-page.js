@@ -42,6 +42,7 @@ export function saleLinks(sale) {
     link(t.orders, `#/orders?activity=${sale.id}`),
     hasLines(sale) && link(t.entries, `#/entries/${sale.id}`),
     may("changeCoupons") && sale.items.some((item) => item.coupon) && link(t.coupons, `#/coupons/${sale.id}`),
+    may("readLog") && link(t.log, `#/log?activity=${sale.id}`),
     link(t.inTheShop, `/#/sales/${sale.id}`),
   );
 }

@@ -1,5 +1,6 @@
 // The staff's keys: making one, showing its token once, and revoking it.
 import { formatExactTime } from "../shared/format.js";
+import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button, empty, field, notice } from "../shared/widgets.js";
@@ -94,7 +95,11 @@ function keyTable(rows) {
     {
       title: t.name,
       kind: "wide",
-      cell: ({ id, name }) => [h("b", null, name), " ", isOwn(id) && span("badge calm", t.you)],
+      cell: ({ id, name }) => [
+        h("a", { href: withQuery("#/log", { actor: name }) }, h("b", null, name)),
+        " ",
+        isOwn(id) && span("badge calm", t.you),
+      ],
     },
     { title: t.role, cell: (key) => wordFor(t.roles, key.role) },
     { title: t.created, cell: (key) => formatExactTime(key.created_at) },

@@ -40,6 +40,10 @@ export const english = {
     [/^the order was already refunded with restock .*/, "the order was already refunded"],
     [/^the coupon is spent, so the refund .*/, "the coupon is spent, so the units cannot go back on sale"],
     [/^a key with the role .*/, "Ask an owner."],
+    [
+      /^the shopper has an order or an entry in activity (\S+);.*/,
+      'they have an order or an entry in the sale "$1", where erasing them would reset their limit. Nothing was erased. Try again once Sales shows it as Archived.',
+    ],
     [/^rehearsal cannot change.*/, "a sale cannot become a rehearsal, nor stop being one; duplicate it instead"],
     [/^must be from 0 to \d{10,}$/, "is too large"],
     [/^must be from 1 to \d{10,}$/, "must be more than 0, and not too large"],
@@ -189,6 +193,7 @@ export const english = {
   findItem: "Find an item",
   none: "None",
   yes: "Yes",
+  no: "No",
   remove: "Remove",
   /** @param {string} row */
   removed: (row) => `Removed: ${row}`,
@@ -406,6 +411,16 @@ export const english = {
   notRestocked: "Units stay sold",
   restock: "Put the units back on sale",
   orderRefunded: "The refund was recorded.",
+  eraseShopper: "Erase a shopper",
+  eraseHint:
+    "Their id is replaced by a random one in orders, entries, events and the log, and their account is deleted. Counts and money stay right. Backups and a block still hold the id.",
+  eraseIsFinal: "I understand that this cannot be undone",
+  erase: "Erase for good",
+  /** @type {(id: string, orders: string, entries: string) => string} */
+  erased: (id, orders, entries) => `Erased ${id}. Orders: ${orders}. Entries: ${entries}.`,
+  /** @param {string} id */
+  nothingToErase: (id) => `Nothing was erased: no order, entry or account has the id ${id}.`,
+  blockHoldsId: "A block still holds the id, until you unblock it.",
 
   report: "Report",
   reportHint: "Revenue is that of the orders that are still confirmed, without shipping and tax.",
@@ -428,8 +443,8 @@ export const english = {
   toPayBack: "To pay back",
   /** @type {(count: string, amounts: string) => string} */
   refundTotal: (count, amounts) => `Payments: ${count} · Total: ${amounts}`,
-  /** @param {string} time */
-  alreadyDone: (time) => `This was done already, on ${time}. Make sure that nobody is paid back twice.`,
+  /** @type {(who: string, time: string) => string} */
+  alreadyDone: (who, time) => `Already done, by ${who} on ${time}. Make sure that nobody is paid back twice.`,
   noRefunds: "Nothing to pay back",
   noSettledRefunds: "Nothing settled yet",
   noRefundsHint: "Late, double and mismatched payments are listed here.",
@@ -522,6 +537,56 @@ export const english = {
     no_money_dropped: "Every payment is accounted for",
     entry_kept: "Every entry is kept, and wins at most once",
     nobody_passed_over: "Nobody in a line was passed over",
+  },
+
+  log: "Log",
+  logHint: "Every change by staff or by the upstream service, latest first.",
+  change: "Change",
+  actor: "Who and when",
+  actorsName: "Name of the key",
+  noLogLines: "No changes found",
+  wholeNameHint: "A search needs the whole name, as Staff shows it.",
+  /** @param {string} count */
+  moreChanges: (count) => `${count} more`,
+  /** @param {string} amount */
+  minorUnits: (amount) => `${amount} in minor units`,
+  logActions: {
+    "activity.create": "Created the sale",
+    "activity.copy": "Made the copy",
+    "activity.import": "Imported the sale",
+    "activity.update": "Edited the sale",
+    "activity.pause": "Paused",
+    "activity.resume": "Resumed",
+    "activity.end": "Ended the sale",
+    "activity.delete": "Deleted the sale",
+    "activity.rebuild": "Rebuilt the counts of",
+    "item.upload_codes": "Uploaded codes for",
+    "item.void_coupons": "Voided the coupons of",
+    "item.extend_coupons": "Extended the coupons of",
+    "order.cancel": "Cancelled the order",
+    "order.refund": "Refunded the order",
+    "order.acknowledge": "Acknowledged the rejected order",
+    "order.redeem_coupon": "Redeemed a coupon of the order",
+    "order.release_coupon": "Released a coupon of the order",
+    "payment.settle": "Settled the refund of the payment",
+    "shopper.block": "Blocked",
+    "shopper.unblock": "Unblocked",
+    "shopper.erase": "Erased a shopper, who is now",
+    "dead_letter.replay": "Replayed the dead letter",
+    "dead_letter.discard": "Discarded the dead letter",
+    "webhook.move": "Moved the webhook",
+    "key.create": "Created the key",
+    "key.revoke": "Revoked the key",
+  },
+  logFields: {
+    title: "Title",
+    restocked: "Units back on sale",
+    name: "Name",
+    role: "Role",
+    expires_at: "Expiry",
+    delivered: "Delivered through event",
+    unused_codes: "Unused codes",
+    unstored: "Wins and entries not stored",
   },
 
   staff: "Staff",

@@ -17,6 +17,28 @@ export interface Key {
   expires_at: string | null;
 }
 
+export interface LogLine {
+  id: string;
+  at: string;
+  actor: string;
+  action: string;
+  target: string;
+  activity_id?: string;
+  changes: FieldChange[];
+  reason: string | null;
+}
+export interface Erasure {
+  orders: number;
+  entries: number;
+  accounts: number;
+  dead_letters: number;
+  log_lines: number;
+  blocked: boolean;
+}
+export interface Repeatable {
+  already_done?: { by: string; at: string };
+}
+
 export interface AdminOrder extends Order {
   rehearsal?: boolean;
   restocked: boolean;

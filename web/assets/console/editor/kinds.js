@@ -93,7 +93,9 @@ export const money = {
     return ambiguous ? undefined : (minorUnits(text, currency) ?? undefined);
   },
   advice: (currency) => t.advice.money(majorUnits(125_000, currency)),
-  say: (value, currency) => formatMoney(Number(value), currency),
+  // The log outlives a sale, and so its currency.
+  say: (value, currency) =>
+    currency ? formatMoney(Number(value), currency) : t.minorUnits(formatCount(Number(value))),
 };
 
 /** @type {Kind} */
