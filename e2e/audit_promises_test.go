@@ -95,9 +95,9 @@ func TestTheAuditChecksPoolsAndAllowances(t *testing.T) {
 		quantity int
 		want     string
 	}{
-		{adult, 3, `one_live_order \S+ adult shopper "ann" has 3 units in live orders, where 2 are allowed`},
-		{child, 4, `one_live_order \S+  shopper "ann" has 5 units in live orders, where 4 are allowed`},
-		{child, 6, `no_oversell \S+  pool hall: .* 7 are held or sold, where 6 may be`},
+		{adult, 3, `one_live_order \S+ adult shopper "ann" has 3 units in live orders, where the limit is 2`},
+		{child, 4, `one_live_order \S+  shopper "ann" has 5 units in live orders, where the limit is 4`},
+		{child, 6, `no_oversell \S+  pool hall has .* holds or has sold 7 where the most is 6`},
 	} {
 		setQuantity(damage.order, damage.quantity)
 		assert.Regexp(t, damage.want, fmt.Sprint(c.AtRest(t, d.ID).Problems))

@@ -29,7 +29,7 @@ func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Acti
 				counts.Available, counts.Taken, counts.Sold, available, taken, sums.Sold)
 		}
 		if counts.Wins != sums.Orders {
-			f.report(sale.WinKept, activity.ID, item.ID, "Redis counts %d wins, but there are %d orders", counts.Wins, sums.Orders)
+			f.report(sale.WinKept, activity.ID, item.ID, "wins that Redis counts: %d; orders: %d", counts.Wins, sums.Orders)
 		}
 	}
 	// Each holder is counted for one order already.
@@ -49,7 +49,7 @@ func (a Auditor) compare(ctx context.Context, f *findings, activity *ledger.Acti
 		return nil
 	}
 	if err == nil && held != live {
-		f.report(sale.OneLiveOrder, activity.ID, "", "Redis's holders have %d orders, but %d are live", held, live)
+		f.report(sale.OneLiveOrder, activity.ID, "", "orders of Redis's holders: %d; live ones: %d", held, live)
 	}
 	return err
 }

@@ -27,20 +27,20 @@ func (f *findings) checkLedger(view *ledger.Examination) {
 			}
 		}
 		for _, excess := range stock.Excesses() {
-			f.report(sale.NoOversell, activity.ID, excess.ItemID(), "%s: %d units are sold, of a stock of %d, and %d are held or sold, where %d may be",
+			f.report(sale.NoOversell, activity.ID, excess.ItemID(), "%s has sold %d of a stock of %d, and holds or has sold %d where the most is %d",
 				excess.Name, excess.Sold, excess.Stock, excess.Taken(), excess.Capacity)
 		}
 		if dead := view.Dead[activity.ID]; dead > 0 {
-			f.report(sale.WinKept, activity.ID, "", "%d wins are in dead letters, and are not orders yet", dead)
+			f.report(sale.WinKept, activity.ID, "", "wins that are in dead letters, and not orders yet: %d", dead)
 		}
 	}
 	for key, sums := range view.Sums {
 		if !checked[key] {
-			f.report(sale.NoOversell, key.ActivityID, key.ItemID, "%d orders are for an item that the activity does not have", sums.Orders)
+			f.report(sale.NoOversell, key.ActivityID, key.ItemID, "orders for an item that the activity does not have: %d", sums.Orders)
 		}
 	}
 	for _, o := range view.Overdrawn {
-		f.report(sale.OneLiveOrder, o.ActivityID, o.ItemID, "shopper %q has %d units in live orders, where %d are allowed", o.ShopperID, o.Units, o.Allowance)
+		f.report(sale.OneLiveOrder, o.ActivityID, o.ItemID, "shopper %q has %d units in live orders, where the limit is %d", o.ShopperID, o.Units, o.Allowance)
 	}
 	for _, payment := range view.StrayPayments {
 		f.report(sale.NoMoneyDropped, payment.ActivityID, "", "payment %q neither confirmed order %s nor is due back", payment.PaymentID, payment.OrderID)
@@ -55,9 +55,9 @@ func (f *findings) checkItem(activity *ledger.Activity, itemID string, sums ledg
 	}
 	check(tally.Held == sums.Held && tally.Sold == sums.Sold, sale.NoUndersell,
 		"the ledger counts %d held and %d sold, but the orders add up to %d and %d", tally.Held, tally.Sold, sums.Held, sums.Sold)
-	check(sums.Deadlines == sums.Unpaid, sale.NoUndersell, "%d unpaid orders have no deadline, and would never expire", sums.Unpaid-sums.Deadlines)
-	check(tally.Orders == sums.Orders, sale.WinKept, "%d orders were stored, but %d are there", tally.Orders, sums.Orders)
-	check(sums.Payments == sums.Paid, sale.NoMoneyDropped, "%d orders are paid, but %d payments confirmed one", sums.Paid, sums.Payments)
+	check(sums.Deadlines == sums.Unpaid, sale.NoUndersell, "unpaid orders that have no deadline, and would never expire: %d", sums.Unpaid-sums.Deadlines)
+	check(tally.Orders == sums.Orders, sale.WinKept, "orders that were stored: %d; that are there: %d", tally.Orders, sums.Orders)
+	check(sums.Payments == sums.Paid, sale.NoMoneyDropped, "paid orders: %d; payments that confirmed one: %d", sums.Paid, sums.Payments)
 
 	// The unique key allows one order in a slot, so it is enough that live
 	// orders, and no others, are in theirs.
@@ -68,7 +68,7 @@ func (f *findings) checkItem(activity *ledger.Activity, itemID string, sums ledg
 		guarded = sums.ActivitySlots
 	}
 	check(guarded == sums.Live && sums.Slots == sums.Live, sale.OneLiveOrder,
-		"%d orders are live, but %d are in their shoppers' slots and %d slots are taken", sums.Live, guarded, sums.Slots)
+		"live orders: %d; those in their shoppers' slots: %d; slots taken: %d", sums.Live, guarded, sums.Slots)
 }
 
 func (f *findings) checkOwnCodes(item ledger.ItemKey, per sale.CouponsPer, sums ledger.OrderSums, codes sale.CodeTally) {
@@ -77,7 +77,7 @@ func (f *findings) checkOwnCodes(item ledger.ItemKey, per sale.CouponsPer, sums 
 		issued, awaited = sums.CodedUnits, sums.Held
 	}
 	if codes.Issued != issued || codes.Reserved != awaited || codes.Spare() < 0 {
-		f.report(sale.WinKept, item.ActivityID, item.ItemID, "of %d own codes %d are issued and %d reserved, but the orders have %d and wait for %d",
+		f.report(sale.WinKept, item.ActivityID, item.ItemID, "own codes count %d uploaded, %d issued and %d reserved, but the orders have %d and wait for %d",
 			codes.Uploaded, codes.Issued, codes.Reserved, issued, awaited)
 	}
 }

@@ -14,10 +14,10 @@ func (f *findings) checkEntries(activityID string, sums ledger.LineSums) {
 		f.report(sale.EntryKept, activityID, "", "the entries that are there are not those that were stored")
 	}
 	if sums.Sealed >= 0 && sums.InDraw != sums.Sealed {
-		f.report(sale.EntryKept, activityID, "", "the sealed list has %d entries, but %d are in the draw", sums.Sealed, sums.InDraw)
+		f.report(sale.EntryKept, activityID, "", "entries in the sealed list: %d; in the draw: %d", sums.Sealed, sums.InDraw)
 	}
 	if sums.Orderless > 0 {
-		f.report(sale.WinKept, activityID, "", "%d entries have won, and have no order", sums.Orderless)
+		f.report(sale.WinKept, activityID, "", "entries that have won, and have no order: %d", sums.Orderless)
 	}
 }
 
@@ -38,7 +38,7 @@ func (f *findings) checkTurns(activityID string, sums ledger.LineSums) {
 func (f *findings) compareLine(activityID string, sums ledger.LineSums, status gate.Status) {
 	for itemID, live := range status.Items {
 		if stored := sums.Counted[itemID]; live.Entries != stored.Total() || live.Waiting != stored[sale.EntryWaiting].Count {
-			f.report(sale.EntryKept, activityID, itemID, "Redis counts %d entries and %d that wait, but the ledger has %d and %d",
+			f.report(sale.EntryKept, activityID, itemID, "entries in Redis: %d, with %d waiting; in the ledger: %d, with %d waiting",
 				live.Entries, live.Waiting, stored.Total(), stored[sale.EntryWaiting].Count)
 		}
 	}

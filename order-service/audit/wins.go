@@ -29,7 +29,7 @@ func (f *findings) checkRejections(ctx context.Context, view *ledger.Examination
 		if len(ids) > 0 {
 			f.add(sale.Problem{
 				Promise: sale.WinKept, ActivityID: item.ActivityID, ItemID: item.ItemID, RejectedOrders: ids,
-				Detail: fmt.Sprintf("the ledger rejected %d wins; make it up to their shoppers, and acknowledge the orders", sums.Rejected),
+				Detail: fmt.Sprintf("wins that the ledger rejected: %d; make it up to their shoppers, and acknowledge the orders", sums.Rejected),
 			})
 		}
 	}

@@ -32,7 +32,7 @@ func FixedByOrders(what string) error {
 
 // BelowTaken refuses to lower the named bound below what is held or sold.
 func BelowTaken(bound string, taken int64) error {
-	return Errorf(CodeStockBelowTaken, "%s: %d units are already held or sold", bound, taken)
+	return Errorf(CodeStockBelowTaken, "%s has %d already held or sold", bound, taken)
 }
 
 // CheckEdit says why orders with those tallies forbid an edit, or returns nil.

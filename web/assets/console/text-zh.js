@@ -50,7 +50,7 @@ export const simplifiedChinese = {
     [/^(".*") is not one of the activity's pools$/, "没有名为 $1 的库存池"],
     [/^must be from the start of the sale to before ends_at$/, "须在活动期间内"],
     [/^add up to (\d+) units, but stock.* is (\d+)$/, "合计 $1 件，超过了库存 $2 件"],
-    [/^(?:item |pool )?(\S+): (\d+) units are already held or sold$/, "$1 已锁定或售出 $2 件"],
+    [/^(?:item |pool )?(\S+) has (\d+) already held or sold$/, "$1 已锁定或售出 $2 件"],
     [/^item (\S+) has orders or entries, so it cannot be dropped.*/, "商品 $1 已有订单或报名，不能移除，请改为暂停"],
     [/^the activity has orders or entries, so it cannot be deleted.*/, "活动已有订单或报名，不能删除，请改为结束"],
     [/^currency cannot change once.*/, "活动已有订单或报名，不能修改币种"],
