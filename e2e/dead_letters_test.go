@@ -24,21 +24,6 @@ import (
 
 const deadLettersMetric = "flashsale_dead_letters"
 
-// refuseOrdersOf makes the ledger fail every insert of that shopper's orders, until mend is called.
-func refuseOrdersOf(t *testing.T, c *harness.Cluster, shopper string) (mend func()) {
-	t.Helper()
-	db := c.SQL(t)
-	_, err := db.ExecContext(t.Context(), `CREATE TRIGGER refuse_orders BEFORE INSERT ON orders FOR EACH ROW
-		IF NEW.shopper_id = ? THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'a trigger refuses this order'; END IF`, shopper)
-	require.NoError(t, err)
-	mend = func() {
-		_, err := db.ExecContext(context.Background(), "DROP TRIGGER IF EXISTS refuse_orders")
-		require.NoError(t, err)
-	}
-	t.Cleanup(mend)
-	return mend
-}
-
 // awaitDeadLetter waits for a dead letter whose message holds the text.
 func awaitDeadLetter(t *testing.T, c *harness.Cluster, text string) sale.DeadLetter {
 	t.Helper()
@@ -65,7 +50,7 @@ func TestBadMessagesAmidGoodOnesBecomeDeadLetters(t *testing.T) {
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c10", 3)))
 	claimURL, unlucky, junk := shop.Items[0].ClaimURL, harness.NewID(t), "junk "+harness.NewID(t)
-	mend := refuseOrdersOf(t, c, unlucky)
+	mend := c.RefuseOrdersOf(t, unlucky)
 	service := c.Replace(t, sale.RoleOrderService, "--retry-delays", "50ms,300ms")
 	lettersBefore := float64(len(harness.List[sale.DeadLetter](t, c, "/admin/v1/dead-letters", c.AdminToken)))
 
@@ -126,7 +111,7 @@ func TestARetryStoresAMessageWhoseCauseHasPassed(t *testing.T) {
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c10", 1)))
 	db, unlucky := c.SQL(t), harness.NewID(t)
-	mend := refuseOrdersOf(t, c, unlucky)
+	mend := c.RefuseOrdersOf(t, unlucky)
 	c.Replace(t, sale.RoleOrderService, "--retry-delays", strings.Repeat("200ms,", 500)+"1s")
 	id := c.Win(t, shop.Items[0].ClaimURL, unlucky)
 	harness.WaitFor(t, "a failed try", func(ctx context.Context) error {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"testing"
 	"time"
@@ -64,6 +65,18 @@ func TestAdminsPageAndFilterOrders(t *testing.T) {
 	}
 
 	list := "/admin/v1/orders?activity=" + drop.ID + "&"
+	claimed := c.Stored(t, shoe).ClaimedAt.In(time.FixedZone("", 8*3600))
+	at := func(offset time.Duration) string {
+		return url.QueryEscape(claimed.Add(offset).Format(time.RFC3339Nano)) + "&"
+	}
+	for query, want := range map[string][]string{
+		"claimed_from=" + at(0) + "claimed_before=" + at(time.Millisecond): {shoe.String()},
+		"claimed_from=" + at(time.Millisecond):                             {},
+		"claimed_before=" + at(0):                                          {},
+	} {
+		assert.Equal(t, [][]string{want}, idsByPage(t, c, list+"q=a%26b%3Dc&"+query, c.AdminToken), query)
+	}
+	assert.Contains(t, c.Admin(t, http.MethodGet, list+"claimed_from=2027-01-10", nil).RequireProblem(t, http.StatusBadRequest, sale.CodeInvalid).Detail, "claimed_from")
 	for query, want := range map[string][][]string{
 		"":                       {ids[:100], ids[100:]},
 		"limit=60&":              {ids[:60], ids[60:]},

@@ -19,7 +19,12 @@ func readOrderFilter(c *fiber.Ctx) (ledger.OrderFilter, error) {
 	if filter.Status != "" && !filter.Status.Known() {
 		return filter, sale.Invalid("status", "must be unpaid, confirmed, cancelled, expired, refunded or rejected")
 	}
-	return filter, nil
+	var err error
+	if filter.ClaimedFrom, err = httpapi.QueryTime(c, "claimed_from"); err != nil {
+		return filter, err
+	}
+	filter.ClaimedBefore, err = httpapi.QueryTime(c, "claimed_before")
+	return filter, err
 }
 
 func (s *Service) listOrders(c *fiber.Ctx) error {

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/assert"
@@ -309,6 +311,55 @@ func TestSigningInDuringAnOutage(t *testing.T) {
 	p.click("nav a", "Sales")
 	p.see(".empty", "This could not be loaded")
 	p.inspect("en", "console-sales-down")
+}
+
+func TestListsAreNarrowedToDaysOfTheBrowsersZone(t *testing.T) {
+	c := harness.Shared(t)
+	shop := c.Open(t, harness.Activity(t, harness.Item("shoe", 49900, 5)))
+	order := c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "ann"))
+	short := harness.Payment(order)
+	short.Amount--
+	c.Pay(t, short)
+	// In this zone it is about noon, so both happened today.
+	hours := 12 - time.Now().UTC().Hour()
+	day := func(later int) string {
+		return time.Now().In(time.FixedZone("", hours*3600)).AddDate(0, 0, later).Format(time.DateOnly)
+	}
+	p := newTab(t, deskWidth)
+	command(p, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: fmt.Sprintf("Etc/GMT%+d", -hours)})
+	p.open(c.URL + "/console/#token=" + url.QueryEscape(c.AdminToken))
+	p.see("h1", "Live")
+	for _, list := range []string{"orders", "refunds"} {
+		p.goTo("#/" + list + "?activity=" + shop.ID)
+		p.see("td", "ann")
+		for _, search := range []struct{ from, to, shown string }{{day(1), "", " found"}, {day(0), day(0), "Total"}, {"", day(-1), " found"}} {
+			p.fill("from", search.from, "to", search.to)
+			p.click("button", "Search")
+			p.see(".reply", search.shown)
+		}
+	}
+}
+
+func TestAWinInADeadLetterIsFoundAndNotTakenForStored(t *testing.T) {
+	c, shopper := harness.Shared(t), harness.NewID(t)
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
+	mend := c.RefuseOrdersOf(t, shopper)
+	id := c.Win(t, shop.Items[0].ClaimURL, shopper)
+	p := openConsole(t, c)
+	p.goTo("#/dead-letters")
+	p.see("tr:has(button)", shop.Title)
+	p.click("nav a", "Live")
+	p.see(".notice", "Their wins are not stored")
+	p.goTo("#/orders?q=" + shopper)
+	p.see(`[data-row="`+id.String()+`"]:not(:has(button)) .badge.calm`, "")
+	p.goTo("#/audit?activity=" + shop.ID)
+	p.click("button", "Run the audit")
+	p.see("td", "not orders yet: 1")
+
+	mend()
+	p.click("nav a", "Dead letters")
+	p.tapRepeatedly(`tr:has([href$="`+id.String()+`"]) button`, "Replay", 2)
+	c.Stored(t, id)
 }
 
 func TestASlowReplyIsNotShownUnderALaterSearch(t *testing.T) {

@@ -67,7 +67,7 @@ func TestTheServersRefusalsAreTranslated(t *testing.T) {
 func TestASalesBadgeIsWhatShoppersMeet(t *testing.T) {
 	p := openConsole(t, harness.Shared(t))
 	for want, states := range map[string]string{
-		"Drawing": "paused drawing", "On sale": "sold_out open", "All reserved": "sold_out all_held", "Paused": "paused", "Sold out": "ended sold_out",
+		"Drawing": "paused drawing", "On sale": "sold_out open", "All reserved": "sold_out all_held", "Paused": "paused", "Sold out": "ended sold_out", "Ended": "ended",
 	} {
 		open := fmt.Sprintf(`{state: "open", items: %q.split(" ").map((state) => ({state}))}`, states)
 		assert.Equal(t, want, inModule[string](p, "console/sale-facts.js", "m.saleBadges("+open+")[0].props.children"), states)

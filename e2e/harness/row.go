@@ -28,6 +28,21 @@ func (c *Cluster) HoldActivity(t testing.TB, id string) (held, letGo func()) {
 	}
 }
 
+// RefuseOrdersOf makes the ledger fail every insert of that shopper's orders, until mend is called.
+func (c *Cluster) RefuseOrdersOf(t testing.TB, shopper string) (mend func()) {
+	t.Helper()
+	db := c.SQL(t)
+	_, err := db.ExecContext(t.Context(), `CREATE TRIGGER refuse_orders BEFORE INSERT ON orders FOR EACH ROW
+		IF NEW.shopper_id = ? THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'a trigger refuses this order'; END IF`, shopper)
+	require.NoError(t, err)
+	mend = func() {
+		_, err := db.ExecContext(context.Background(), "DROP TRIGGER IF EXISTS refuse_orders")
+		require.NoError(t, err)
+	}
+	t.Cleanup(mend)
+	return mend
+}
+
 // AwaitWaiters waits until that many transactions wait for a held activity.
 func (c *Cluster) AwaitWaiters(t testing.TB, id string, want int) {
 	t.Helper()

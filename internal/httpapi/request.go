@@ -121,6 +121,19 @@ func QueryBool(c *fiber.Ctx, name string) (*bool, error) {
 	return &value, nil
 }
 
+// QueryTime returns a query parameter that is a time with an offset, or the zero time if it is left out.
+func QueryTime(c *fiber.Ctx, name string) (time.Time, error) {
+	text := Query(c, name)
+	if text == "" {
+		return time.Time{}, nil
+	}
+	moment, err := sale.ReadTime([]byte(strconv.Quote(text)))
+	if err != nil {
+		return moment, sale.Invalid(name, "%v, whose + is %%2B in a URL", err)
+	}
+	return moment.UTC(), nil
+}
+
 // JSON sends a reply that no cache may keep.
 func JSON[T any](c *fiber.Ctx, status int, reply T) error {
 	NoStore(c)

@@ -18,7 +18,7 @@ globalThis.pointOf = (selector, text) => {
   const element = findShown(selector, text);
   if (element.disabled) throw new Error("it is disabled");
   element.scrollIntoView({ block: "center" });
-  const { x, y, width, height } = element.getBoundingClientRect();
+  const { x, y, width, height } = element.getClientRects()[0]; // A link may wrap.
   const point = [x + width / 2, y + height / 2];
   if (!element.contains(document.elementFromPoint(...point))) throw new Error("it is covered");
   const justClicked = lastClick && performance.now() - lastClick.timeStamp < 650;

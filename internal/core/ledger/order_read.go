@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+	"time"
 
 	"flashsale/internal/core/sale"
 )
@@ -125,8 +126,10 @@ type OrderFilter struct {
 	ShopperID  string
 	Status     sale.Status
 	PaymentID  string
-	Descending bool
-	withCoupon bool
+	// ClaimedFrom is the first moment that counts, and ClaimedBefore the first that does not.
+	ClaimedFrom, ClaimedBefore time.Time
+	Descending                 bool
+	withCoupon                 bool
 	// ids, unless nil, are the only orders to look at.
 	ids []sale.OrderID
 }
@@ -139,6 +142,12 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 	where.equal("shopper_id", filter.ShopperID)
 	where.equal("status", string(filter.Status))
 	where.equal("payment_id", filter.PaymentID)
+	if !filter.ClaimedFrom.IsZero() {
+		where.add("claimed_at >= ?", filter.ClaimedFrom)
+	}
+	if !filter.ClaimedBefore.IsZero() {
+		where.add("claimed_at < ?", filter.ClaimedBefore)
+	}
 	if filter.withCoupon {
 		where.add("coupon_code IS NOT NULL")
 	}

@@ -67,7 +67,8 @@ func (l *Ledger) SearchOrders(ctx context.Context, search Search, filter OrderFi
 // AdmitsQueued reports whether an order that is not stored yet belongs on a page of the filter.
 func (f OrderFilter) AdmitsQueued(o sale.Order, after sale.OrderID) bool {
 	return (after == 0 || o.ID != after && o.ID < after == f.Descending) && f.PaymentID == "" && cmp.Or(f.Status, o.Status) == o.Status &&
-		cmp.Or(f.ActivityID, o.ActivityID) == o.ActivityID && cmp.Or(f.ShopperID, o.ShopperID) == o.ShopperID
+		cmp.Or(f.ActivityID, o.ActivityID) == o.ActivityID && cmp.Or(f.ShopperID, o.ShopperID) == o.ShopperID &&
+		!o.ClaimedAt.Before(f.ClaimedFrom) && (f.ClaimedBefore.IsZero() || o.ClaimedAt.Before(f.ClaimedBefore))
 }
 
 // quotedOrders returns the ids of the orders that the texts name, by themselves,

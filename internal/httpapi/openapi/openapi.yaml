@@ -744,6 +744,8 @@ paths:
         - &shopperFilter {name: shopper, in: query, schema: {type: string}}
         - &statusFilter {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
         - &paymentFilter {name: payment_id, in: query, schema: {type: string}}
+        - &claimedFrom {name: claimed_from, in: query, description: Only orders claimed at this time or later., schema: {type: string, format: date-time}}
+        - &claimedBefore {name: claimed_before, in: query, schema: {type: string, format: date-time}}
         - &search
           name: q
           in: query
@@ -768,6 +770,8 @@ paths:
         - *shopperFilter
         - *statusFilter
         - *paymentFilter
+        - *claimedFrom
+        - *claimedBefore
         - *search
         - &exportFormat {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx], default: jsonl}}
       responses: &exportResponses

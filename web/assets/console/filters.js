@@ -64,6 +64,27 @@ export function choiceFilter(label, name, choices, more) {
 
 export const saleFilter = () => choiceFilter(t.sale, "activity", { "": t.all }, saleOptions(param("activity")));
 
+/** Narrows a list to some days. They wait for the form's button, since a half-typed year is a date too. */
+export function dayFilters() {
+  /** @type {(label: string, name: string) => View} */
+  const dayFilter = (label, name) => {
+    const day = param(name);
+    return field(
+      label,
+      h("input", { key: day, name, type: "date", defaultValue: day, min: "1970-01-02", max: "9999-12-30" }),
+    );
+  };
+  return [dayFilter(t.firstDay, "from"), dayFilter(t.lastDay, "to")];
+}
+
+/** When the first of those days starts and the last one ends, in the browser's zone; "" for no bound. */
+export function chosenDays() {
+  /** @type {(name: string, clock: string) => string} */
+  const moment = (name, clock) =>
+    new Date(/^\d{4}-\d\d-\d\d$/.test(param(name)) ? `${param(name)}T${clock}` : "").toJSON() ?? "";
+  return { from: moment("from", "00:00"), before: moment("to", "24:00") };
+}
+
 /**
  * @param {string} label
  * @param {string} name

@@ -8,7 +8,16 @@ import { badge, empty } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { exportButtons } from "./download.js";
 import { eraseButton } from "./erasure.js";
-import { choiceFilter, filterForm, pager, paging, saleFilter, searchFilter } from "./filters.js";
+import {
+  choiceFilter,
+  chosenDays,
+  dayFilters,
+  filterForm,
+  pager,
+  paging,
+  saleFilter,
+  searchFilter,
+} from "./filters.js";
 import { closeButton } from "./order-controls.js";
 import { code, heading, rehearsalBadge, sumOf, table } from "./parts.js";
 import { Resource } from "./resource.js";
@@ -19,7 +28,16 @@ import { t } from "./text.js";
 
 const { queued: _, ...storedStatuses } = common.statuses;
 
-const filters = () => ({ activity: param("activity"), status: param("status"), q: param("q") });
+function filters() {
+  const { from, before } = chosenDays();
+  return {
+    activity: param("activity"),
+    status: param("status"),
+    q: param("q"),
+    claimed_from: from,
+    claimed_before: before,
+  };
+}
 
 /**
  * Read again only when asked for, as new orders would push the rows away from under the pointer.
@@ -41,6 +59,7 @@ export function ordersView() {
     filterForm(
       saleFilter(),
       choiceFilter(t.status, "status", { "": t.all, ...storedStatuses }),
+      dayFilters(),
       searchFilter(t.anyReference, "q"),
     ),
     orders.show(({ data, next }) => [

@@ -3,13 +3,13 @@ import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
 import { formatMoney, majorUnits } from "../shared/money.js";
 import { div, h, p, span } from "../shared/view.js";
-import { button, empty } from "../shared/widgets.js";
+import { button, empty, submitButton } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { call, list } from "./admin.js";
 import { saleName, saleOf } from "./catalog.js";
 import { saveTable } from "./download.js";
 import { askFirst, unlessRepeated } from "./feedback.js";
-import { choiceFilter, filterForm, pager, pageSize, paging, saleFilter } from "./filters.js";
+import { choiceFilter, chosenDays, dayFilters, filterForm, pager, pageSize, paging, saleFilter } from "./filters.js";
 import { code, heading, sumOf, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
 import { may } from "./roles.js";
@@ -37,32 +37,50 @@ async function readRefunds(path) {
   return rows.sort((a, b) => place(a) - place(b));
 }
 
+function refundsOfChosenDays() {
+  const { from, before } = chosenDays();
+  const [start, end] = [from ? Date.parse(from) : -Infinity, before ? Date.parse(before) : Infinity];
+  return (refunds.value ?? []).filter(({ received_at: at }) => Date.parse(at) >= start && Date.parse(at) < end);
+}
+
 export function refundsView() {
-  const first = Number(paging().cursor);
+  const rows = refundsOfChosenDays();
+  // Settling may have emptied the last page.
+  const first = Math.min(Number(paging().cursor) || 0, Math.floor((rows.length - 1) / pageSize) * pageSize);
   const end = first + pageSize;
+  const narrowed = param("activity") || param("from") || param("to");
   return [
     heading(
       t.refundsDue,
       showsSettled() ? t.settledHint : t.refundsHint,
       span("hint", t.exportList),
-      button("small", "CSV", exportRefunds, { disabled: !refunds.value?.length }),
+      button("small", "CSV", exportRefunds, { disabled: !rows.length }),
     ),
-    filterForm(saleFilter(), choiceFilter(t.status, "settled", { "": t.toPayBack, true: t.settledAt })),
-    refunds.show((rows) => [
+    filterForm(
+      saleFilter(),
+      choiceFilter(t.status, "settled", { "": t.toPayBack, true: t.settledAt }),
+      dayFilters(),
+      submitButton(t.search),
+    ),
+    refunds.show(() => [
       rows.length
         ? div(
             "card stack",
             h("b", null, t.refundTotal(formatCount(rows.length), sumOf(rows))),
             refundTable(rows.slice(first, end)),
           )
-        : empty("check", showsSettled() ? t.noSettledRefunds : t.noRefunds, t.noRefundsHint),
+        : empty(
+            "check",
+            narrowed ? t.noRefundsFound : showsSettled() ? t.noSettledRefunds : t.noRefunds,
+            t.noRefundsHint,
+          ),
       pager(end < rows.length ? String(end) : null),
     ]),
   ];
 }
 
 function exportRefunds() {
-  const rows = (refunds.value ?? []).map((row) => ({
+  const rows = refundsOfChosenDays().map((row) => ({
     payment_id: row.payment_id,
     received_at: row.received_at,
     shopper_id: row.shopper_id ?? "",

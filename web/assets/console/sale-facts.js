@@ -8,7 +8,15 @@ import { t } from "./text.js";
 /** @import { AdminActivity } from "./types.js" */
 
 /** Of the items' states, the first of these speaks for an open sale. */
-const itemStates = /** @type {const} */ (["drawing", "open", "all_held", "between_releases", "paused", "sold_out"]);
+const itemStates = /** @type {const} */ ([
+  "drawing",
+  "open",
+  "all_held",
+  "between_releases",
+  "paused",
+  "sold_out",
+  "ended",
+]);
 
 /** @param {AdminActivity} sale the API's own state knows only its times and its pause */
 function stateOf({ state, items }) {

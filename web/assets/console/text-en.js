@@ -377,6 +377,8 @@ export const english = {
   payment: "Payment",
   amount: "Amount",
   search: "Search",
+  firstDay: "First day",
+  lastDay: "Last day",
   ordersHint: "Latest first. Search again to see new ones.",
   exactIdHint: "Ids must match exactly. Those of built-in accounts start with “local:”.",
   anyReference: "Order, shopper, coupon code or payment",
@@ -446,6 +448,7 @@ export const english = {
   /** @type {(who: string, time: string) => string} */
   alreadyDone: (who, time) => `Already done, by ${who} on ${time}. Make sure that nobody is paid back twice.`,
   noRefunds: "Nothing to pay back",
+  noRefundsFound: "No payments found",
   noSettledRefunds: "Nothing settled yet",
   noRefundsHint: "Late, double and mismatched payments are listed here.",
   reason: "Reason",
