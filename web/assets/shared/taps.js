@@ -19,7 +19,7 @@ export function dropRepeatedTap(tap) {
     Math.hypot(tap.clientX - last.clientX, tap.clientY - last.clientY) < runPixels;
   const control = /** @type {Element} */ (tap.target).closest("a, button");
   if (control?.hasAttribute("data-repeats")) return;
-  if (control || repeated) last = tap;
+  last = control || repeated ? tap : null; // A tap elsewhere ends the run.
   if (!control || !repeated) return;
   tap.preventDefault();
   tap.stopPropagation();
