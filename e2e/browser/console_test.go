@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -311,6 +312,30 @@ func TestSigningInDuringAnOutage(t *testing.T) {
 	p.click("nav a", "Sales")
 	p.see(".empty", "This could not be loaded")
 	p.inspect("en", "console-sales-down")
+}
+
+func TestNoPageTakesAnOutageForAnEmptyList(t *testing.T) {
+	c := harness.Shared(t)
+	id := c.Put(t, harness.Activity(t, harness.Coupon("c", 1))).ID
+	p := openConsole(t, c)
+	p.expectStatus(http.StatusServiceUnavailable)
+	services := []string{sale.RoleCouponSync, sale.RoleOrderService}
+	for _, name := range services {
+		c.Down(t, name, syscall.SIGTERM)
+	}
+	p.reload()
+	p.see(".health", "coupon-sync, order-service")
+	for _, route := range []string{"sales", "", "orders", "refunds", "blocks", "dead-letters", "cluster", "log", "staff", "report/" + id, "edit/" + id} {
+		p.goTo("#/" + route)
+		p.see("main:not(:has(.spinner)) .empty", "A service is not answering: try again in a moment")
+		assert.Equal(t, []string{"This could not be loaded"}, slices.Compact(p.textsOf(".empty h2")), route)
+	}
+	for _, name := range services {
+		c.Resume(t, name)
+	}
+	p.see(".health", "All is well")
+	p.click("button", "Try again")
+	assert.Equal(t, id, p.valueOf("id"))
 }
 
 func TestListsAreNarrowedToDaysOfTheBrowsersZone(t *testing.T) {

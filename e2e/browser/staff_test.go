@@ -78,6 +78,8 @@ func TestEachRoleIsOfferedWhatItMayDo(t *testing.T) {
 
 func TestAKeyIsMadeShownOnceUsedAndRevoked(t *testing.T) {
 	c, name := harness.Shared(t), harness.NewID(t)
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
+	c.Stored(t, c.Win(t, shop.Items[0].ClaimURL, "ann"))
 	owner := openConsole(t, c)
 	owner.expectStatus(http.StatusBadRequest)
 	owner.click("nav a", "Staff")
@@ -99,10 +101,14 @@ func TestAKeyIsMadeShownOnceUsedAndRevoked(t *testing.T) {
 	p.expectStatus(http.StatusUnauthorized)
 	p.open(c.URL + "/console/#token=" + token)
 	p.see(".who", name)
+	p.goTo("#/orders?activity=" + shop.ID)
+	p.click("td button", "Refund")
 	me := harness.Decode[staff.Actor](t, c.Bearing(t, token, http.MethodGet, "/admin/v1/me", nil))
 	owner.click(fmt.Sprintf(`[data-row="%d"] button`, me.KeyID), "Revoke")
 	owner.click("[type=submit]", "Revoke")
 	p.see(".gate .notice", "This key has been revoked")
+	p.signInWith(c.AdminToken)
+	p.see("h1", "Orders") // The next person does not inherit the open dialog.
 }
 
 func TestTheLogSaysWhoCutAPrice(t *testing.T) {
@@ -127,6 +133,7 @@ func TestTheLogSaysWhoCutAPrice(t *testing.T) {
 	p.click(`[data-sale="`+definition.ID+`"] a`, "Log")
 	assert.Contains(t, p.see("tr", "Item rug · Price: CN¥60.00 → CN¥1.00"), editor.Name)
 	assert.Equal(t, []string{"Refunded the order", "Paused", "Edited the sale", "Created the sale"}, p.textsOf(".log b"))
+	assert.Regexp(t, `Item rug: .*Price: CN¥60.00`, p.see("tr", "Created the sale"))
 	p.see("tr", "Reason: wrong <b>size</b>")
 	p.click("td a", editor.Name)
 	p.see("tr:first-child", "Paused rug")

@@ -1,4 +1,5 @@
 // Who is signed in, and calls made with their token. The token lasts as long as the tab.
+import { withdrawAny } from "../shared/dialog.js";
 import { asProblem, fetchAll, fetchJSON, send } from "../shared/http.js";
 import { tabStorage } from "../shared/storage.js";
 import { redraw } from "../shared/view.js";
@@ -24,6 +25,7 @@ const root = "/admin/v1";
  */
 export function keepToken(token, me) {
   if (me?.role === "checkout") return turnAway("checkout");
+  if (token !== admin.token) withdrawAny();
   Object.assign(admin, { token, me, refusal: null });
   tabStorage.set("admin-token", token);
   tabStorage.write("me", me);

@@ -41,7 +41,7 @@ export function blocksView() {
     blocks.show(({ data, next, total }) => [
       data.length
         ? div("card stack", h("b", null, t.blockedTotal(formatCount(total))), blockTable(data))
-        : empty("user", param("q") ? t.notBlocked : t.noBlocks, t.exactIdHint),
+        : empty("user", param("q") ? t.notBlocked : t.noBlocks, param("q") && t.exactIdHint),
       pager(next),
     ]),
   ];

@@ -46,8 +46,12 @@ export function forgetDeparted() {
 /** Those, and the services of which none runs. */
 function absent() {
   // coupon-sync answers for the cluster whichever server is down, but needs MySQL to check a key.
-  if (cluster.problem?.code === "unavailable")
-    return [cluster.problem.message.includes("MySQL") ? "MySQL" : "coupon-sync"];
+  if (cluster.problem?.code === "unavailable") {
+    if (cluster.problem.message.includes("MySQL")) return ["MySQL"];
+    // That is nginx's wording. An order-service that runs names what it lacks.
+    const alsoGone = waitingLetters.problem?.message.startsWith("the service is not answering");
+    return alsoGone ? ["coupon-sync", "order-service"] : ["coupon-sync"];
+  }
   const view = cluster.value;
   const idle = view?.servers.zookeeper ? roles.filter((role) => !view.members.some((one) => one.role === role)) : [];
   return [...new Set([...idle, ...departed()])];

@@ -61,7 +61,7 @@ export function liveView() {
     notice("error", !!waitingLetters.value?.data.length && h("a", { href: "#/dead-letters" }, t.lettersWait)),
     sale && upstreamNotices(sale),
     sale && watched.show(stockFigures),
-    cluster.show(charts),
+    (cluster.value || sales.value) && cluster.show(charts), // One word of an outage is enough.
     sale && hasLines(sale) && linesCard(sale, linkButton("small", t.entries, `#/entries/${sale.id}`)),
     sale && demandCard(sale, demand),
   ];

@@ -103,9 +103,9 @@ function targetOf({ action, target, changes }) {
  */
 function detailsOf({ action, changes }, currency) {
   const told = changes.filter(({ field }) => !saidByAction.test(field));
-  const isEdit = action === "activity.update" || action === "activity.import";
-  const rows = (isEdit ? changesInWords(told, currency) : told.map(factInWords)).map(({ label, before, after }) =>
-    p("change", span("muted", `${label}: `), before !== "–" && `${before} → `, after),
+  const defines = /^activity\.(create|copy|import|update)$/.test(action);
+  const rows = (defines ? changesInWords(weightiestFirst(told), currency) : told.map(factInWords)).map(
+    ({ label, before, after }) => p("change", span("muted", `${label}: `), before !== "–" && `${before} → `, after),
   );
   const rest = rows.slice(changesAtFirst);
   return [
@@ -113,6 +113,13 @@ function detailsOf({ action, changes }, currency) {
     rest.length > 0 &&
       h("details", null, h("summary", { class: "hint" }, t.moreChanges(formatCount(rest.length))), rest),
   ];
+}
+
+/** @param {FieldChange[]} changes a new sale lists all its terms, of which a few are shown at first */
+function weightiestFirst(changes) {
+  /** @param {FieldChange} change */
+  const weight = ({ field }) => ["items", "ends_at", "starts_at", "title"].findIndex((name) => field.startsWith(name));
+  return changes.toSorted((a, b) => weight(b) - weight(a));
 }
 
 /** @param {FieldChange} change of a line that is no edit. What was removed is named as it was. */

@@ -46,8 +46,15 @@ function inWords(detail) {
 /** @param {Problem} problem */
 export function explain(problem) {
   const { path, cause } = faultOf(problem);
-  return `${wordFor(t.refusals, problem.code, t.refused)} ${path && `${fieldLabel(path)}: `}${cause}`.trim();
+  return joined(wordFor(t.refusals, problem.code, t.refused), `${path && `${fieldLabel(path)}: `}${cause}`);
 }
 
 /** @param {Warning} warning */
-export const explainWarning = ({ code, detail }) => `${wordFor(t.warnings, code, "")} ${inWords(detail)}`.trim();
+export const explainWarning = ({ code, detail }) => joined(wordFor(t.warnings, code, ""), inWords(detail));
+
+/**
+ * Chinese punctuation brings its own space.
+ * @param {string} lead
+ * @param {string} rest
+ */
+const joined = (lead, rest) => `${lead}${/[：。]$/.test(lead) ? "" : " "}${rest}`.trim();

@@ -65,7 +65,7 @@ export function ordersView() {
     orders.show(({ data, next }) => [
       data.length
         ? div("card stack", totalOf(data, Boolean(next || paging().cursor)), orderTable(data))
-        : empty("receipt", t.noOrders, t.noOrdersHint),
+        : empty("receipt", t.noOrders, param("q") && t.noOrdersHint),
       pager(next),
     ]),
   ];

@@ -106,7 +106,10 @@ function refundTable(rows) {
     { title: t.shopper, cell: (row) => row.shopper_id ?? "–" },
     {
       title: t.order,
-      cell: ({ order_id: id, activity_id: saleId = "" }) => [code(id), saleId && p("hint", saleName(saleId))],
+      cell: ({ order_id: id, activity_id: saleId = "" }) => [
+        p("order-id", code(id)),
+        saleId && p("hint", saleName(saleId)),
+      ],
     },
     { title: t.reason, cell: (row) => wordFor(t.reasons, row.reason) },
     { title: t.amount, kind: "number", cell: (row) => formatMoney(row.amount, row.currency) },

@@ -38,7 +38,7 @@ function askForKey() {
       "label",
       { class: "checkbox" },
       h("input", { type: "radio", name: "role", value: role, defaultChecked: role === "viewer" }),
-      span("", h("b", null, label), " ", span("hint", wordFor(t.roleHints, role))),
+      span("choice", h("b", null, label), span("hint", wordFor(t.roleHints, role))),
     ),
   );
   const fields = [

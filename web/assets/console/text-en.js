@@ -18,6 +18,7 @@ export const english = {
   /** @param {string} role */
   yourRoleIs: (role) => `Your role is ${role}. An owner can give you a key with another.`,
   loadFailed: "This could not be loaded",
+  tryAgain: "Try again",
   /** @param {string} time */
   staleSince: (time) => `Out of date: as of ${time}`,
   refused: "The request was refused.",
@@ -39,6 +40,7 @@ export const english = {
   details: [
     [/^the order was already refunded with restock .*/, "the order was already refunded"],
     [/^the coupon is spent, so the refund .*/, "the coupon is spent, so the units cannot go back on sale"],
+    [/^(?:the service|a server).* is not answering.*/, "try again in a moment"],
     [/^a key with the role .*/, "Ask an owner."],
     [
       /^the shopper has an order or an entry in activity (\S+);.*/,

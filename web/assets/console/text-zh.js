@@ -17,6 +17,7 @@ export const simplifiedChinese = {
   notForYourRole: "你的角色无权使用此页面",
   yourRoleIs: (role) => `你的角色是“${role}”。所有者可以为你创建其他角色的密钥。`,
   loadFailed: "加载失败",
+  tryAgain: "重试",
   staleSince: (time) => `数据已过时：截至 ${time}`,
   refused: "请求被拒绝。",
   refusals: {

@@ -88,6 +88,11 @@ export function withdraw(question) {
   redraw();
 }
 
+/** For when whoever was asked has gone. */
+export function withdrawAny() {
+  if (asked) withdraw(asked);
+}
+
 export function questionDialog() {
   const question = asked;
   if (!question) return null;

@@ -8,7 +8,7 @@ import { heading, localZone, rehearsalBadge } from "../parts.js";
 import { t } from "../text.js";
 import { Controls } from "./controls.js";
 import { keptRows } from "./draft.js";
-import { discardEdits, editor, isUnsaved, save } from "./editor.js";
+import { discardEdits, editor, isUnsaved, openEditor, save } from "./editor.js";
 import { couponFields, saleShape } from "./shape.js";
 
 /** @import { View } from "../../shared/view.js" */
@@ -21,7 +21,7 @@ export function editorView() {
   if (!sale)
     return [
       heading(t.editSale, ""),
-      problem ? empty("alert", t.loadFailed, explain(problem), linkButton("", common.back, "#/sales")) : loading(),
+      problem ? empty("alert", t.loadFailed, explain(problem), wayOut(problem)) : loading(),
     ];
   const controls = new Controls(saleShape, sale, "");
   return [
@@ -54,6 +54,10 @@ export function editorView() {
     ),
   ];
 }
+
+/** @param {import("../../shared/http.js").Problem} problem why the sale is not shown */
+const wayOut = ({ refused }) =>
+  refused ? linkButton("", common.back, "#/sales") : button("", t.tryAgain, () => openEditor(editor.saleId));
 
 /** @param {Controls} sale */
 function saleCard(sale) {
