@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
@@ -78,6 +79,41 @@ func TestALinkedShopperClaimsWithOnlyANode(t *testing.T) {
 	p.see(".news", "may be out of date")
 	c.Resume(t, "order-service")
 	p.see(".news", "It’s yours!")
+}
+
+func TestTheOutcomeOfAClaimIsToldAfterItsDialogWasClosed(t *testing.T) {
+	c := harness.Shared(t)
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
+	closed := make(chan struct{})
+	p := visitSale(t, c, interceptClaims(t, c, func(w http.ResponseWriter, _ func(http.ResponseWriter)) {
+		select {
+		case <-closed:
+		case <-t.Context().Done():
+		}
+		w.WriteHeader(http.StatusBadGateway)
+	}), shop.ID)
+	p.expectStatus(http.StatusBadGateway)
+	p.claim("c")
+	p.closeDialog()
+	p.see(".mine", "Checking…")
+	close(closed)
+	p.see(".news", "Your claim didn’t go through")
+}
+
+func TestAnOrderFromAnotherDeviceIsNamedAsWhatStandsInTheWay(t *testing.T) {
+	c, shopper := harness.Shared(t), shopperPrefix+harness.NewID(t)
+	definition := harness.Activity(t, harness.Item("boots", 1000, 1), harness.Item("sandals", 1000, 1))
+	definition.LimitScope = sale.ScopeActivity
+	shop := c.Open(t, definition)
+	baseURL, meanwhile := beforeFirstClaim(t, c)
+	p := openShop(t, baseURL, c.Token(shopper))
+	p.expectStatus(http.StatusConflict)
+	p.showSale(shop.ID)
+	p.claim("sandals")
+	meanwhile(func() { c.Win(t, shop.Items[0].ClaimURL, shopper) })
+	told := p.see("dialog", "You already have this order.")
+	assert.Contains(t, told, "boots")
+	assert.NotContains(t, told, "sandals")
 }
 
 func TestAWinWhoseAnswerWasMissedIsFoundAfterExpiryAndArchiving(t *testing.T) {
