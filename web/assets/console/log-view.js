@@ -104,8 +104,8 @@ function targetOf({ action, target, changes }) {
 function detailsOf({ action, changes }, currency) {
   const told = changes.filter(({ field }) => !saidByAction.test(field));
   const defines = /^activity\.(create|copy|import|update)$/.test(action);
-  const rows = (defines ? changesInWords(weightiestFirst(told), currency) : told.map(factInWords)).map(
-    ({ label, before, after }) => p("change", span("muted", `${label}: `), before !== "–" && `${before} → `, after),
+  const rows = (defines ? termsInWords(told, currency) : told.map(factInWords)).map(({ label, before, after }) =>
+    p("change", span("muted", `${label}: `), before !== "–" && `${before} → `, after),
   );
   const rest = rows.slice(changesAtFirst);
   return [
@@ -115,11 +115,20 @@ function detailsOf({ action, changes }, currency) {
   ];
 }
 
-/** @param {FieldChange[]} changes a new sale lists all its terms, of which a few are shown at first */
-function weightiestFirst(changes) {
-  /** @param {FieldChange} change */
+/**
+ * A new sale lists all its terms, so those that say most come first, and defaults are left out.
+ * @param {FieldChange[]} changes
+ * @param {string} currency
+ */
+function termsInWords(changes, currency) {
+  const words = changesInWords(changes, currency);
+  if (!changes.some(({ field, from }) => field === "title" && from === null)) return words;
+  /** @param {{field: string}} term */
   const weight = ({ field }) => ["items", "ends_at", "starts_at", "title"].findIndex((name) => field.startsWith(name));
-  return changes.toSorted((a, b) => weight(b) - weight(a));
+  return words
+    .filter(({ before, after }) => before !== after)
+    .map((term) => ({ ...term, before: "–" }))
+    .sort((a, b) => weight(b) - weight(a));
 }
 
 /** @param {FieldChange} change of a line that is no edit. What was removed is named as it was. */
