@@ -17,6 +17,7 @@ import (
 	"flashsale/e2e/harness"
 	"flashsale/internal/core/sale"
 	"flashsale/internal/httpapi"
+	"flashsale/internal/token"
 	"flashsale/internal/tools/stack/stacktest"
 )
 
@@ -91,6 +92,11 @@ func TestOnlyListingsMayBeCached(t *testing.T) {
 	drop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
 	shop := "/api/v1/activities/" + drop.ID
 	assert.Contains(t, c.Get(t, shop).Header.Get("Cache-Control"), "max-age=1")
+	withCookies := func(cookies string) string {
+		return c.Do(t, harness.Request{Method: http.MethodGet, Path: shop, Header: http.Header{"Cookie": {cookies}}}).Header.Get("Cache-Control")
+	}
+	assert.Contains(t, withCookies("theme=dark"), "max-age=1")
+	assert.Equal(t, "no-store", withCookies("theme=dark; "+token.CookieName+"=x"))
 
 	won := c.Claim(t, drop.Items[0].ClaimURL, "a")
 	for name, reply := range map[string]*harness.Reply{

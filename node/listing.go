@@ -1,6 +1,7 @@
 package node
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"time"
@@ -62,14 +63,30 @@ func (n *Node) freshen(arrived time.Time, activities ...*snapshot.Activity) {
 }
 
 func (n *Node) getActivity(c *fiber.Ctx) error {
-	activity, refused := n.visibleActivity(c, n.clock.now())
+	arrived := c.Context().Time()
+	activity, refused := n.visibleActivity(c, n.clock.redisTime(arrived))
 	if refused != nil {
 		return refused.Send(c)
 	}
-	n.freshen(c.Context().Time(), activity)
+	n.freshen(arrived, activity)
 	now := n.clock.now()
 	setCaching(c, !aboutToChange(activity, now))
-	return httpapi.SendPieces(c, []*httpapi.Piece{activity.Rendered(now, sale.MaxItems), httpapi.NewPiece(closing(now))})
+	return httpapi.SendPieces(c, []*httpapi.Piece{activity.Rendered(now, sale.MaxItems), n.endingAt(now)})
+}
+
+// ending closes an activity in one millisecond. The readers of that millisecond share it.
+type ending struct {
+	unixMilli int64
+	piece     *httpapi.Piece
+}
+
+func (n *Node) endingAt(now time.Time) *httpapi.Piece {
+	last := n.lastEnding.Load()
+	if last == nil || last.unixMilli != now.UnixMilli() {
+		last = &ending{now.UnixMilli(), httpapi.NewPiece(closing(now))}
+		n.lastEnding.Store(last)
+	}
+	return last.piece
 }
 
 func (n *Node) listActivities(c *fiber.Ctx) error {
@@ -169,8 +186,10 @@ func aboutToChange(activity *snapshot.Activity, now time.Time) bool {
 }
 
 func setCaching(c *fiber.Ctx, cacheable bool) {
-	if cacheable && c.Get(fiber.HeaderAuthorization) == "" && c.Cookies(token.CookieName) == "" {
-		c.Set(fiber.HeaderCacheControl, "public, max-age=1")
+	// Looking for the cookie's name costs less than parsing all of a shop's cookies.
+	hasCookie := bytes.Contains(c.Request().Header.RawHeaders(), []byte(token.CookieName+"="))
+	if cacheable && !hasCookie && c.Get(fiber.HeaderAuthorization) == "" {
+		httpapi.CacheForASecond(c)
 	} else {
 		httpapi.NoStore(c)
 	}

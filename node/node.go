@@ -65,7 +65,8 @@ type Node struct {
 	demand     *demand.Counter
 	shoppers   *shopperLimits
 	// drawing holds a token for each captcha that is being drawn.
-	drawing chan struct{}
+	drawing    chan struct{}
+	lastEnding atomic.Pointer[ending]
 
 	beatNow, syncNow, flushNow loop.Signal
 	barrierSeen, barrierPassed atomic.Pointer[string]

@@ -56,8 +56,19 @@ func Unchanged(c *fiber.Ctx, version string, pieces []*Piece) bool {
 	sum := sha256.Sum256(hashed)
 	tag := `"` + hex.EncodeToString(sum[:16]) + `"`
 	c.Set(fiber.HeaderETag, "W/"+tag)
-	c.Vary(fiber.HeaderAcceptEncoding)
+	varyByEncoding(c)
 	return strings.Contains(c.Get(fiber.HeaderIfNoneMatch), tag)
+}
+
+var acceptEncoding = []byte(fiber.HeaderAcceptEncoding)
+
+// varyByEncoding spares the usual reply, which varies by nothing else, the merging of lists.
+func varyByEncoding(c *fiber.Ctx) {
+	if reply := &c.Response().Header; len(reply.PeekBytes(vary)) == 0 {
+		reply.SetCanonical(vary, acceptEncoding)
+	} else {
+		c.Vary(fiber.HeaderAcceptEncoding)
+	}
 }
 
 var compressors = sync.Pool{New: func() any {
@@ -96,7 +107,7 @@ func SendPieces(c *fiber.Ctx, pieces []*Piece) error {
 	}
 	reply, size := c.Response(), sizeOf(parts)
 	reply.Header.SetContentType(fiber.MIMEApplicationJSON)
-	c.Vary(fiber.HeaderAcceptEncoding)
+	varyByEncoding(c)
 	if size >= minGzipBytes && c.Get(fiber.HeaderAcceptEncoding) != "" && c.AcceptsEncodings("gzip") != "" {
 		reply.Header.SetContentEncoding("gzip")
 		parts = append(parts[:0], gzipHeader)

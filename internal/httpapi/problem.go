@@ -69,7 +69,10 @@ func (r *Rendered) Fill(response *fasthttp.Response) {
 	response.SetBodyRaw(r.body)
 }
 
-var cacheControl, noStore = []byte(fiber.HeaderCacheControl), []byte("no-store")
+var cacheControl, noStore, oneSecond = []byte(fiber.HeaderCacheControl), []byte("no-store"), []byte("public, max-age=1")
+
+// CacheForASecond lets any cache keep the reply that long.
+func CacheForASecond(c *fiber.Ctx) { c.Response().Header.SetCanonical(cacheControl, oneSecond) }
 
 // NoStore forbids caching the reply.
 func NoStore(c *fiber.Ctx) { c.Response().Header.SetCanonical(cacheControl, noStore) }
