@@ -60,6 +60,7 @@ func shareQuery[K comparable, V any](query func(context.Context, []K) (map[K]V, 
 type amendment struct {
 	// orderID is 0 for a payment that names no order.
 	orderID sale.OrderID
+	itemID  string
 	// paymentID is the payment that it may record, if any.
 	paymentID string
 	decide    func(context.Context, *posting, *sale.Order) error
@@ -75,7 +76,7 @@ func amend[Reply any](ctx context.Context, l *Ledger, seen sale.Order, paymentID
 	decide func(context.Context, *posting, *sale.Order) (Reply, error),
 ) (none Reply, _ error) {
 	var reply Reply
-	_, err := l.amendments.Do(ctx, seen.ActivityID, amendment{seen.ID, paymentID, func(ctx context.Context, p *posting, order *sale.Order) (err error) {
+	_, err := l.amendments.Do(ctx, seen.ActivityID, amendment{seen.ID, seen.ItemID, paymentID, func(ctx context.Context, p *posting, order *sale.Order) (err error) {
 		reply, err = decide(ctx, p, order)
 		return err
 	}})
@@ -109,18 +110,18 @@ func (l *Ledger) postAmendments(ctx context.Context, activityID string, calls []
 }
 
 func (l *Ledger) tryAmendments(ctx context.Context, activityID string, calls []*amendmentCall, readPayments bool) error {
-	var activityIDs, paymentIDs []string
+	var paymentIDs []string
 	var orderIDs []sale.OrderID
-	if activityID != "" {
-		activityIDs = []string{activityID}
-	}
 	for _, call := range calls {
 		orderIDs = append(orderIDs, call.Request.orderID)
 		if readPayments && call.Request.paymentID != "" {
 			paymentIDs = append(paymentIDs, call.Request.paymentID)
 		}
 	}
-	return l.post(ctx, activityIDs, func(p *posting) error {
+	lock := func(p *posting) error {
+		return p.lockWithItem(ctx, ItemKey{ActivityID: activityID, ItemID: calls[0].Request.itemID})
+	}
+	return l.postAfter(ctx, lock, func(p *posting) error {
 		stored, err := readOrders(ctx, p.tx, orderIDs)
 		if err != nil {
 			return err

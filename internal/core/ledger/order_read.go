@@ -104,7 +104,7 @@ func (l *Ledger) Order(ctx context.Context, id sale.OrderID) (sale.Order, error)
 	return l.orderReads.Do(ctx, "", id)
 }
 
-// BareOrder is Order with only the id, the activity and the status, which is all that RecordPayment needs.
+// BareOrder is Order with only the id, the activity, the item and the status, which is all that RecordPayment needs.
 func (l *Ledger) BareOrder(ctx context.Context, id sale.OrderID) (sale.Order, error) {
 	return l.bareReads.Do(ctx, "", id)
 }
@@ -113,10 +113,10 @@ func (l *Ledger) bareOrdersByID(ctx context.Context, ids []sale.OrderID) (map[sa
 	orders := make(map[sale.OrderID]sale.Order, len(ids))
 	var o sale.Order
 	err := eachRow(ctx, l.db, func(rows *sql.Rows) error {
-		err := rows.Scan((*int64)(&o.ID), &o.ActivityID, (*string)(&o.Status))
+		err := rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, (*string)(&o.Status))
 		orders[o.ID] = o
 		return err
-	}, "SELECT id, activity_id, status FROM orders WHERE id IN "+numberList(ids))
+	}, "SELECT id, activity_id, item_id, status FROM orders WHERE id IN "+numberList(ids))
 	return orders, failedTo("read orders", err)
 }
 

@@ -48,10 +48,15 @@ func (l *Ledger) post(ctx context.Context, activityIDs []string, work func(*post
 	if err := l.awaitLocks(ctx, activityIDs); err != nil {
 		return err
 	}
+	return l.postAfter(ctx, func(p *posting) error { return p.lock(ctx, activityIDs) }, work)
+}
+
+// postAfter is post for a caller that has its own way to lock.
+func (l *Ledger) postAfter(ctx context.Context, lock, work func(*posting) error) error {
 	var changedGate bool
 	err := l.transact(ctx, func(tx *sql.Tx) error {
 		p := &posting{tx: tx, books: map[string]*book{}, updates: newUpdates(), couponRows: newCouponRows(), sums: orderSums{}, log: newLogRows()}
-		if err := p.lock(ctx, activityIDs); err != nil {
+		if err := lock(p); err != nil {
 			return err
 		}
 		p.now = now()
@@ -101,16 +106,41 @@ func (l *Ledger) awaitLocks(ctx context.Context, activityIDs []string) error {
 	return err
 }
 
+const bookColumns = "a.id, a.epoch, a.archived_at IS NOT NULL, a.sealed, a.rehearsal, a.coupon_series"
+
+func (b *book) fields() []any {
+	return []any{&b.id, &b.epoch, &b.archived, &b.sealed, &b.rehearsal, &b.couponSeries}
+}
+
 func (p *posting) lock(ctx context.Context, activityIDs []string) error {
 	if len(activityIDs) == 0 {
 		return nil
 	}
 	return eachRow(ctx, p.tx, func(rows *sql.Rows) error {
 		b := &book{}
-		err := rows.Scan(&b.id, &b.epoch, &b.archived, &b.sealed, &b.rehearsal, &b.couponSeries)
+		err := rows.Scan(b.fields()...)
 		p.books[b.id] = b
 		return err
-	}, "SELECT id, epoch, archived_at IS NOT NULL, sealed, rehearsal, coupon_series FROM activities WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
+	}, "SELECT "+bookColumns+" FROM activities a WHERE id IN "+stringList(activityIDs)+" ORDER BY id FOR UPDATE")
+}
+
+// lockWithItem locks an activity and reads one of its items in the same query, which spares a
+// lone payment a round trip. An item that shares a bound is left for stock to read with the others.
+func (p *posting) lockWithItem(ctx context.Context, item ItemKey) error {
+	if item.ActivityID == "" {
+		return nil
+	}
+	err := eachRow(ctx, p.tx, func(rows *sql.Rows) error {
+		b := &book{}
+		_, err := b.scan(rows, b.fields()...)
+		p.books[b.id] = b
+		return err
+	}, "SELECT "+shelfColumns+", "+bookColumns+` FROM activities a STRAIGHT_JOIN items i ON i.activity_id = a.id
+		WHERE a.id = ? AND i.id = ? AND i.shared_bounds = '' FOR UPDATE`, item.ActivityID, item.ItemID)
+	if err == nil && len(p.books) == 0 {
+		return p.lock(ctx, []string{item.ActivityID})
+	}
+	return err
 }
 
 // closeBook writes the book's counts, and what its gate must hear.

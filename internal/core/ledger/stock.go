@@ -73,28 +73,39 @@ func (p *posting) namedStock(ctx context.Context, item ItemKey) (*sale.ItemStock
 	return s, err
 }
 
+const shelfColumns = `i.id, i.stock, i.firm_stock, i.capacity, i.shared_bounds, i.held, i.sold, i.orders,
+	i.code_supply, i.codes_uploaded, i.codes_issued, i.codes_reserved`
+
 // read adds items to the shelf, and reports whether any of them shares a bound.
-func (s *shelf) read(ctx context.Context, tx *sql.Tx, where string, args ...any) (shares bool, err error) {
+func (s *shelf) read(ctx context.Context, tx *sql.Tx, where string, args ...any) (anyShares bool, err error) {
+	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
+		shares, err := s.scan(rows)
+		anyShares = anyShares || shares
+		return err
+	}, "SELECT "+shelfColumns+" FROM items i WHERE activity_id = ? AND "+where, args...)
+	return anyShares, err
+}
+
+// scan adds the item of shelfColumns, unless the shelf has it, and reads any further columns into more.
+func (s *shelf) scan(rows *sql.Rows, more ...any) (shares bool, err error) {
+	var id string
+	var l limits
+	var t sale.Tally
+	codes := &supply{}
+	err = rows.Scan(append([]any{
+		&id, &l.stock, &l.firmStock, &l.capacity, &l.shared, &t.Held, &t.Sold, &t.Orders,
+		&codes.id, &t.Codes.Uploaded, &t.Codes.Issued, &t.Codes.Reserved,
+	}, more...)...)
+	if err != nil || s.stock.Item(id) != nil {
+		return false, err
+	}
 	if s.stored == nil {
 		s.stored, s.supplies = map[string]sale.Tally{}, map[string]*supply{}
 	}
-	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
-		var id string
-		var l limits
-		var t sale.Tally
-		codes := &supply{}
-		err := rows.Scan(&id, &l.stock, &l.firmStock, &l.capacity, &l.shared, &t.Held, &t.Sold, &t.Orders,
-			&codes.id, &t.Codes.Uploaded, &t.Codes.Issued, &t.Codes.Reserved)
-		if err != nil || s.stock.Item(id) != nil {
-			return err
-		}
-		bounds, err := l.bounds(id)
-		s.stock.Add(id, bounds, t)
-		s.stored[id], s.supplies[id], shares = t, codes, shares || l.shared != ""
-		return err
-	}, `SELECT id, stock, firm_stock, capacity, shared_bounds, held, sold, orders, code_supply, codes_uploaded, codes_issued, codes_reserved
-		FROM items WHERE activity_id = ? AND `+where, args...)
-	return shares, err
+	bounds, err := l.bounds(id)
+	s.stock.Add(id, bounds, t)
+	s.stored[id], s.supplies[id] = t, codes
+	return l.shared != "", err
 }
 
 // writeCounts writes the tallies that have changed, and names the items whose sold count
