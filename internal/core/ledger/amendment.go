@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"flashsale/internal/batch"
@@ -58,9 +59,8 @@ func shareQuery[K comparable, V any](query func(context.Context, []K) (map[K]V, 
 
 // amendment is a request to change a stored order.
 type amendment struct {
-	// orderID is 0 for a payment that names no order.
-	orderID sale.OrderID
-	itemID  string
+	// seen is the order as it was read without a lock, or zero for a payment that names none.
+	seen sale.Order
 	// paymentID is the payment that it may record, if any.
 	paymentID string
 	decide    func(context.Context, *posting, *sale.Order) error
@@ -76,7 +76,7 @@ func amend[Reply any](ctx context.Context, l *Ledger, seen sale.Order, paymentID
 	decide func(context.Context, *posting, *sale.Order) (Reply, error),
 ) (none Reply, _ error) {
 	var reply Reply
-	_, err := l.amendments.Do(ctx, seen.ActivityID, amendment{seen.ID, seen.ItemID, paymentID, func(ctx context.Context, p *posting, order *sale.Order) (err error) {
+	_, err := l.amendments.Do(ctx, seen.ActivityID, amendment{seen, paymentID, func(ctx context.Context, p *posting, order *sale.Order) (err error) {
 		reply, err = decide(ctx, p, order)
 		return err
 	}})
@@ -91,9 +91,8 @@ type amendmentCall = batch.Call[amendment, struct{}]
 // postAmendments commits a batch. If the database refuses it, it is halved until
 // the requests at fault stand alone.
 func (l *Ledger) postAmendments(ctx context.Context, activityID string, calls []*amendmentCall) error {
-	// Nearly every payment is new, so the first try leaves it to the key to find a repeat.
 	err := l.tryAmendments(ctx, activityID, calls, false)
-	if isServerError(err, errDuplicateKey) {
+	if errors.Is(err, errLookFirst) || isServerError(err, errDuplicateKey) {
 		err = l.tryAmendments(ctx, activityID, calls, true)
 	}
 	if err == nil || len(calls) == 1 || IsOutage(err) {
@@ -109,39 +108,58 @@ func (l *Ledger) postAmendments(ctx context.Context, activityID string, calls []
 	return nil
 }
 
-func (l *Ledger) tryAmendments(ctx context.Context, activityID string, calls []*amendmentCall, readPayments bool) error {
+// tryAmendments is one transaction. Nearly every payment is new and confirms its order, so without lookFirst
+// it leaves a repeat to the key, and takes unpaid orders as they were seen. Such an order does not change
+// while it has its hold, so ending every one of their holds proves that they were current.
+func (l *Ledger) tryAmendments(ctx context.Context, activityID string, calls []*amendmentCall, lookFirst bool) error {
 	var paymentIDs []string
 	var orderIDs []sale.OrderID
+	asSeen := !lookFirst
 	for _, call := range calls {
-		orderIDs = append(orderIDs, call.Request.orderID)
-		if readPayments && call.Request.paymentID != "" {
+		orderIDs = append(orderIDs, call.Request.seen.ID)
+		if lookFirst && call.Request.paymentID != "" {
 			paymentIDs = append(paymentIDs, call.Request.paymentID)
 		}
+		asSeen = asSeen && call.Request.paymentID != "" && call.Request.seen.Status == sale.StatusUnpaid
 	}
-	lock := func(p *posting) error {
-		return p.lockWithItem(ctx, ItemKey{ActivityID: activityID, ItemID: calls[0].Request.itemID})
-	}
-	return l.postAfter(ctx, lock, func(p *posting) error {
-		stored, err := readOrders(ctx, p.tx, orderIDs)
-		if err != nil {
+	lock := func(p *posting) error { return p.lockWithItem(ctx, itemOf(&calls[0].Request.seen)) }
+	return l.postAfter(ctx, lock, func(p *posting) (err error) {
+		var stored []sale.Order
+		if asSeen {
+			for _, call := range calls {
+				stored = append(stored, call.Request.seen)
+			}
+		} else if stored, err = readOrders(ctx, p.tx, orderIDs); err != nil {
 			return err
-		}
-		p.mayConfirm = len(stored)
-		orders := make(map[sale.OrderID]*sale.Order, len(stored))
-		for n := range stored {
-			orders[stored[n].ID] = &stored[n]
 		}
 		if p.payments, err = paymentsByID(ctx, p.tx, paymentIDs); err != nil {
 			return err
 		}
-		for _, call := range calls {
-			order := orders[call.Request.orderID]
-			if order == nil && call.Request.orderID != 0 {
-				call.Err = ErrNoOrder
-			} else if call.Err = call.Request.decide(ctx, p, order); call.Err != nil && sale.CodeOf(call.Err) == "" {
-				return call.Err
-			}
+		if err := p.decideAll(ctx, calls, stored); !asSeen {
+			return err
+		} else if err != nil {
+			return errLookFirst
 		}
-		return nil
+		if ended, err := p.endHolds(ctx, p.tx); err != nil || ended == int64(len(calls)) {
+			return err
+		}
+		return errLookFirst
 	})
+}
+
+func (p *posting) decideAll(ctx context.Context, calls []*amendmentCall, stored []sale.Order) error {
+	p.mayConfirm = len(stored)
+	orders := make(map[sale.OrderID]*sale.Order, len(stored))
+	for n := range stored {
+		orders[stored[n].ID] = &stored[n]
+	}
+	for _, call := range calls {
+		order := orders[call.Request.seen.ID]
+		if order == nil && call.Request.seen.ID != 0 {
+			call.Err = ErrNoOrder
+		} else if call.Err = call.Request.decide(ctx, p, order); call.Err != nil && sale.CodeOf(call.Err) == "" {
+			return call.Err
+		}
+	}
+	return nil
 }

@@ -166,6 +166,20 @@ func TestABatchIsDecidedInOrderAndCommittedOnce(t *testing.T) {
 	assert.NotNil(t, refund.Order.RedeemedAt, "the coupon was spent at the refund, though no row ever said so")
 }
 
+func TestAPaymentIsDecidedByItsOrderAsItIsNow(t *testing.T) {
+	t.Parallel()
+	d, seen := openDesk(t, 5)
+	d.cancel(seen[0])()
+	d.pay(seen[1], "first")()
+
+	assert.Equal(t, "late", d.pay(seen[0], "alone")())
+	assert.Equal(t, []string{"confirmed", "late", "already_paid"}, d.together(d.pay(seen[2], "a"), d.pay(seen[0], "b"), d.pay(seen[1], "c")))
+	assert.Equal(t, []string{"confirmed", "already_paid"}, d.together(d.pay(seen[3], "d"), d.pay(seen[3], "e")))
+	assert.Equal(t, sale.StatusCancelled, d.Reread(seen[0]).Status)
+	assert.Equal(t, "first", *d.Reread(seen[1]).PaymentID)
+	assert.Equal(t, "d", *d.Reread(seen[3]).PaymentID)
+}
+
 func TestARequestThatCannotBeStoredFailsAlone(t *testing.T) {
 	t.Parallel()
 	d, o := openDesk(t, 7)

@@ -104,20 +104,14 @@ func (l *Ledger) Order(ctx context.Context, id sale.OrderID) (sale.Order, error)
 	return l.orderReads.Do(ctx, "", id)
 }
 
-// BareOrder is Order with only the id, the activity, the item and the status, which is all that RecordPayment needs.
+// BareOrder is Order without the annotations, which RecordPayment does not need.
 func (l *Ledger) BareOrder(ctx context.Context, id sale.OrderID) (sale.Order, error) {
 	return l.bareReads.Do(ctx, "", id)
 }
 
 func (l *Ledger) bareOrdersByID(ctx context.Context, ids []sale.OrderID) (map[sale.OrderID]sale.Order, error) {
-	orders := make(map[sale.OrderID]sale.Order, len(ids))
-	var o sale.Order
-	err := eachRow(ctx, l.db, func(rows *sql.Rows) error {
-		err := rows.Scan((*int64)(&o.ID), &o.ActivityID, &o.ItemID, (*string)(&o.Status))
-		orders[o.ID] = o
-		return err
-	}, "SELECT id, activity_id, item_id, status FROM orders WHERE id IN "+numberList(ids))
-	return orders, failedTo("read orders", err)
+	orders, err := readOrders(ctx, l.db, ids)
+	return keyed(orders, func(o *sale.Order) sale.OrderID { return o.ID }), failedTo("read orders", err)
 }
 
 // OrderFilter selects orders. An empty field filters nothing.

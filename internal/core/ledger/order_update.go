@@ -37,11 +37,20 @@ func (u *updates) writeUpdates(ctx context.Context, q querier) error {
 			return err
 		}
 	}
-	if len(u.endedHolds) == 0 {
-		return nil
-	}
-	_, err := q.ExecContext(ctx, "DELETE FROM holds WHERE order_id IN "+numberList(u.endedHolds))
+	_, err := u.endHolds(ctx, q)
 	return err
+}
+
+// endHolds deletes the holds that have ended so far, and counts those that were there.
+func (u *updates) endHolds(ctx context.Context, q querier) (int64, error) {
+	if len(u.endedHolds) == 0 {
+		return 0, nil
+	}
+	result, err := q.ExecContext(ctx, "DELETE FROM holds WHERE order_id IN "+numberList(u.endedHolds))
+	if u.endedHolds = nil; err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 // changingColumns are all that can change in an order's row.

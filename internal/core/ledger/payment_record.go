@@ -7,7 +7,7 @@ import (
 )
 
 // RecordPayment stores a successful notice, which confirms its order or becomes
-// a refund due. The order is zero if the notice names none. A payment that is
+// a refund due. The order is as BareOrder returned it, or zero if the notice names none. A payment that is
 // stored already is answered by Payment.Replay.
 func (l *Ledger) RecordPayment(ctx context.Context, notice sale.Notice, order sale.Order) (sale.Payment, error) {
 	return amend(ctx, l, order, notice.PaymentID, func(ctx context.Context, p *posting, order *sale.Order) (sale.Payment, error) {

@@ -13,8 +13,8 @@ import (
 var (
 	// errUnstorable marks data that no retry of the database will make fit.
 	errUnstorable = errors.New("cannot be stored")
-	// errLookFirst sends an optimistic attempt back to look for duplicates.
-	errLookFirst = errors.New("a win does not fit")
+	// errLookFirst sends an optimistic attempt back to read what it took for granted.
+	errLookFirst = errors.New("an optimistic attempt does not fit")
 )
 
 // Stored is what became of some messages.
