@@ -35,7 +35,7 @@ func TestAPoolIsEditedLiveAndSurvivesARebuild(t *testing.T) {
 	paidOrder(t, c, shop.Items[1], "bo")
 	awaitRefusal(t, c, shop, sale.StateAllHeld)
 
-	assert.Contains(t, putActivity(t, c, pooled(d, 1)).RequireProblem(t, http.StatusConflict, sale.CodeStockBelowTaken).Detail, "pool hall: 2 units")
+	assert.Contains(t, putActivity(t, c, pooled(d, 1)).RequireProblem(t, http.StatusConflict, sale.CodeStockBelowTaken).Detail, "pool hall has 2 already held or sold")
 	for cause, change := range map[string]func(*sale.Definition){
 		"the pool of item child":             func(d *sale.Definition) { d.Items[1].Pool = "" },
 		"whether there is a max_per_shopper": func(d *sale.Definition) { d.MaxPerShopper = 2 },

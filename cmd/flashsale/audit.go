@@ -46,7 +46,7 @@ func describeAudit(verdict sale.Audit) string {
 		for _, skipped := range verdict.NotChecked {
 			table.Row(skipped.ActivityID, skipped.Title, skipped.Reason)
 		}
-		text += fmt.Sprintf("\n%sIn flight: %d claims and changes. Redis and the ledger are compared only for activities that have none.\n", table.String(), verdict.InFlight)
+		text += fmt.Sprintf("\n%sClaims and changes in flight: %d. Redis and the ledger are compared only for activities that have none.\n", table.String(), verdict.InFlight)
 	}
 	return text + describeTroubles(verdict.Troubles)
 }

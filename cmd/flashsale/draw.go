@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"flashsale/internal/core/draw"
 	"flashsale/internal/core/draw/beacon"
 	"flashsale/internal/core/sale"
@@ -121,7 +123,7 @@ func describeDraw(v verified, witness draw.Witness) string {
 		skipped, reasons = skipped+v.Skipped[reason], append(reasons, fmt.Sprintf("%d %s", v.Skipped[reason], reason))
 	}
 	text := fmt.Sprintf("ok: the order follows from the secret and the list, and nobody was passed over.\n"+
-		"%d entries: %d won, %d waiting, %d lost, %d withdrawn, %d skipped", *v.Entries, v.Won, v.Waiting, v.Lost, v.Withdrawn, skipped)
+		"%s: %d won, %d waiting, %d lost, %d withdrawn, %d skipped", english.Plural(int(*v.Entries), "entry", "entries"), v.Won, v.Waiting, v.Lost, v.Withdrawn, skipped)
 	if skipped > 0 {
 		text += " (" + strings.Join(reasons, ", ") + ")"
 	}

@@ -59,6 +59,11 @@ func TestEachRoleIsOfferedWhatItMayDo(t *testing.T) {
 		for _, screen := range screens {
 			p.goTo("#/" + screen.route)
 			p.see(screen.loaded, "")
+			for offer, roles := range screen.offers {
+				if slices.Contains(roles, role) {
+					p.see("a, button, code", offer) // It may need a read of its own.
+				}
+			}
 			shown := p.textsOf("a, button, code")
 			for offer, roles := range screen.offers {
 				assert.Equal(t, slices.Contains(roles, role), slices.Contains(shown, offer), "%s for %s", offer, role)

@@ -31,7 +31,7 @@ var mutants = []mutant{
 	},
 	{
 		name: "no-holder-check-on-claim", file: "lua/claim.lua",
-		old: "if repeated then return 'a'", new: "if false then return 'a'",
+		old: "or repeated and 'a'", new: "or false and 'a'",
 		fault: "stop-nginx", want: lost,
 	},
 	{

@@ -127,9 +127,9 @@ func (f *fixture) rateKeys() []string {
 }
 
 func TestAWinWithNoBucketStillCountsTowardTheRateLimit(t *testing.T) {
-	for verdicts, took := "", time.Hour; took > 150*time.Millisecond; { // Later, the bucket has rightly leaked.
+	for took := time.Hour; took > 150*time.Millisecond; { // Later, the bucket has rightly leaked.
 		f, began := openGate(t, sale.Item{Stock: 9}), time.Now()
-		_, verdicts = f.limited("shoe")
+		_, verdicts := f.limited("shoe")
 		require.Equal(t, "w", verdicts)
 		require.Empty(t, f.rateKeys())
 		_, verdicts = f.limited(slices.Repeat([]string{"shoe"}, 6)...)

@@ -90,16 +90,16 @@ type amendmentCall = batch.Call[amendment, struct{}]
 
 // postAmendments commits a batch. If the database refuses it, it is halved until
 // the requests at fault stand alone.
-func (l *Ledger) postAmendments(ctx context.Context, activityID string, calls []*amendmentCall) error {
-	err := l.tryAmendments(ctx, activityID, calls, false)
+func (l *Ledger) postAmendments(ctx context.Context, lane string, calls []*amendmentCall) error {
+	err := l.tryAmendments(ctx, calls, false)
 	if errors.Is(err, errLookFirst) || isServerError(err, errDuplicateKey) {
-		err = l.tryAmendments(ctx, activityID, calls, true)
+		err = l.tryAmendments(ctx, calls, true)
 	}
 	if err == nil || len(calls) == 1 || IsOutage(err) {
 		return err
 	}
 	for half := range slices.Chunk(calls, (len(calls)+1)/2) {
-		if err := l.postAmendments(ctx, activityID, half); err != nil {
+		if err := l.postAmendments(ctx, lane, half); err != nil {
 			for _, call := range half {
 				call.Err = err
 			}
@@ -111,7 +111,7 @@ func (l *Ledger) postAmendments(ctx context.Context, activityID string, calls []
 // tryAmendments is one transaction. Nearly every payment is new and confirms its order, so without lookFirst
 // it leaves a repeat to the key, and takes unpaid orders as they were seen. Such an order does not change
 // while it has its hold, so ending every one of their holds proves that they were current.
-func (l *Ledger) tryAmendments(ctx context.Context, activityID string, calls []*amendmentCall, lookFirst bool) error {
+func (l *Ledger) tryAmendments(ctx context.Context, calls []*amendmentCall, lookFirst bool) error {
 	var paymentIDs []string
 	var orderIDs []sale.OrderID
 	asSeen := !lookFirst

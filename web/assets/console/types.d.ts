@@ -40,7 +40,6 @@ export interface Repeatable {
 }
 
 export interface AdminOrder extends Order {
-  rehearsal?: boolean;
   restocked: boolean;
   refund_reason?: string;
 }
@@ -77,7 +76,6 @@ export interface AdminActivity extends Header {
   state: State;
   paused: boolean;
   pools?: AdminPool[];
-  rehearsal?: boolean;
   has_orders: boolean;
   ended_at?: string;
   archived_at?: string;

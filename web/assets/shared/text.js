@@ -77,7 +77,7 @@ const simplifiedChinese = {
     rejected: "已驳回",
   },
   couponStatuses: { active: "可使用", redeemed: "已使用", expired: "已过期", void: "已作废" },
-  entryStatuses: { waiting: "等待中", won: "已中签", withdrawn: "已退出", skipped: "已跳过", lost: "未中签" },
+  entryStatuses: { waiting: "等待中", won: "已中签", withdrawn: "已撤回", skipped: "已跳过", lost: "未中签" },
   checkDraw: "核验抽签",
   drawFacts: {
     commitment: "秘密数字的指纹（SHA-256）",

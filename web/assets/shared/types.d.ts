@@ -38,6 +38,7 @@ export type Status = "queued" | "unpaid" | "confirmed" | "cancelled" | "expired"
 
 export interface Header {
   title: string;
+  rehearsal?: boolean;
   description?: string;
   image_url?: string;
   starts_at: string;
@@ -162,6 +163,7 @@ export interface IssuedCoupon {
 
 export interface Order {
   id: string;
+  rehearsal?: boolean;
   activity_id: string;
   item_id: string;
   shopper_id: string;

@@ -6,7 +6,7 @@ import { t } from "./text.js";
 /** @import { Order, ShopActivity } from "../shared/types.js" */
 /** @import { Wish } from "./wishes.js" */
 
-/** @typedef {(ShopActivity | Order | Wish) & {rehearsal?: boolean}} Subject */
+/** @typedef {ShopActivity | Order | Wish} Subject */
 
 /** @param {Subject | undefined} subject */
 export const isRehearsal = (subject) => Boolean(subject?.rehearsal);
