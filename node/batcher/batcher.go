@@ -1,6 +1,6 @@
 // Package batcher takes claims to Redis. Those for one activity that arrive
-// while a script call is in flight go together in the next. There is no timer,
-// so a lone claim goes at once.
+// while a script call is in flight go together in the next. A lone claim
+// goes at once.
 package batcher
 
 import (

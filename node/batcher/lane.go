@@ -27,6 +27,7 @@ type lane struct {
 	activityID string
 	wake       loop.Signal
 	markedBusy time.Time
+	pace       pace
 
 	// Guarded by Batcher.mu.
 	waiting  []*batch
@@ -54,6 +55,7 @@ func (l *lane) run() {
 	for {
 		if next := l.take(); next != nil {
 			l.send(next)
+			time.Sleep(l.pace.after(len(next.claims), next.decision.Version))
 			continue
 		}
 		idle.Reset(idleTimeout)
