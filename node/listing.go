@@ -70,7 +70,7 @@ func (n *Node) getActivity(c *fiber.Ctx) error {
 	}
 	n.freshen(arrived, activity)
 	now := n.clock.now()
-	setCaching(c, !aboutToChange(activity, now))
+	setCaching(c, expiresBefore(activity.NextChange(now), now))
 	return httpapi.SendPieces(c, []*httpapi.Piece{activity.Rendered(now, sale.MaxItems), n.endingAt(now)})
 }
 
@@ -102,7 +102,8 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 		return refuseStarting.Send(c)
 	}
 	var visible []*snapshot.Activity
-	now, cacheable := n.clock.now(), true
+	var nextChange time.Time
+	now := n.clock.now()
 	rest := httpapi.Rest(paging, n.snapshot.All(), func(a *snapshot.Activity) int { return strings.Compare(a.Spec.ID, paging.After) })
 	for _, activity := range rest {
 		if len(visible) == paging.Fetch() {
@@ -111,7 +112,9 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 		if activity.Spec.Listed(now) {
 			visible = append(visible, activity)
 		}
-		cacheable = cacheable && !aboutToChange(activity, now)
+		if change := activity.NextChange(now); !change.IsZero() && (nextChange.IsZero() || change.Before(nextChange)) {
+			nextChange = change
+		}
 	}
 	n.freshen(c.Context().Time(), visible...)
 
@@ -126,7 +129,7 @@ func (n *Node) listActivities(c *fiber.Ctx) error {
 		page = append(page, activity.Rendered(now, items))
 		size += len(page[position].Text)
 	}
-	setCaching(c, cacheable)
+	setCaching(c, expiresBefore(nextChange, now))
 	// A browser answers a 304 with its stored copy, server_time and all. Storefronts that
 	// read the whole list count down by that, so their copies are confirmed only within the second.
 	version := next
@@ -179,10 +182,9 @@ func closeWithTime(object []byte, now time.Time) []byte {
 	return append(object, `"}`...)
 }
 
-// aboutToChange reports whether a cached copy could hide a new claim URL from a shopper.
-func aboutToChange(activity *snapshot.Activity, now time.Time) bool {
-	wait := activity.NextChange(now).Sub(now)
-	return wait > 0 && wait <= cacheMargin
+// expiresBefore reports whether a copy that is cached now is gone before the next change, and so hides no new claim URL.
+func expiresBefore(nextChange, now time.Time) bool {
+	return nextChange.IsZero() || nextChange.Sub(now) > cacheMargin
 }
 
 func setCaching(c *fiber.Ctx, cacheable bool) {

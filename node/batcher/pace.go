@@ -10,7 +10,7 @@ const (
 )
 
 // pace slows the calls of a lane that shares a busy gate with other nodes. They split the crowd, so each would
-// send small batches, and a call costs Redis as much as 25 claims do. A node on its own never pauses.
+// send small batches, and a call costs Redis as much as 25 claims do. A node on its own has no need to.
 type pace struct {
 	version int64
 	// shared counts the calls in a row that found the gate changed by others. One alone may be the ledger's doing.

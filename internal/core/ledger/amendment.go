@@ -92,7 +92,10 @@ type amendmentCall = batch.Call[amendment, struct{}]
 // the requests at fault stand alone.
 func (l *Ledger) postAmendments(ctx context.Context, lane string, calls []*amendmentCall) error {
 	err := l.tryAmendments(ctx, calls, false)
-	if errors.Is(err, errLookFirst) || isServerError(err, errDuplicateKey) {
+	if errors.Is(err, errLookFirst) {
+		err = l.tryAmendments(ctx, calls, true)
+	}
+	if isServerError(err, errDuplicateKey) { // Even after a look, another lane may have stored the payment since.
 		err = l.tryAmendments(ctx, calls, true)
 	}
 	if err == nil || len(calls) == 1 || IsOutage(err) {
