@@ -37,7 +37,7 @@ lint: ## Check the Go, Lua, shell and browser code, and the deployment files
 	npm --prefix web run --silent lint
 	scripts/check-deploy
 
-bench: ## Measure the figures of docs/performance.md beside the last release, on an idle machine; ARGS picks measures and flags
+bench: ## Measure the figures of docs/benchmarks.md beside the last release, on an idle machine; ARGS picks measures and flags
 	@scripts/install bench
 	@$(MAKE) --no-print-directory build
 	go build -o bin/bench ./bench

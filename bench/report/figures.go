@@ -1,5 +1,5 @@
 // Package report judges the benchmarks' figures, keeps them, and draws the
-// tables and the chart of docs/performance.md from them.
+// tables and the chart of docs/benchmarks.md from them.
 package report
 
 // ID names a figure in the results file.

@@ -43,7 +43,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestRecordMergesAndRedraws(t *testing.T) {
-	root := copyOf(t, pageFile)
+	root := t.TempDir()
 	_, err := Record(root, Results{Wins: {Samples: []float64{1}}, HolderBytes: {Samples: []float64{151.26}}})
 	require.NoError(t, err)
 	_, err = Record(root, Results{Wins: {Samples: []float64{12345, 11000, 19000}}, WinsNginx.CPU("redis"): {Samples: []float64{4.26}}})
@@ -60,17 +60,8 @@ func TestRecordMergesAndRedraws(t *testing.T) {
 	assert.Contains(t, chart.Texts, "12,300")
 }
 
-func TestRecordLeavesAPageWithoutItsMarkAlone(t *testing.T) {
-	root := t.TempDir()
-	require.NoError(t, write(filepath.Join(root, pageFile), "prose"))
-	_, err := Record(root, Results{Wins: {Samples: []float64{7}}})
-	require.ErrorContains(t, err, generatedMark)
-	assert.Equal(t, "prose", read(t, root, pageFile))
-	assert.Contains(t, read(t, root, ResultsFile), "[7]", "the figures are kept all the same")
-}
-
 func TestDocsShowTheRecordedResults(t *testing.T) {
-	root := copyOf(t, pageFile, ResultsFile)
+	root := copyOf(t, ResultsFile)
 	_, err := Record(root, nil)
 	require.NoError(t, err)
 	for _, file := range []string{pageFile, chartFile} {

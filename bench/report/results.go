@@ -16,7 +16,7 @@ import (
 // The files, from the repository's root.
 const (
 	ResultsFile = "bench/results.json"
-	pageFile    = "docs/performance.md"
+	pageFile    = "docs/benchmarks.md"
 	chartFile   = "docs/images/throughput.svg"
 )
 
@@ -77,17 +77,7 @@ func Record(root string, fresh Results) (Results, error) {
 	if err := all.save(path); err != nil {
 		return nil, err
 	}
-
-	path = filepath.Join(root, pageFile)
-	page, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	filled, err := all.fillPage(string(page))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return all, errors.Join(write(path, filled), write(filepath.Join(root, chartFile), all.chart()))
+	return all, errors.Join(write(filepath.Join(root, pageFile), all.page()), write(filepath.Join(root, chartFile), all.chart()))
 }
 
 // save writes one figure a line, which keeps the file's diffs readable.

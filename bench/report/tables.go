@@ -130,25 +130,23 @@ func (r Results) machines() string {
 	return "Measured on " + strings.Join(slices.Sorted(maps.Keys(machines)), ". Some figures are from ") + "."
 }
 
-// generatedMark ends the page's hand-written part.
-const generatedMark = `<!-- Generated from bench/results.json by "go run ./bench report", from here to the end. -->`
+const pageHead = `# Benchmarks
 
-// fillPage replaces all that follows the mark.
-func (r Results) fillPage(page string) (string, error) {
-	written, _, marked := strings.Cut(page, generatedMark)
-	if !marked {
-		return "", fmt.Errorf("no line %s", generatedMark)
-	}
+<!-- Generated from bench/results.json by "go run ./bench report". -->
+
+[Performance](performance.md) explains the terms and the method.`
+
+func (r Results) page() string {
 	blocks := []string{
-		written + generatedMark, r.machines(),
+		pageHead, r.machines(),
 		"![Answers a second, for the product and what it is compared with](images/throughput.svg)",
-		"### Rates", r.comparedGrid(comparedRates).markdown(),
-		"### A whole sale, and latency", r.comparedGrid(comparedTimes).markdown(),
-		"### CPU", "User and system time for each win, or each shopper of a whole sale. `node` is the sum of the nodes.",
+		"## Rates", r.comparedGrid(comparedRates).markdown(),
+		"## A whole sale, and latency", r.comparedGrid(comparedTimes).markdown(),
+		"## CPU", "User and system time for each win, or each shopper of a whole sale. `node` is the sum of the nodes.",
 		r.cpuGrid(slices.Concat(comparedRates[:2], comparedTimes[:1])).markdown(),
 	}
 	for _, table := range tables {
-		blocks = append(blocks, "### "+table.heading, r.figureGrid(table).markdown())
+		blocks = append(blocks, "## "+table.heading, r.figureGrid(table).markdown())
 	}
-	return strings.Join(blocks, "\n\n") + "\n", nil
+	return strings.Join(blocks, "\n\n") + "\n"
 }

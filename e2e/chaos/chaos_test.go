@@ -20,7 +20,7 @@ const shortPass = `kill-node|kill-order-service|kill-mysql|stop-rabbitmq|lose-re
 
 const (
 	repositoryRoot = "../.."
-	page           = "docs/fault-runs.md"
+	page           = "docs/fault-results.md"
 )
 
 // patience is generous because only a run that broke a promise reaches it.
