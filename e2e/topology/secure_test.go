@@ -33,7 +33,7 @@ func TestTLSAndPasswordsOnEveryServer(t *testing.T) {
 	mapper := servers.PortMapper{Name: "epmd", Port: stack.FreePort()}
 	group.Start(t, mapper)
 	// The services are told only the TLS ports. The plain ones are for the test.
-	// All but MySQL demand a client certificate.
+	// All but MySQL demand a client certificate, and MySQL checks one that it is shown.
 	redisPort, rabbitPort, keeperPort := stack.FreePort(), stack.FreePort(), stack.FreePort()
 	keeper := servers.ZooKeeper{Name: "zookeeper", Port: stack.FreePort(), Extra: []string{
 		fmt.Sprint("secureClientPort=", keeperPort), "secureClientPortAddress=127.0.0.1",
@@ -41,7 +41,7 @@ func TestTLSAndPasswordsOnEveryServer(t *testing.T) {
 		"ssl.keyStore.location=" + files.keyAndCertificate, "ssl.trustStore.location=" + files.authority,
 	}}
 	mysql := servers.MySQL{Name: "mysql", Port: stack.FreePort(), Password: password, Extra: []string{
-		"--ssl-cert=" + files.certificate, "--ssl-key=" + files.key, "--require-secure-transport=ON",
+		"--ssl-ca=" + files.authority, "--ssl-cert=" + files.certificate, "--ssl-key=" + files.key, "--require-secure-transport=ON",
 	}}
 	group.Start(t, keeper, mysql,
 		servers.Redis{Name: "redis", Port: stack.FreePort(), Password: password, Extra: []string{
