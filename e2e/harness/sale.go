@@ -144,13 +144,11 @@ func (c *Cluster) AtRest(t testing.TB, activityID string) sale.Audit {
 }
 
 // RequireCleanAudit waits until an activity has nothing in flight, and requires that its promises hold.
-// It also waits out a store that still refuses work, as after a failover, which fails an audit without a problem.
 func (c *Cluster) RequireCleanAudit(t testing.TB, activityID string) {
 	t.Helper()
-	audit := Await(t, c, "/admin/v1/audit?activity="+activityID, c.AdminToken, func(audit sale.Audit) bool {
-		return audit.InFlight == 0 && (audit.OK || len(audit.Problems) > 0)
-	})
+	audit := c.AtRest(t, activityID)
 	require.Empty(t, audit.Problems)
+	require.True(t, audit.OK)
 }
 
 // Payment returns the notice of a new, successful payment of an order's amount.

@@ -46,7 +46,7 @@ var binlogSettings = []setting{
 func WarnRedis(ctx context.Context, client redis.UniversalClient, log *slog.Logger) {
 	_ = quietRetry.Until(ctx, func(ctx context.Context) error {
 		if cluster, ok := client.(*redis.ClusterClient); ok {
-			return cluster.ForEachMaster(ctx, func(ctx context.Context, primary *redis.Client) error {
+			return EachPrimary(ctx, cluster, func(primary *redis.Client) error {
 				return warnOfRedisServer(ctx, primary, log.With("addr", primary.Options().Addr))
 			})
 		}

@@ -3,10 +3,11 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"flashsale/internal/connect"
 )
 
 var (
@@ -25,12 +26,7 @@ func (g *Gates) Probe(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	return cluster.ForEachMaster(ctx, func(ctx context.Context, shard *redis.Client) error {
-		if err := mayWriteScript.Run(ctx, shard, nil).Err(); err != nil {
-			return fmt.Errorf("shard %s: %w", shard.Options().Addr, err)
-		}
-		return nil
-	})
+	return connect.EachPrimary(ctx, cluster, func(shard *redis.Client) error { return mayWriteScript.Run(ctx, shard, nil).Err() })
 }
 
 // withoutScriptLine drops the digest and the line that Redis adds to a script's error.
