@@ -70,6 +70,11 @@ func TestAServerThatRefusesWritesIsNamedEverywhere(t *testing.T) {
 
 			mend()
 			awaitClusterView(t, c, func(view sale.Cluster) bool { return len(view.Troubles) == 0 })
+			for _, process := range c.Processes(t) {
+				if strings.HasPrefix(process.Name, sale.RoleNode) { // A node takes claims again after its next heartbeat.
+					awaitText(t, c, c.At(t, process.Name)+"/readyz", http.StatusOK, "ok")
+				}
+			}
 			c.AwaitStatus(t, c.Win(t, shop.Items[0].ClaimURL, "alice"), sale.StatusConfirmed)
 			c.RequireCleanAudit(t, shop.ID)
 		})
