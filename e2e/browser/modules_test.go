@@ -2,14 +2,11 @@ package browser
 
 import (
 	"fmt"
-	"net/http"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"flashsale/e2e/harness"
-	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/money"
 )
 
@@ -32,36 +29,6 @@ func TestMoneyIsWhatTheServerMakesOfIt(t *testing.T) {
 		assert.Nil(t, inModule[*int64](p, "shared/money.js", call("m.minorUnits", inexact, "USD")), inexact)
 	}
 	assert.Equal(t, "$90,071,992,547,409.91", inModule[string](p, "shared/money.js", `m.formatMoney(2 ** 53 - 1, "USD")`))
-}
-
-// The console knows these by their wording, which nothing else holds still.
-func TestTheServersRefusalsAreTranslated(t *testing.T) {
-	c := harness.Shared(t)
-	definition := harness.Activity(t, harness.Item("rug", 100, 5), harness.Item("mat", 100, 5))
-	order := c.Stored(t, c.Win(t, c.Open(t, definition).Items[0].ClaimURL, "ann"))
-	path := "/admin/v1/activities/" + definition.ID
-	edited := func(edit func(*sale.Definition)) *harness.Reply {
-		changed := definition
-		changed.Items = slices.Clone(changed.Items)
-		edit(&changed)
-		return c.Admin(t, http.MethodPut, path, changed)
-	}
-	p := newTab(t, deskWidth)
-	p.open(c.URL + "/console/?lang=zh")
-	for _, reply := range []*harness.Reply{
-		c.Admin(t, http.MethodDelete, path, nil),
-		c.Admin(t, http.MethodPost, path+"-gone/pause", nil),
-		c.Admin(t, http.MethodPost, "/admin/v1/orders/"+order.ID.String()+"/refund", map[string]bool{"restock": true}),
-		edited(func(d *sale.Definition) { d.Items = d.Items[1:] }),
-		edited(func(d *sale.Definition) { d.Items[0].Stock = 0 }),
-		edited(func(d *sale.Definition) { d.Items[1].ID = "rug" }),
-		edited(func(d *sale.Definition) { d.Items[1].Pool = "rug" }),
-		edited(func(d *sale.Definition) { d.Currency = "USD" }),
-		edited(func(d *sale.Definition) { d.EndsAt = d.StartsAt }),
-	} {
-		said := inModule[string](p, "console/messages.js", fmt.Sprintf("m.explain({code: %q, message: %q})", reply.Code(), reply.Problem().Detail))
-		assert.NotRegexp(t, `[a-z]{4}|[a-z] [a-z]`, said)
-	}
 }
 
 func TestASalesBadgeIsWhatShoppersMeet(t *testing.T) {

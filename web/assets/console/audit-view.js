@@ -6,6 +6,7 @@ import { button, empty, field, form, loading, notice, submitButton } from "../sh
 import { param, setParams } from "./address.js";
 import { call } from "./admin.js";
 import { saleName, saleOptions } from "./catalog.js";
+import { reworded } from "./details.js";
 import { act, askFirst, isBusy } from "./feedback.js";
 import { troubleLine } from "./health.js";
 import { code, heading, options, table } from "./parts.js";
@@ -77,7 +78,7 @@ function verdict({ audit, activity, at }) {
           {
             title: t.cause,
             kind: "wide",
-            cell: (problem) => [problem.detail, p("hint", wordFor(t.promises, problem.promise))],
+            cell: (problem) => [reworded(problem.detail), p("hint", wordFor(t.promises, problem.promise))],
           },
           { title: t.sale, cell: (problem) => saleName(problem.activity_id) },
           { title: t.item, cell: (problem) => code(problem.item_id ?? "–") },

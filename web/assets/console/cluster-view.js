@@ -2,8 +2,8 @@ import { formatExactTime } from "../shared/format.js";
 import { wordFor } from "../shared/language.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, notice } from "../shared/widgets.js";
+import { reworded } from "./details.js";
 import { cluster, departed, forgetDeparted, serverNames, troubleLines } from "./health.js";
-import { explainWarning } from "./messages.js";
 import { code, heading, table } from "./parts.js";
 import { t } from "./text.js";
 import { webhookCard } from "./webhook.js";
@@ -68,10 +68,10 @@ function lastPoll(poll) {
   return div(
     "card stack",
     div("spread", h("h2", null, t.upstream), span("hint", formatExactTime(poll.at))),
-    poll.ok ? p("", t.pollResult(poll.seen, poll.changed)) : notice("error", poll.error ?? t.down),
-    poll.skipped?.map(({ id, cause }) => notice("warning", [t.skipped, " ", code(id), `: ${cause}`])),
+    poll.ok ? p("", t.pollResult(poll.seen, poll.changed)) : notice("error", reworded(poll.error ?? t.down)),
+    poll.skipped?.map(({ id, cause }) => notice("warning", [t.skipped, " ", code(id), `: ${reworded(cause)}`])),
     poll.warnings?.map((warning) =>
-      notice("warning", [code(warning.activity_id ?? ""), `: ${explainWarning(warning)}`]),
+      notice("warning", [code(warning.activity_id ?? ""), `: ${reworded(warning.detail)}`]),
     ),
     poll.missing?.map((id) => notice("warning", [t.noLongerListed, " ", code(id)])),
   );

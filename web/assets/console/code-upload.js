@@ -48,9 +48,9 @@ async function upload(path, file, column) {
       redraw();
     } catch (error) {
       // The server counts rows from the start of the part.
-      state.failure = explain(asProblem(error)).replace(/(?<=\b(?:row|line) )\d+/g, (row) =>
-        String(Number(row) + rowsBefore),
-      );
+      const problem = asProblem(error);
+      problem.message = problem.message.replace(/(?<=\b(?:row|line) )\d+/g, (row) => String(Number(row) + rowsBefore));
+      state.failure = explain(problem);
       break;
     }
   }

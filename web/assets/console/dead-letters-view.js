@@ -3,6 +3,7 @@ import { div, h, p, span } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
 import { list, request } from "./admin.js";
 import { saleName } from "./catalog.js";
+import { reworded } from "./details.js";
 import { act, askFirst, isBusy } from "./feedback.js";
 import { code, heading, table } from "./parts.js";
 import { Resource, refreshResources } from "./resource.js";
@@ -33,7 +34,7 @@ function letterTable(rows) {
     {
       title: t.cause,
       kind: "wide",
-      cell: (row) => [row.error, p("hint", `#${row.id} · ${formatExactTime(row.failed_at)}`), contentOf(row)],
+      cell: (row) => [reworded(row.error), p("hint", `#${row.id} · ${formatExactTime(row.failed_at)}`), contentOf(row)],
     },
     { title: t.sale, cell: (row) => saleName(row.activity_id) },
     { title: t.orders, kind: "number", cell: (row) => (row.unreadable ? "?" : (row.order_ids?.length ?? 0)) },

@@ -8,6 +8,7 @@ import { div, h, p, span } from "../shared/view.js";
 import { empty, linkButton, notice } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { saleOf } from "./catalog.js";
+import { reworded } from "./details.js";
 import { exportButtons } from "./download.js";
 import { choiceFilter, filterForm, pager, paging } from "./filters.js";
 import { linesCard } from "./lines.js";
@@ -66,7 +67,7 @@ function drawCard(sale) {
     record.problem?.status === 404
       ? p("muted", t.drawHidden)
       : record.show((read) => [
-          notice("warning", read.delay && `${t.drawDelayed} ${read.delay}`),
+          notice("warning", read.delay && `${t.drawDelayed} ${reworded(read.delay)}`),
           !read.beacon && p("hint", t.noBeacon),
           drawFacts(read),
         ]),

@@ -4,6 +4,7 @@ import { wordFor } from "../shared/language.js";
 import { tabStorage } from "../shared/storage.js";
 import { common } from "../shared/text.js";
 import { h, redraw, span } from "../shared/view.js";
+import { reworded } from "./details.js";
 import { sampleCluster } from "./history.js";
 import { Resource } from "./resource.js";
 import { t } from "./text.js";
@@ -62,7 +63,7 @@ function absent() {
  * @param {Trouble} trouble
  */
 export function troubleLine({ about, members, detail }) {
-  return `${wordFor(serverNames, about)}${members?.length ? ` (${members.join(", ")})` : ""}: ${detail}`;
+  return `${wordFor(serverNames, about)}${members?.length ? ` (${members.join(", ")})` : ""}: ${reworded(detail)}`;
 }
 
 export function troubleLines() {

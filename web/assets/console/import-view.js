@@ -5,9 +5,10 @@ import { div, h, p, redraw, span } from "../shared/view.js";
 import { button, field, loading, notice } from "../shared/widgets.js";
 import { request } from "./admin.js";
 import { changeTable, describe } from "./changes.js";
+import { reworded } from "./details.js";
 import { itemShape, saleShape } from "./editor/shape.js";
 import { act, isBusy } from "./feedback.js";
-import { explain, explainWarning } from "./messages.js";
+import { explain, joined } from "./messages.js";
 import { code, heading, itemName, localZone, rehearsalBadge, table } from "./parts.js";
 import { t } from "./text.js";
 
@@ -110,12 +111,17 @@ export function importView() {
 function refusal(problem) {
   const { badCells } = problem;
   return [
-    // A refusal names the sheet's own columns, which need no translating.
-    notice("error", problem.code === "invalid" ? `${t.refusals.invalid} ${problem.message}` : explain(problem)),
+    // The columns keep the names that they have in the sheet.
+    notice(
+      "error",
+      problem.code === "invalid" ? joined(t.refusals.invalid, reworded(problem.message)) : explain(problem),
+    ),
     badCells.length > 1 &&
       div(
         "card",
-        table(badCells, (cell) => cell.detail, [{ title: t.badCells, kind: "wide", cell: (cell) => cell.detail }]),
+        table(badCells, (cell) => cell.detail, [
+          { title: t.badCells, kind: "wide", cell: (cell) => reworded(cell.detail) },
+        ]),
       ),
   ];
 }
@@ -148,7 +154,7 @@ function previewOf({ name, content, preview: result, etag, problem }) {
     ),
     notice("warning", withCaptcha && t.captchaWarning),
     result.warnings.map((warning) =>
-      notice("warning", [code(warning.activity_id ?? ""), " ", explainWarning(warning)]),
+      notice("warning", [code(warning.activity_id ?? ""), " ", reworded(warning.detail)]),
     ),
     result.changes.map((change) => {
       const sale = result.data.find(({ id }) => id === change.id);

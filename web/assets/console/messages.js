@@ -1,9 +1,9 @@
 // Puts what the API says into the words of the console.
 import { wordFor } from "../shared/language.js";
+import { reworded } from "./details.js";
 import { t } from "./text.js";
 
 /** @import { Problem } from "../shared/http.js" */
-/** @import { Warning } from "./types.js" */
 
 const rowOfList = /(items|pools|releases)\[([^\]]+)]\.?/g;
 /** A path such as items[1].price, or a name such as starts_at. Quoted text is the admin's own, and is passed over. */
@@ -33,12 +33,11 @@ export function faultOf({ code, message }) {
 }
 
 /**
- * A detail that has no translation stays in English, but for its fields' names.
+ * Rewords a detail, and calls its fields what the form calls them.
  * @param {string} detail
  */
-function inWords(detail) {
-  const [pattern, words] = t.details.find(([pattern]) => pattern.test(detail)) ?? [];
-  return (pattern && words ? detail.replace(pattern, words) : detail).replace(apiName, (name) =>
+export function inWords(detail) {
+  return reworded(detail).replace(apiName, (name) =>
     name.startsWith('"') || fieldLabel(name) === name ? name : `“${fieldLabel(name)}”`,
   );
 }
@@ -49,12 +48,9 @@ export function explain(problem) {
   return joined(wordFor(t.refusals, problem.code, t.refused), `${path && `${fieldLabel(path)}: `}${cause}`);
 }
 
-/** @param {Warning} warning */
-export const explainWarning = ({ code, detail }) => joined(wordFor(t.warnings, code, ""), inWords(detail));
-
 /**
  * Chinese punctuation brings its own space.
  * @param {string} lead
  * @param {string} rest
  */
-const joined = (lead, rest) => `${lead}${/[：。]$/.test(lead) ? "" : " "}${rest}`.trim();
+export const joined = (lead, rest) => `${lead}${/[：。]$/.test(lead) ? "" : " "}${rest}`.trim();

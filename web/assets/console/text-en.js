@@ -36,22 +36,21 @@ export const english = {
     unavailable: "A service is not answering:",
     no_answer: "The server did not answer. If you were making a change, check whether it took effect.",
   },
-  /** @type {[RegExp, string][]} the server's details in other words */
-  details: [
-    [/^the order was already refunded with restock .*/, "the order was already refunded"],
-    [/^the coupon is spent, so the refund .*/, "the coupon is spent, so the units cannot go back on sale"],
-    [/^(?:the service|a server).* is not answering.*/, "try again in a moment"],
-    [/^a key with the role .*/, "Ask an owner."],
-    [
-      /^the shopper has an order or an entry in activity (\S+);.*/,
+  /** @type {Record<string, string>} those phrases of the server's that would mislead in the console; see details.js */
+  details: {
+    "the order was already refunded with restock %s": "the order was already refunded",
+    "a coupon of the order is spent, so the refund needs %s": "a coupon is spent, so the units cannot go back on sale",
+    "%s is not answering; try again": "try again in a moment",
+    "a key with the role %s": "Ask an owner.",
+    "the shopper has an order or an entry in activity %s; erase them once that is archived":
       'they have an order or an entry in the sale "$1", where erasing them would reset their limit. Nothing was erased. Try again once Sales shows it as Archived.',
-    ],
-    [/^rehearsal cannot change.*/, "a sale cannot become a rehearsal, nor stop being one; duplicate it instead"],
-    [/^must be from 0 to \d{10,}$/, "is too large"],
-    [/^must be from 1 to \d{10,}$/, "must be more than 0, and not too large"],
-  ],
-  /** @type {Record<string, string>} what a warning is about, by its code. The server's detail follows. */
-  warnings: {},
+    "rehearsal cannot change; %s": "a sale cannot become a rehearsal, nor stop being one; duplicate it instead",
+    "must be from 1 to 316224000": "must be more than 0, and at most 3660 days",
+    "must be from 0 to %D": "is too large",
+    "must be from 1 to %D": "must be more than 0, and not too large",
+    "%s; name the encoding, or save the file as UTF-8": "$1; save the file as UTF-8",
+    "%s; check its titles, or name its encoding": "$1; check its titles",
+  },
 
   live: "Live",
   lettersWait: "Dead letters wait. Their wins are not stored, and are not in the backlog.",

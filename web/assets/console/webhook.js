@@ -3,6 +3,7 @@ import { formatCount, formatExactTime } from "../shared/format.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, field, notice } from "../shared/widgets.js";
 import { call } from "./admin.js";
+import { reworded } from "./details.js";
 import { askFirst } from "./feedback.js";
 import { Resource } from "./resource.js";
 import { may } from "./roles.js";
@@ -29,7 +30,7 @@ export function webhookCard() {
         t.webhookPosition(delivered, latest),
       ),
       since && p("hint", (configured ? t.eventsWaiting : t.eventsKept)(formatCount(behind), formatExactTime(since))),
-      notice("error", configured && error),
+      notice("error", configured && error && reworded(error)),
     ]),
   );
 }

@@ -3,7 +3,7 @@ import { div, h, p, redraw, span } from "../../shared/view.js";
 import { button, empty, field, form, linkButton, loading, notice } from "../../shared/widgets.js";
 import { changeTable } from "../changes.js";
 import { isBusy } from "../feedback.js";
-import { explain, explainWarning } from "../messages.js";
+import { explain, inWords } from "../messages.js";
 import { heading, localZone, rehearsalBadge } from "../parts.js";
 import { t } from "../text.js";
 import { Controls } from "./controls.js";
@@ -33,7 +33,7 @@ export function editorView() {
     form(
       "stack editor",
       () => save(sale),
-      warnings?.map((warning) => notice("warning", explainWarning(warning))),
+      warnings?.map(({ detail }) => notice("warning", inWords(detail))),
       theirChanges &&
         div(
           "card stack conflict",
