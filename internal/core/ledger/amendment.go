@@ -91,12 +91,14 @@ type amendmentCall = batch.Call[amendment, struct{}]
 // postAmendments commits a batch. If the database refuses it, it is halved until
 // the requests at fault stand alone.
 func (l *Ledger) postAmendments(ctx context.Context, lane string, calls []*amendmentCall) error {
-	err := l.tryAmendments(ctx, calls, false)
+	lock := func(p *posting) error { return p.lockWithItem(ctx, itemOf(&calls[0].Request.seen)) }
+	afterLook := func(p *posting) error { return p.decideAfterLook(ctx, calls) }
+	err := l.postAfter(ctx, lock, func(p *posting) error { return p.decideOnTrust(ctx, calls) })
 	if errors.Is(err, errLookFirst) {
-		err = l.tryAmendments(ctx, calls, true)
+		err = l.postAfter(ctx, lock, afterLook)
 	}
 	if isServerError(err, errDuplicateKey) { // Even after a look, another lane may have stored the payment since.
-		err = l.tryAmendments(ctx, calls, true)
+		err = l.postAfter(ctx, lock, afterLook)
 	}
 	if err == nil || len(calls) == 1 || IsOutage(err) {
 		return err
@@ -111,43 +113,50 @@ func (l *Ledger) postAmendments(ctx context.Context, lane string, calls []*amend
 	return nil
 }
 
-// tryAmendments is one transaction. Nearly every payment is new and confirms its order, so without lookFirst
-// it leaves a repeat to the key, and takes unpaid orders as they were seen. Such an order does not change
-// while it has its hold, so ending every one of their holds proves that they were current.
-func (l *Ledger) tryAmendments(ctx context.Context, calls []*amendmentCall, lookFirst bool) error {
-	var paymentIDs []string
-	var orderIDs []sale.OrderID
-	asSeen := !lookFirst
-	for _, call := range calls {
-		orderIDs = append(orderIDs, call.Request.seen.ID)
-		if lookFirst && call.Request.paymentID != "" {
-			paymentIDs = append(paymentIDs, call.Request.paymentID)
+// decideOnTrust counts on what holds for nearly every payment: it is new, and confirms its order. So it leaves a
+// repeat to the key, and takes unpaid orders as they were seen. Such an order does not change while it has its
+// hold, so ending every one of their holds proves that they were current.
+func (p *posting) decideOnTrust(ctx context.Context, calls []*amendmentCall) error {
+	p.payments = map[string]sale.Payment{}
+	seen := make([]sale.Order, len(calls))
+	for n, call := range calls {
+		if seen[n] = call.Request.seen; call.Request.paymentID == "" || seen[n].Status != sale.StatusUnpaid {
+			return p.decideAsStored(ctx, calls)
 		}
-		asSeen = asSeen && call.Request.paymentID != "" && call.Request.seen.Status == sale.StatusUnpaid
 	}
-	lock := func(p *posting) error { return p.lockWithItem(ctx, itemOf(&calls[0].Request.seen)) }
-	return l.postAfter(ctx, lock, func(p *posting) (err error) {
-		var stored []sale.Order
-		if asSeen {
-			for _, call := range calls {
-				stored = append(stored, call.Request.seen)
-			}
-		} else if stored, err = readOrders(ctx, p.tx, orderIDs); err != nil {
-			return err
-		}
-		if p.payments, err = paymentsByID(ctx, p.tx, paymentIDs); err != nil {
-			return err
-		}
-		if err := p.decideAll(ctx, calls, stored); !asSeen {
-			return err
-		} else if err != nil {
-			return errLookFirst
-		}
-		if ended, err := p.endHolds(ctx, p.tx); err != nil || ended == int64(len(calls)) {
-			return err
-		}
+	if p.decideAll(ctx, calls, seen) != nil {
 		return errLookFirst
-	})
+	}
+	if ended, err := p.endHolds(ctx, p.tx); err != nil || ended == int64(len(calls)) {
+		return err
+	}
+	return errLookFirst
+}
+
+// decideAfterLook first reads which of the payments are stored already.
+func (p *posting) decideAfterLook(ctx context.Context, calls []*amendmentCall) (err error) {
+	var ids []string
+	for _, call := range calls {
+		if call.Request.paymentID != "" {
+			ids = append(ids, call.Request.paymentID)
+		}
+	}
+	if p.payments, err = paymentsByID(ctx, p.tx, ids); err != nil {
+		return err
+	}
+	return p.decideAsStored(ctx, calls)
+}
+
+func (p *posting) decideAsStored(ctx context.Context, calls []*amendmentCall) error {
+	ids := make([]sale.OrderID, len(calls))
+	for n, call := range calls {
+		ids[n] = call.Request.seen.ID
+	}
+	stored, err := readOrders(ctx, p.tx, ids)
+	if err != nil {
+		return err
+	}
+	return p.decideAll(ctx, calls, stored)
 }
 
 func (p *posting) decideAll(ctx context.Context, calls []*amendmentCall, stored []sale.Order) error {

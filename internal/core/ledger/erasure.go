@@ -61,7 +61,8 @@ func requireArchived(ctx context.Context, q querier, activityIDs ...string) erro
 	return err
 }
 
-// refuseLateOrders is for a shopper who has won during the search. That order would keep the id while its events lost it.
+// refuseLateOrders is for a shopper who has won during the search. That order would keep the id while its events lost it,
+// so this must follow inEvents.
 func (e *erasure) refuseLateOrders(ctx context.Context) error {
 	ordered, err := e.activitiesWithOrders(ctx, e.tx)
 	if err != nil {

@@ -129,8 +129,6 @@ func (p *posting) lock(ctx context.Context, activityIDs []string) error {
 func (p *posting) lockWithItem(ctx context.Context, item ItemKey) error {
 	if item.ActivityID == "" {
 		return nil
-	} else if item.ItemID == "" {
-		return p.lock(ctx, []string{item.ActivityID})
 	}
 	err := eachRow(ctx, p.tx, func(rows *sql.Rows) error {
 		b := &book{}
