@@ -221,6 +221,23 @@ func TestAChangeWhoseLineCannotBeWrittenIsNotMade(t *testing.T) {
 	assert.Equal(t, []string{"activity.update " + definition.ID + " items[shoe].price:60>1"}, summaries(readLog(t, c, "actor="+key.Name)))
 }
 
+func TestTheAdminTokenPastedAsAReasonIsNotKept(t *testing.T) {
+	t.Parallel()
+	c := harness.Shared(t)
+	key, bot := c.NewKey(t, staff.Support), harness.NewID(t)
+	order := paidOrder(t, c, c.Open(t, harness.Activity(t, harness.Item("shoe", 500, 1))).Items[0], "ann")
+	c.Bearing(t, key.Token, http.MethodPost, adminOrderPath(order.ID)+"/refund", map[string]any{"restock": true, "reason": "see " + c.AdminToken}).Require(t, http.StatusOK)
+	for _, path := range []string{"/admin/v1/blocks", "/admin/v1/blocks/remove"} {
+		c.Bearing(t, key.Token, http.MethodPost, path, sale.BlockRequest{ShopperIDs: []string{bot}, Reason: "see " + c.AdminToken}).Require(t, http.StatusOK)
+	}
+	lines := readLog(t, c, "actor="+key.Name)
+	require.Len(t, lines, 3)
+	for _, line := range lines {
+		assert.Equal(t, "see [token]", *line.Reason)
+	}
+	assert.Empty(t, sqlTraces(t, c, c.AdminToken))
+}
+
 func TestAPollLogsOnlyWhatItChanges(t *testing.T) {
 	harness.Alone(t)
 	u := newMockUpstream(t)

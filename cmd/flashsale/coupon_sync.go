@@ -29,6 +29,7 @@ func (c *couponSyncCommand) Run(ctx context.Context) error {
 		if err := p.openLedger(c.ledgerFlags); err != nil {
 			return nil, err
 		}
+		p.ledger.FlagTokens = []string{c.AdminToken}
 		config := couponsync.Config{
 			Member: p.member, Ledger: p.ledger, Gates: p.gates, ZooKeeper: p.zooKeeper, AdminToken: c.AdminToken, Demo: c.Demo,
 			DisableMissing: c.UpstreamMissing == "disable",

@@ -31,6 +31,7 @@ func (c *orderServiceCommand) Run(ctx context.Context) error {
 		if err := p.openLedger(c.ledgerFlags); err != nil {
 			return nil, err
 		}
+		p.ledger.FlagTokens = []string{c.AdminToken, c.CheckoutToken}
 		config.Member, config.DB, config.Ledger, config.Gates, config.ZooKeeper = p.member, p.db, p.ledger, p.gates, p.zooKeeper
 		config.Signer, config.Health, config.Metrics, config.Log = c.tokenConfig(p.log), p.health, p.metrics, p.log
 		if config.Tokens, err = token.NewVerifier(ctx, config.Signer); err != nil {

@@ -23,6 +23,9 @@ import (
 
 // Ledger is the way to the database. It is safe for concurrent use.
 type Ledger struct {
+	// FlagTokens are kept out of reasons and keys' names. Set them before the first use.
+	FlagTokens []string
+
 	db       *sql.DB
 	migrated atomic.Bool
 	// migrating says how far the migration is, or why it last failed.

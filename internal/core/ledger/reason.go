@@ -9,12 +9,12 @@ import (
 )
 
 // keptReason returns what is stored of a reason that staff give, or nil if they gave none. Every role
-// reads it and the log keeps it for good, so it loses any coupon code or key's token that it quotes.
+// reads it and the log keeps it for good, so it loses any coupon code or token that it quotes.
 func (l *Ledger) keptReason(ctx context.Context, given string) (*string, error) {
 	if given == "" {
 		return nil, nil
 	}
-	given = staff.HideTokens(given)
+	given = staff.HideTokens(given, l.FlagTokens)
 	quotes := sale.Quotes(given)
 	var codes []string
 	for chunk := range slices.Chunk(quotes, maxRows) {

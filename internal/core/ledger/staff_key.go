@@ -28,6 +28,9 @@ func scanKeyAndDigest(rows *sql.Rows) (k staff.Key, digest staff.Digest, err err
 
 // CreateKey stores a checked key, and gives it its id and its token.
 func (l *Ledger) CreateKey(ctx context.Context, key staff.Key) (staff.IssuedKey, error) {
+	if staff.HideTokens(key.Name, l.FlagTokens) != key.Name {
+		return staff.IssuedKey{}, staff.ErrTokenAsName
+	}
 	key.CreatedAt = now()
 	token := staff.NewToken()
 	err := l.transact(ctx, func(tx *sql.Tx) error {

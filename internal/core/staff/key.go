@@ -42,8 +42,6 @@ func (k Key) Check(now time.Time) error {
 	switch shown := visible(k.Name); {
 	case shown == "" || !utf8.ValidString(k.Name) || utf8.RuneCountInString(k.Name) > maxNameRunes || strings.ContainsFunc(k.Name, breaksLine):
 		return sale.Invalid("name", "must be one line of 1 to %d characters", maxNameRunes)
-	case tokenPattern.MatchString(k.Name):
-		return sale.Invalid("name", "is a key's token, which the log must not hold; give a person's or a program's name")
 	case slices.ContainsFunc([]Actor{AdminToken, CheckoutToken, Poll}, func(a Actor) bool { return strings.EqualFold(a.Name, shown) }):
 		return sale.Invalid("name", "%s is what the log calls an actor who has no key; choose another", k.Name)
 	case !slices.Contains(Roles, k.Role):
@@ -75,13 +73,24 @@ type IssuedKey struct {
 	Token string `json:"token"`
 }
 
+// ErrTokenAsName refuses a key whose name was pasted in error.
+var ErrTokenAsName = sale.Invalid("name", "is a token, which the log must not hold; give a person's or a program's name")
+
 // NewToken returns a token with too many random bits to guess, so a fast hash is enough to store it.
 func NewToken() string { return TokenPrefix + rand.Text() + rand.Text() }
 
 var tokenPattern = regexp.MustCompile(TokenPrefix + "[A-Z2-7]{26,}")
 
-// HideTokens replaces the keys' tokens in someone's text.
-func HideTokens(text string) string { return tokenPattern.ReplaceAllLiteralString(text, "[token]") }
+// HideTokens replaces the keys' tokens in someone's text, and those of the flags, which have no pattern.
+func HideTokens(text string, flagTokens []string) string {
+	const hidden = "[token]"
+	for _, token := range flagTokens {
+		if token != "" {
+			text = strings.ReplaceAll(text, token, hidden)
+		}
+	}
+	return tokenPattern.ReplaceAllLiteralString(text, hidden)
+}
 
 // Digest is all that is kept of a token.
 type Digest [sha256.Size]byte

@@ -66,7 +66,7 @@ const fields = {
   'cannot be used with limit_scope "activity", which allows one order': "整场活动限一单时不能设置",
   "is a JSON pointer, in which ~ is written ~0 and / is written ~1": "是 JSON 指针，其中 ~ 须写作 ~0，/ 须写作 ~1",
   "is too far from the original's start": "与原活动的开始时间相隔太远",
-  "is a key's token, which the log must not hold; %s": "不能是令牌，请填写人员或程序的名称",
+  "is a token, which the log must not hold; %s": "不能是令牌，请填写人员或程序的名称",
   "%s is what the log calls an actor who has no key; choose another": "$1 是保留名称，请换一个",
   "must be viewer, editor, support, checkout or owner": "不是已知的角色",
 };
