@@ -18,6 +18,12 @@ func (s *Service) listLog(c *fiber.Ctx) error {
 		return err
 	}
 	filter := ledger.LogFilter{ActivityID: httpapi.Query(c, "activity"), Actor: norm.NFC.String(httpapi.Query(c, "actor")), Descending: paging.Descending}
+	if filter.From, err = httpapi.QueryTime(c, "from"); err != nil {
+		return err
+	}
+	if filter.Before, err = httpapi.QueryTime(c, "before"); err != nil {
+		return err
+	}
 	lines, more, err := s.Ledger.Log(c.UserContext(), filter, after, paging.Limit)
 	if err != nil {
 		return err

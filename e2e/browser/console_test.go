@@ -345,7 +345,7 @@ func TestListsAreNarrowedToDaysOfTheBrowsersZone(t *testing.T) {
 	short := harness.Payment(order)
 	short.Amount--
 	c.Pay(t, short)
-	// In this zone it is about noon, so both happened today.
+	// In this zone it is about noon, so all of that happened today.
 	hours := 12 - time.Now().UTC().Hour()
 	day := func(later int) string {
 		return time.Now().In(time.FixedZone("", hours*3600)).AddDate(0, 0, later).Format(time.DateOnly)
@@ -354,10 +354,10 @@ func TestListsAreNarrowedToDaysOfTheBrowsersZone(t *testing.T) {
 	command(p, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: fmt.Sprintf("Etc/GMT%+d", -hours)})
 	p.open(c.URL + "/console/#token=" + url.QueryEscape(c.AdminToken))
 	p.see("h1", "Live")
-	for _, list := range []string{"orders", "refunds"} {
+	for list, shown := range map[string]string{"orders": "ann", "refunds": "ann", "log": "Created the sale"} {
 		p.goTo("#/" + list + "?activity=" + shop.ID)
-		p.see("td", "ann")
-		for _, search := range []struct{ from, to, shown string }{{day(1), "", " found"}, {day(0), day(0), "Total"}, {"", day(-1), " found"}} {
+		p.see("td", shown)
+		for _, search := range []struct{ from, to, shown string }{{day(1), "", " found"}, {day(0), day(0), shown}, {"", day(-1), " found"}} {
 			p.fill("from", search.from, "to", search.to)
 			p.click("button", "Search")
 			p.see(".reply", search.shown)

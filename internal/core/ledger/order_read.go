@@ -136,12 +136,7 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 	where.equal("shopper_id", filter.ShopperID)
 	where.equal("status", string(filter.Status))
 	where.equal("payment_id", filter.PaymentID)
-	if !filter.ClaimedFrom.IsZero() {
-		where.add("claimed_at >= ?", filter.ClaimedFrom)
-	}
-	if !filter.ClaimedBefore.IsZero() {
-		where.add("claimed_at < ?", filter.ClaimedBefore)
-	}
+	where.during("claimed_at", filter.ClaimedFrom, filter.ClaimedBefore)
 	if filter.withCoupon {
 		where.add("coupon_code IS NOT NULL")
 	}
@@ -180,6 +175,16 @@ func (c *conditions) add(part string, args ...any) {
 func (c *conditions) equal(column, value string) {
 	if value != "" {
 		c.add(column+" = ?", value)
+	}
+}
+
+// during keeps the times from the first to before the second. A zero one is no bound.
+func (c *conditions) during(column string, from, before time.Time) {
+	if !from.IsZero() {
+		c.add(column+" >= ?", from)
+	}
+	if !before.IsZero() {
+		c.add(column+" < ?", before)
 	}
 }
 

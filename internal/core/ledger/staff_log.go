@@ -95,6 +95,7 @@ func (l *Ledger) alreadyDone(ctx context.Context, action staff.Action, target st
 // LogFilter selects lines of the log. An empty field filters nothing.
 type LogFilter struct {
 	ActivityID, Actor string
+	From, Before      time.Time
 	Descending        bool
 }
 
@@ -109,6 +110,7 @@ func (l *Ledger) Log(ctx context.Context, filter LogFilter, after int64, limit i
 	ordering := page(&where, "id", after, filter.Descending)
 	where.equal("activity_id", filter.ActivityID)
 	where.equal("actor", filter.Actor)
+	where.during("at", filter.From, filter.Before)
 	lines, size := []staff.Line{}, 0
 	err = eachRow(ctx, l.db, func(rows *sql.Rows) error {
 		if len(lines) == limit || size > maxLogPageBytes {

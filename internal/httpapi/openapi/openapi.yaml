@@ -1040,6 +1040,8 @@ paths:
       parameters:
         - *activityFilter
         - {name: actor, in: query, description: Only this name., schema: {type: string}}
+        - {name: from, in: query, description: Only changes at this time or later., schema: {type: string, format: date-time}}
+        - {name: before, in: query, schema: {type: string, format: date-time}}
         - *cursor
         - *limit
         - *direction

@@ -7,7 +7,7 @@ import { empty } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { saleName, saleOf } from "./catalog.js";
 import { changesInWords } from "./changes.js";
-import { filterForm, pager, paging, saleFilter, searchFilter } from "./filters.js";
+import { chosenDays, dayFilters, filterForm, pager, paging, saleFilter, searchFilter } from "./filters.js";
 import { code, heading, table } from "./parts.js";
 import { Resource } from "./resource.js";
 import { may } from "./roles.js";
@@ -25,7 +25,7 @@ const filters = () => ({ activity: param("activity"), actor: param("actor") });
  * @type {Resource<Page<LogLine>>}
  */
 const log = new Resource(
-  () => (may("readLog") ? withQuery("/log", { ...filters(), ...paging(), order: "desc" }) : ""),
+  () => (may("readLog") ? withQuery("/log", { ...filters(), ...chosenDays(), ...paging(), order: "desc" }) : ""),
   {
     everyMS: 3_600_000,
     section: "log",
@@ -35,7 +35,7 @@ const log = new Resource(
 export function logView() {
   return [
     heading(t.log, t.logHint),
-    filterForm(saleFilter(), searchFilter(t.actorsName, "actor")),
+    filterForm(saleFilter(), dayFilters(), searchFilter(t.actorsName, "actor")),
     log.show(({ data, next }) => [
       data.length ? div("card log", lineTable(data)) : empty("list", t.noLogLines, param("actor") && t.wholeNameHint),
       pager(next),
@@ -47,7 +47,7 @@ export function logView() {
 function lineTable(lines) {
   const currencies = currenciesOf(lines);
   /** @type {(label: import("../shared/view.js").View, filter: Record<string, string>) => import("../shared/view.js").View} */
-  const narrowing = (label, filter) => h("a", { href: withQuery("#/log", { ...filters(), ...filter }) }, label);
+  const narrowing = (label, filter) => h("a", { href: withQuery("#/log", { ...filters(), from: param("from"), to: param("to"), ...filter }) }, label);
   return table(lines, (line) => line.id, [
     {
       title: t.change,
