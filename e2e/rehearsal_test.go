@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"flashsale/e2e/harness"
+	"flashsale/internal/core/draw"
 	"flashsale/internal/core/sale"
 )
 
@@ -49,6 +50,19 @@ func TestARehearsalSellsButReachesNeitherShoppersNorTheShop(t *testing.T) {
 	assert.Empty(t, eventsOfActivity(t, feed, shop.ID))
 	assert.Contains(t, c.CLI(t, "report", shop.ID).Output(t), "(rehearsal)")
 	c.RequireCleanAudit(t, shop.ID)
+}
+
+func TestARehearsedDrawSaysSoToWhoeverChecksIt(t *testing.T) {
+	t.Parallel()
+	c := harness.Shared(t)
+	definition := harness.Draw(t, harness.Coupon("c10", 1))
+	definition.Rehearsal = true
+	id := c.Open(t, definition).ID
+	c.Enter(t, id, "c10", "ann", 1)
+	c.StartDraw(t, id)
+	path := "/api/v1/draws/" + id
+	assert.True(t, harness.Await(t, c, path, "", func(r draw.Record) bool { return r.State == draw.Drawn }).Rehearsal)
+	assert.Contains(t, harness.Run(t, harness.Command{Args: []string{"draw", "verify", c.URL + path}}).Output(t), "This draw was a rehearsal.")
 }
 
 func TestRehearsalCannotChangeButACopyMayDiffer(t *testing.T) {

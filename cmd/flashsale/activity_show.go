@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"flashsale/internal/core/sale"
 	"flashsale/internal/formats/terminal"
 )
@@ -91,7 +93,7 @@ func formatStock(item sale.Item) string {
 func formatLimit(d sale.Definition) string {
 	var limits []string
 	if d.MaxPerShopper > 0 {
-		limits = append(limits, fmt.Sprintf("%d units per shopper", d.MaxPerShopper))
+		limits = append(limits, english.Plural(int(d.MaxPerShopper), "unit", "")+" per shopper")
 	}
 	for _, item := range d.Items {
 		if item.MaxPerShopper > 0 {
@@ -162,7 +164,7 @@ func formatReleases(item sale.AdminItem) string {
 		return fmt.Sprintf("%d of %[1]d have come", len(item.Releases))
 	}
 	const shown = 3
-	text := fmt.Sprintf("%d of %d to come, with %d units: %s", len(coming), len(item.Releases), units, strings.Join(coming[:min(len(coming), shown)], ", "))
+	text := fmt.Sprintf("%d of %d to come, with %s: %s", len(coming), len(item.Releases), english.Plural(int(units), "unit", ""), strings.Join(coming[:min(len(coming), shown)], ", "))
 	if len(coming) > shown {
 		text += ", …"
 	}

@@ -180,11 +180,11 @@ func (r benchResult) verdict() error {
 	case !r.Audit.OK:
 		return exitError{fmt.Errorf("the audit failed; problems: %d", len(r.Audit.Problems)), exitAuditFailed}
 	case r.Stored < r.Wins:
-		return exitError{fmt.Errorf("shoppers were told of %d wins, but only %d are stored", r.Wins, r.Stored), exitAuditFailed}
+		return exitError{fmt.Errorf("wins that shoppers were told of: %d; stored: %d", r.Wins, r.Stored), exitAuditFailed}
 	case unknown > 0:
-		return fmt.Errorf("%d shoppers never learnt their outcome", unknown)
+		return fmt.Errorf("shoppers who never learnt their outcome: %d", unknown)
 	case r.Wins == 0:
-		return fmt.Errorf("none of %d claims won", r.Claims)
+		return fmt.Errorf("no claim won, of %d", r.Claims)
 	}
 	return nil
 }

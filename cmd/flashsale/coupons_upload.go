@@ -34,7 +34,7 @@ func (c *couponsUploadCommand) Run(ctx context.Context, parent *couponsCommand) 
 		defer func() { _ = bar.Clear() }()
 		result, err := admin.UploadCodes(ctx, c.ID, c.Item, codes, func(count int) { _ = bar.Add(count) }) // A bar that cannot be drawn is no reason to stop.
 		if err != nil && result.Added > 0 {
-			err = fmt.Errorf("%d codes were added, and sending the file again skips them; then: %w", result.Added, err)
+			err = fmt.Errorf("codes added: %d, which sending the file again skips; then: %w", result.Added, err)
 		}
 		return result, err
 	})

@@ -127,6 +127,9 @@ func describeDraw(v verified, witness draw.Witness) string {
 	if skipped > 0 {
 		text += " (" + strings.Join(reasons, ", ") + ")"
 	}
+	if v.Rehearsal {
+		text += "\nThis draw was a rehearsal."
+	}
 	if v.Beacon == nil {
 		return text + "\nThere was no beacon, so whoever knew the secret could have added entries until the result suited.\n"
 	}

@@ -22,6 +22,7 @@ type Record struct {
 	State      State   `json:"state"`
 	Commitment string  `json:"commitment"`
 	Beacon     *Beacon `json:"beacon"`
+	Rehearsal  bool    `json:"rehearsal,omitempty"`
 	// Delay says how the beacon holds the draw up, while it does.
 	Delay string `json:"delay,omitempty"`
 

@@ -78,7 +78,9 @@ func (l *Ledger) drawsByActivity(ctx context.Context, ids []string) (map[string]
 	draws := map[string]*Draw{}
 	err = eachRow(ctx, view, func(rows *sql.Rows) error {
 		code, d, err := scanDraw(rows)
-		d.Activity, draws[d.ActivityID] = byCode[code], d
+		if err == nil {
+			d.Activity, d.Rehearsal, draws[d.ActivityID] = byCode[code], byCode[code].Spec.Rehearsal, d
+		}
 		return err
 	}, "SELECT "+drawColumns+" FROM draws WHERE activity_code IN "+stringList(codes))
 	return draws, failedTo("read draws", err)

@@ -1554,6 +1554,7 @@ components:
       required: [activity_id, state, commitment, beacon]
       properties:
         activity_id: *id
+        rehearsal: &rehearsal {type: boolean, description: Left out unless the activity is one.}
         state: {type: string, enum: [entering, sealed, drawn]}
         commitment: &sha256 {type: string, pattern: "^[0-9a-f]{64}$"}
         entries: *count
@@ -1579,7 +1580,7 @@ components:
       required: [activity_id, items, total]
       properties:
         activity_id: *id
-        rehearsal: &rehearsal {type: boolean, description: Left out unless the activity is one.}
+        rehearsal: *rehearsal
         total:
           type: object
           required: [answers, visitors]
