@@ -1,7 +1,9 @@
 package browser
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +65,38 @@ func TestTheFrontPageHasAnIndexAndKeepsADeletedSalesPlace(t *testing.T) {
 
 	p.click(".sale-index a", second.Title)
 	p.see(`main > [data-sale="`+second.ID+`"]:only-of-type`, "")
+}
+
+func TestItemsKeepTheirPlacesWhenStaffReorderOrDropThem(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Activity(t)
+	for n := range 10 {
+		definition.Items = append(definition.Items, harness.Coupon(fmt.Sprint("c", n), 1))
+	}
+	c.Open(t, definition)
+	front, whole := openShop(t, c.URL, ""), visitSale(t, c, c.URL, definition.ID)
+	section := `[data-sale="` + definition.ID + `"] `
+	front.see(section+".item", "c7")
+	before := whole.textsOf(".item h3")
+
+	slices.Reverse(definition.Items)
+	definition.Items = definition.Items[:9]
+	c.Put(t, definition)
+	whole.see(`[data-item="c0"] .claim:disabled`, "Ended")
+	assert.Equal(t, before, whole.textsOf(".item h3"))
+	front.see(section+`[data-item="c1"] button`, "View the sale")
+	assert.Equal(t, before[:8], front.textsOf(section+".item h3"))
+	front.click(section+`[data-item="c1"] button`, "View the sale")
+	front.see(`[data-item="c1"] .claim:enabled`, "Claim now")
+}
+
+func TestAStepperIsLargeEnoughForAThumb(t *testing.T) {
+	c := harness.Shared(t)
+	beans := harness.Item("beans", 100, 9)
+	beans.MaxQuantity = 3
+	p := visitSale(t, c, c.URL, c.Open(t, harness.Activity(t, beans)).ID)
+	p.resize(narrowWidth)
+	assert.GreaterOrEqual(t, await[float64](p, `((box) => Math.min(box.width, box.height))(findShown(".stepper button", "").getBoundingClientRect())`), 44.0)
 }
 
 func TestReadMoreIsOfferedOnlyWhereTextIsCut(t *testing.T) {

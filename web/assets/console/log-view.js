@@ -47,7 +47,8 @@ export function logView() {
 function lineTable(lines) {
   const currencies = currenciesOf(lines);
   /** @type {(label: import("../shared/view.js").View, filter: Record<string, string>) => import("../shared/view.js").View} */
-  const narrowing = (label, filter) => h("a", { href: withQuery("#/log", { ...filters(), from: param("from"), to: param("to"), ...filter }) }, label);
+  const narrowing = (label, filter) =>
+    h("a", { href: withQuery("#/log", { ...filters(), from: param("from"), to: param("to"), ...filter }) }, label);
   return table(lines, (line) => line.id, [
     {
       title: t.change,

@@ -94,6 +94,8 @@ export interface Item {
 }
 
 export interface ShopItem extends Item {
+  /** The page's own mark, on an item that only keeps its place. */
+  unlisted?: boolean;
   remaining: number;
   state: State;
   claim_url?: string;

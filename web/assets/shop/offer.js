@@ -69,6 +69,10 @@ function holding(sale, item) {
  * @returns {Offer | undefined}
  */
 function obstacle(sale, item) {
+  if (item.unlisted && sale.item_count > sale.items.length) {
+    // It may only have moved beyond those that the front page reads.
+    return { label: t.viewSale, mine: true, take: () => location.assign(`#/sales/${sale.id}`) };
+  }
   if (stateFor(sale, item) === "ended") return { label: common.states.ended };
   const eligibility = eligibilityFor(sale, item);
   if (eligibility?.reason) return { label: t.notEligible, status: wordFor(t.ineligible, eligibility.reason, "") };

@@ -11,7 +11,7 @@ import { hasLine } from "./entries.js";
 import { itemCard } from "./item-card.js";
 import { notKnown } from "./not-known.js";
 import { photo } from "./picture.js";
-import { needsIndex, placedSales } from "./places.js";
+import { needsIndex, placedItems, placedSales } from "./places.js";
 import { rehearsalMark, rehearsalNotice } from "./rehearsal.js";
 import { t } from "./text.js";
 
@@ -63,7 +63,7 @@ function saleSection(sale) {
     ),
     rehearsalNotice(sale),
     sale.draw && drawNote(sale),
-    div("items", ...sale.items.map((item) => itemCard(sale, item))),
+    div("items", ...placedItems(sale).map((item) => itemCard(sale, item))),
     sale.item_count > sale.items.length && linkButton("", t.allItems(sale.item_count), href),
   );
 }

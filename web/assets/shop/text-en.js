@@ -102,6 +102,7 @@ export const english = {
   nextRoundIn: (left) => `Next round in ${left}`,
   /** @param {string} time */
   nextRoundAt: (time) => `Next round: ${time}`,
+  viewSale: "View the sale",
   viewOrder: "View my order",
   quantity: "Quantity",
   fewer: "One fewer",

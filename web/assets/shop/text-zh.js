@@ -72,6 +72,7 @@ export const simplifiedChinese = {
   onlyLeft: (count) => `目前仅剩 ${count} 件。`,
   nextRoundIn: (left) => `距下一轮 ${left}`,
   nextRoundAt: (time) => `下一轮：${time}`,
+  viewSale: "查看活动",
   viewOrder: "查看订单",
   quantity: "数量",
   fewer: "减少一件",
