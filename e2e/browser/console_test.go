@@ -133,6 +133,41 @@ func TestAnEditBetweenAnImportsPreviewAndItsApplyingIsSeen(t *testing.T) {
 	assert.EqualValues(t, 150, c.Activity(t, id).Items[0].Stock)
 }
 
+func TestAnImportThatOnlyReordersSaysSoInWords(t *testing.T) {
+	c := harness.Shared(t)
+	id := c.Put(t, harness.Activity(t, harness.Item("rug", 100, 5), harness.Item("mat", 100, 5))).ID
+	p := openConsole(t, c)
+	p.goTo("#/import")
+	p.upload("activity_id,item_id,item_title,price,stock\n" + id + ",mat,mat,1,5\n" + id + ",rug,rug,1,5\n")
+	assert.NotContains(t, p.see(`[data-change="`+id+`"]`, "In a new order"), "rug")
+}
+
+func TestOneBoxFindsAnOrderByWhateverIsQuotedAndBackClosesItsDialog(t *testing.T) {
+	c, username := harness.Shared(t), harness.NewID(t)
+	voucher := harness.Item("voucher", 100, 5)
+	voucher.Coupon = &sale.CouponTerms{Value: 500}
+	order := c.Stored(t, c.Win(t, c.Open(t, harness.Activity(t, voucher)).Items[0].ClaimURL, signUp(t, c, username).ShopperID))
+	first, second := harness.Payment(order), harness.Payment(order)
+	second.PaymentID += "-again"
+	c.Pay(t, first)
+	c.Pay(t, second)
+	code := *c.AwaitStatus(t, order.ID, sale.StatusConfirmed).CouponCode
+
+	p, row := openConsole(t, c), `[data-row="`+order.ID.String()+`"]:only-child`
+	p.click("nav a", "Orders")
+	for _, quoted := range []string{username, strings.ToLower(code), second.PaymentID, "'" + order.ID.String()} {
+		p.goTo("#/orders?q=nobody")
+		p.see(".empty", "No orders found")
+		p.fill("q", quoted)
+		p.click("button", "Search")
+		assert.Contains(t, p.see(row, first.PaymentID), username)
+	}
+	p.click(row+" button", "Refund")
+	p.see("dialog", username)
+	evaluate[bool](p, "!history.back()")
+	p.see("body:not(:has(dialog))", "")
+}
+
 func TestPausingMovesNoSaleAndADoubleClickPausesOnce(t *testing.T) {
 	c := harness.Shared(t)
 	hidden := harness.Activity(t, harness.Coupon("c", 1))
@@ -229,6 +264,10 @@ func TestOrdersRefundsAndTheAudit(t *testing.T) {
 	p.see(".toast .warning", "Already done, by admin-token on")
 	p.fill("settled", "true")
 	p.see(row+":not(:has(button))", "CN¥499.00")
+	p.click("nav a", "Blocks")
+	p.click("nav a", "Refunds due")
+	p.see(".heading", "Pay it back")
+	assert.Empty(t, p.valueOf("settled"))
 
 	c.RequireCleanAudit(t, shop.ID)
 	p.click("nav a", "Audit")
@@ -282,6 +321,25 @@ func TestDeadLettersAndClusterHealth(t *testing.T) {
 	c.Down(t, "node-3", syscall.SIGTERM)
 	p.see(".notice.error", "Not answering: node-3")
 	p.see(".health", "node-3")
+}
+
+func TestALetterThatIsReplayedInVainStaysListedAsRetrying(t *testing.T) {
+	c, shopper := harness.Shared(t), harness.NewID(t)
+	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 1)))
+	mend := c.RefuseOrdersOf(t, shopper)
+	id := c.Win(t, shop.Items[0].ClaimURL, shopper)
+	p, row := openConsole(t, c), `tr:has([href$="`+id.String()+`"]) `
+	p.expectStatus(http.StatusServiceUnavailable)
+	p.goTo("#/dead-letters")
+	p.see(row+"button", "Replay")
+	c.Replace(t, sale.RoleOrderService, "--retry-delays", strings.Repeat("200ms,", 500)+"1s")
+	p.click(row+"button", "Replay")
+	p.see(row+".badge", "Retrying")
+	p.goTo("#/audit?activity=" + shop.ID)
+	p.click("button", "Run the audit")
+	p.see(".promise", "Not checked")
+	mend()
+	c.Stored(t, id)
 }
 
 func TestSigningInDuringAnOutage(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 
@@ -107,6 +108,30 @@ func TestARehearsalIsMarkedCopiedForRealAndDeletedWithItsOrders(t *testing.T) {
 	p.click("[type=submit]", "Delete")
 	p.see(".toast", "Deleted")
 	assert.Empty(t, c.Orders(t, id))
+}
+
+func TestALongFormIsSearchedScrolledWithTheWheelAndSavedFromAnywhere(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Activity(t)
+	for n := range 200 {
+		definition.Items = append(definition.Items, harness.Item(fmt.Sprint("rug-", n), 100, 7))
+	}
+	definition.VisibleFrom = new(definition.EndsAt.Add(-time.Second)) // Keeps it off other tests' front pages.
+	p := openEditor(t, c, c.Put(t, definition).ID)
+	assert.LessOrEqual(t, evaluate[float64](p, `findShown("button", "Save sale").getBoundingClientRect().bottom`), float64(screenHeight))
+	p.fill("search", "RUG-150")
+	p.click(itemGroup(151)+"button", "Edit")
+	assert.Len(t, p.textsOf(".item-head"), 1)
+
+	const stock = `[name="items[150].stock"]`
+	p.fill("items[150].stock", "50")
+	p.click(stock, "")
+	point, top := await[[]float64](p, call("pointOf", stock, "")), evaluate[float64](p, "scrollY")
+	command(p, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mouseWheel", X: point[0], Y: point[1], DeltaX: 1, DeltaY: -120})
+	await[bool](p, fmt.Sprintf(`scrollY < %v || notScrolledYet`, top))
+	p.click("button", "Save sale")
+	p.see(".toast", "Saved")
+	assert.EqualValues(t, 50, c.Activity(t, definition.ID).Items[150].Stock)
 }
 
 func TestAHalfTypedTimeIsRefusedEvenWhenFoldedAway(t *testing.T) {

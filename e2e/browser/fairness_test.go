@@ -62,6 +62,28 @@ func TestAWrongCaptchaBringsANewOne(t *testing.T) {
 	p.see("dialog", "It’s yours!")
 }
 
+func TestAnOpenCaptchaIsRenewedWithAWordAndKeepsThePriceThatWasSeen(t *testing.T) {
+	c := harness.Shared(t)
+	definition := captchaSale(t, harness.Item("shoe", 1000, 1))
+	c.Open(t, definition)
+	p := visitSale(t, c, c.URL, definition.ID)
+	p.expectStatus(http.StatusConflict)
+	evaluate[bool](p, `((wait) => !!(globalThis.setTimeout = (then, ms) => (ms === 58000 ? (globalThis.ageCaptcha = then) : wait(then, ms))))(setTimeout)`)
+	p.claim("shoe")
+	first := p.awaitCaptcha("")
+	await[bool](p, "!ageCaptcha()")
+	p.see("dialog", "That picture was a minute old")
+	second := p.awaitCaptcha(first)
+
+	definition.Items[0].Price = 5000
+	c.Put(t, definition)
+	await[bool](p, `document.querySelector(".item .price").textContent.match(/50/).length > 0`)
+	p.see("dialog .total", "CN¥10.00")
+	p.answerCaptcha(solve(t, c, definition.ID, second))
+	p.see("dialog", "The price has just changed.")
+	assert.Empty(t, c.Orders(t, definition.ID))
+}
+
 func TestARightCaptchaRefusedForAnotherReasonIsReplaced(t *testing.T) {
 	c := harness.Shared(t)
 	definition := captchaSale(t, harness.Item("shoe", 500, 1))
