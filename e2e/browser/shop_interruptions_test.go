@@ -135,11 +135,66 @@ func TestAWinWhoseAnswerWasMissedIsFoundAfterExpiryAndArchiving(t *testing.T) {
 	require.Eventually(t, taken.Load, harness.Patience, harness.Tick)
 	p.open("about:blank")
 
-	c.Replace(t, sale.RoleCouponSync, "--archive-after", "100ms")
-	path := "/admin/v1/activities/" + definition.ID
-	c.Admin(t, http.MethodPost, path+"/end", nil).Require(t, http.StatusOK)
-	harness.Await(t, c, path, c.AdminToken, func(a sale.AdminActivity) bool { return a.ArchivedAt != nil })
+	endAndArchive(t, c, definition.ID)
 	p.open(baseURL + "/#/orders")
 	p.see("dialog", "This order wasn’t paid in time.")
 	p.see("dialog .order h3", "Trail shoe")
+}
+
+func endAndArchive(t *testing.T, c *harness.Cluster, saleID string) {
+	c.Replace(t, sale.RoleCouponSync, "--archive-after", "100ms")
+	path := "/admin/v1/activities/" + saleID
+	c.Admin(t, http.MethodPost, path+"/end", nil).Require(t, http.StatusOK)
+	harness.Await(t, c, path, c.AdminToken, func(a sale.AdminActivity) bool { return a.ArchivedAt != nil })
+}
+
+func TestAnEntryWhoseAnswerWasMissedIsFoundAsItsWinAfterArchiving(t *testing.T) {
+	c, shopper := harness.Shared(t), shopperPrefix+harness.NewID(t)
+	id := c.Open(t, harness.Draw(t, harness.Coupon("c", 1))).ID
+	p := openShop(t, c.URL, c.Token(shopper))
+	p.expectStatus(http.StatusNotFound)
+	p.showSale(id)
+	p.holdReply("POST/api/v1/activities")
+	p.claim("c")
+	await[bool](p, "!!held.release")
+	p.open("about:blank")
+
+	c.StartDraw(t, id)
+	c.AwaitEntry(t, id, shopper, sale.EntryWon)
+	endAndArchive(t, c, id)
+	p.open(c.URL + "/#/coupons")
+	p.see("dialog", "It’s yours!")
+}
+
+func TestEntriesThatCannotBeReadAreNotTakenForNone(t *testing.T) {
+	c, shopper := harness.Shared(t), shopperPrefix+harness.NewID(t)
+	id := c.Open(t, harness.Draw(t, harness.Coupon("c", 1))).ID
+	c.Enter(t, id, "c", shopper, 1)
+	p := newTab(t, phoneWidth)
+	p.addScript(`{
+		const send = fetch;
+		globalThis.fetch = (url, options) => (url.includes("/entries") && !globalThis.mended ? Promise.reject(new TypeError()) : send(url, options));
+	}`)
+	p.open(c.URL + "/#token=" + c.Token(shopper))
+	p.click("nav a", "My orders")
+	assert.NotContains(t, p.see("main:has(h2 ~ .empty)", "My entries"), "No orders yet")
+	evaluate[bool](p, "globalThis.mended = true")
+	p.see("main:not(:has(.empty)) [data-entry]", "In the draw")
+}
+
+func TestAClaimThatWaitsForALoginKeepsTheCurrencyThatWasSeen(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Activity(t, harness.Item("shoe", 1000, 1))
+	c.Open(t, definition)
+	p := openShop(t, c.URL, "")
+	p.showSale(definition.ID)
+	p.claim("shoe")
+	definition.Currency = "GBP"
+	c.Put(t, definition)
+	await[bool](p, `document.querySelector(".item .price").textContent.match(/£/).length > 0`)
+	p.signUp(harness.NewID(t))
+	assert.Contains(t, p.see("dialog", "The price has just changed."), "£10.00")
+	assert.Empty(t, c.Orders(t, definition.ID))
+	p.click("button", "Try again")
+	p.see("dialog", "Pay £10.00")
 }

@@ -12,6 +12,8 @@ import { chooseQuantity } from "./wishes.js";
 /** @import { LiveClaim, Order, Page } from "../shared/types.js" */
 /** @import { Claim } from "./claims.js" */
 
+/** @typedef {{order_id?: string, entry_id?: string}} Taken */
+
 /** The API's list of live claims is final 5 s after a node took the request. */
 const finalAfterMS = 6000;
 /** So young a win is taken to be live still, if the orders cannot be read. */
@@ -44,13 +46,12 @@ export function checkOutcome(claim, verdict = new Problem(409, { code: "not_won"
   claim.inDoubt = true;
   const current = advance(claim, "checking");
   const finalAt = performance.now() + finalAfterMS;
-  const [findId, follow] = claim.kind === "entry" ? [findEntry, followEntry] : [findOrder, followOrder];
   persist(claim, current, async () => {
     const final = performance.now() >= finalAt;
-    const id = await findId(claim, final);
+    const taken = await findTaken(claim, final);
     if (!current()) return;
-    if (id) {
-      follow(claim, id);
+    if (taken.order_id || taken.entry_id) {
+      follow(claim, taken);
     } else if (final) {
       claim.inDoubt = false;
       refuse(claim, verdict);
@@ -68,20 +69,25 @@ const mayComeOf = (claim, itemId, id) => itemId === claim.itemId && !claim.earli
 /**
  * Nodes forget a sale once it is archived.
  * @param {unknown} error
- * @returns {never[]}
  */
-function noneIfGone(error) {
+function nullIfGone(error) {
   if (asProblem(error).status !== 404) throw error;
-  return [];
+  return null;
 }
 
-/** @param {Claim} claim */
-async function findEntry(claim) {
-  const entries = await readEntries(claim.saleId).catch(noneIfGone);
+/**
+ * @param {Claim} claim
+ * @param {boolean} final
+ * @returns {Promise<Taken>}
+ */
+async function findTaken(claim, final) {
+  const entries = claim.kind === "entry" && (await readEntries(claim.saleId).catch(nullIfGone));
+  if (!entries) return { order_id: await findOrder(claim, final) };
   // Entering again before the sealing revives a withdrawn entry, so a waiting one always counts.
-  return entries.findLast(({ item_id: itemId, entry_id: id, status }) =>
+  const entry = entries.findLast(({ item_id: itemId, entry_id: id, status }) =>
     status === "waiting" ? itemId === claim.itemId : status !== "withdrawn" && mayComeOf(claim, itemId, id),
-  )?.entry_id;
+  );
+  return { entry_id: entry?.entry_id };
 }
 
 /**
@@ -92,8 +98,8 @@ async function findEntry(claim) {
 async function findOrder(claim, final) {
   /** @type {Promise<Page<LiveClaim>>} */
   const reading = asShopper(`/api/v1/activities/${claim.saleId}/claims?limit=1000`);
-  const live = await reading.then((page) => page.data, noneIfGone);
-  const won = live.findLast((order) => mayComeOf(claim, order.item_id, order.order_id));
+  const live = await reading.catch(nullIfGone);
+  const won = live?.data.findLast((order) => mayComeOf(claim, order.item_id, order.order_id));
   if (won || !final || !claim.sentAt) return won?.order_id;
   const { sentAt } = claim;
   const stored = await readOrders().catch((error) => {
@@ -106,6 +112,15 @@ async function findOrder(claim, final) {
       mayComeOf(claim, order.item_id, order.id) &&
       Date.parse(order.claimed_at) > sentAt - clockSlackMS,
   )?.id;
+}
+
+/**
+ * @param {Claim} claim
+ * @param {Taken} taken
+ */
+export function follow(claim, { order_id: orderId, entry_id: entryId }) {
+  if (orderId) followOrder(claim, orderId);
+  else if (entryId) followEntry(claim, entryId);
 }
 
 /**
@@ -130,7 +145,7 @@ export function followOrder(claim, orderId) {
  * @param {Claim} claim
  * @param {string} entryId
  */
-export async function followEntry(claim, entryId) {
+async function followEntry(claim, entryId) {
   claim.entryId = entryId;
   const current = advance(claim, "sending");
   await entriesPoller(claim.saleId).overtake();

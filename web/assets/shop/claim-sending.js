@@ -4,7 +4,7 @@ import { sleep } from "../shared/poll.js";
 import { redraw } from "../shared/view.js";
 import { askToSignIn } from "./account-dialog.js";
 import { catalog, find, readSale } from "./catalog.js";
-import { checkOutcome, followEntry, followOrder } from "./claim-outcome.js";
+import { checkOutcome, follow, followOrder } from "./claim-outcome.js";
 import { advance, claims, refuse, save, savedClaims, showClaim } from "./claims.js";
 import { serverNow } from "./clock.js";
 import { opensAt, refreshEligibility } from "./eligibility.js";
@@ -13,7 +13,8 @@ import { orders } from "./orders.js";
 import { asShopper, session, sessionEvents } from "./session.js";
 import { takePostponedWish } from "./wishes.js";
 
-/** @import { Captcha, ShopItem } from "../shared/types.js" */
+/** @import { Captcha, ShopActivity, ShopItem } from "../shared/types.js" */
+/** @import { Taken } from "./claim-outcome.js" */
 /** @import { Claim } from "./claims.js" */
 /** @import { Wish } from "./wishes.js" */
 
@@ -132,8 +133,6 @@ async function sendClaim(claim, captchaAnswer) {
   }
 }
 
-/** @typedef {{order_id?: string, entry_id?: string}} Taken */
-
 /**
  * An item's address changes with each round, so a stale one is looked up once more.
  * @param {Claim} claim
@@ -141,25 +140,32 @@ async function sendClaim(claim, captchaAnswer) {
  * @returns {Promise<Taken>}
  */
 async function post(claim, json) {
-  /** @param {ShopItem | undefined} item */
-  const to = (item) => {
+  /** @param {ShopActivity} sale */
+  const to = (sale) => {
+    const item = itemIn(sale, claim);
     const url = claim.kind === "entry" ? item?.entry_url : item?.claim_url;
     if (!url) throw new Problem(409, { code: closedBecause(claim, item) });
+    // The node compares only the number.
+    if (sale.currency !== claim.currency) throw new Problem(409, { code: "price_changed" });
     claim.sentAt ??= serverNow();
     save(session.shopperId, claim, true);
     const headers = { "Idempotency-Key": claim.key ?? "" };
     return /** @type {Promise<Taken>} */ (asShopper(url, { method: "POST", json, headers, timeoutMS: claimTimeoutMS }));
   };
   try {
-    return await to(find(claim.saleId, claim.itemId).item ?? (await readItem(claim)));
+    const { sale, item } = find(claim.saleId, claim.itemId);
+    return await to(sale && item ? sale : await readSale(claim.saleId));
   } catch (error) {
     if (asProblem(error).code !== "wrong_code") throw error;
-    return to(await readItem(claim));
+    return to(await readSale(claim.saleId));
   }
 }
 
-/** @param {Claim} claim */
-const readItem = async (claim) => (await readSale(claim.saleId)).items.find(({ id }) => id === claim.itemId);
+/**
+ * @param {ShopActivity} sale
+ * @param {Claim} claim
+ */
+const itemIn = (sale, { itemId }) => sale.items.find(({ id }) => id === itemId);
 
 /**
  * @param {Claim} claim
@@ -169,15 +175,6 @@ function closedBecause(claim, item) {
   if (!item) return "not_found";
   if (item.state === "ended" || item.state === "paused") return item.state;
   return claim.kind === "entry" ? "entries_closed" : "not_started";
-}
-
-/**
- * @param {Claim} claim
- * @param {Taken} taken
- */
-function follow(claim, { order_id: orderId, entry_id: entryId }) {
-  if (orderId) followOrder(claim, orderId);
-  else if (entryId) followEntry(claim, entryId);
 }
 
 /**
@@ -193,7 +190,9 @@ async function hearRefusal(claim, problem, current) {
   if (!problem.refused || claim.inDoubt) return checkOutcome(claim, problem.refused ? problem : undefined);
   if (problem.code === "price_changed") {
     // The refusal shows the new price, and only another tap sends it.
-    claim.price = (await readItem(claim).catch(() => undefined))?.price ?? claim.price;
+    const sale = await readSale(claim.saleId).catch(() => undefined);
+    const item = sale && itemIn(sale, claim);
+    if (item) Object.assign(claim, { price: item.price, currency: sale.currency });
     if (!current()) return;
   }
   claim.needsCaptcha ||= problem.code === "captcha_failed";

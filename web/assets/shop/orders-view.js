@@ -6,7 +6,7 @@ import { openAccountDialog } from "./account-dialog.js";
 import { catalog } from "./catalog.js";
 import { claims } from "./claims.js";
 import { couponCards } from "./coupon-card.js";
-import { entriesIn } from "./entries.js";
+import { entriesIn, entriesPoller } from "./entries.js";
 import { entryCard } from "./entry-card.js";
 import { notKnown } from "./not-known.js";
 import { orderCard, pendingCard } from "./order-card.js";
@@ -27,11 +27,14 @@ export function ordersView() {
       .map((entry) => entryCard(sale, entry)),
   );
   const cards = [...pending.map(pendingCard), ...newestOrders().map(orderCard)];
-  const nothing = entries.length ? null : empty("receipt", t.noOrders, t.noOrdersHint, browse());
+  const unread = session.shopperId ? (catalog.value ?? []).filter((sale) => !entriesIn(sale)) : [];
+  const failure = unread.map((sale) => entriesPoller(sale.id).problem).find(Boolean);
+  const hasEntries = entries.length > 0 || Boolean(failure);
+  const nothing = hasEntries ? null : empty("receipt", t.noOrders, t.noOrdersHint, browse());
   return div(
     "stack",
     personalList(t.myOrders, cards, nothing),
-    entries.length > 0 && [h("h2", null, t.myEntries), div("cards", entries)],
+    hasEntries && [h("h2", null, t.myEntries), div("cards", entries), failure && notKnown(failure)],
   );
 }
 
