@@ -71,6 +71,7 @@ func TestAKeyWorksOnEveryServiceUntilItIsRevokedOrExpires(t *testing.T) {
 		`{"name": "a\u202eb", "role": "viewer"}`:                                "name",
 		`{"name": "` + key.Token + `", "role": "viewer"}`:                       "name",
 		`{"name": "` + c.AdminToken + `", "role": "viewer"}`:                    "name",
+		`{"name": "a", "role": "viewer", "expiresAt": "2097-01-01T00:00:00Z"}`:  "expiresAt",
 		`{"name": "a", "role": "admin"}`:                                        "role",
 		`{"name": "a", "role": "viewer", "expires_at": "2020-01-01T00:00:00Z"}`: "expires_at",
 		`{"name": "a", "role": "viewer", "expires_at": "soon"}`:                 "expires_at",
