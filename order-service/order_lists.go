@@ -32,7 +32,13 @@ func (s *Service) listOrders(c *fiber.Ctx) error {
 	if err != nil {
 		return err
 	}
-	return sendOrders(c, read)
+	return sendOrders(c, func(ctx context.Context, filter ledger.OrderFilter, after sale.OrderID, limit int) ([]sale.Order, error) {
+		orders, err := read(ctx, filter, after, limit)
+		if err != nil {
+			return nil, err
+		}
+		return orders, s.Ledger.AddExtraAmounts(ctx, orders)
+	})
 }
 
 func (s *Service) listOwnOrders(c *fiber.Ctx) error {

@@ -246,3 +246,16 @@ func TestASlowOrLostAnswerToASaveLosesNothing(t *testing.T) {
 	p.see("h1", "Sales")
 	assert.Equal(t, harness.Item("rug", 300, 8), c.Activity(t, id).Definition().Items[0])
 }
+
+func TestASaleThatIsDeletedWhileItIsEditedCanBeSavedAnew(t *testing.T) {
+	c := harness.Shared(t)
+	id := c.Put(t, harness.Activity(t, harness.Item("rug", 100, 7))).ID
+	p := openEditor(t, c, id)
+	p.expectStatus(http.StatusNotFound)
+	p.fill("title", "Mine")
+	c.Admin(t, http.MethodDelete, "/admin/v1/activities/"+id, nil).Require(t, http.StatusOK)
+	p.click("button", "Save sale")
+	p.see(".toast", "someone has deleted this sale")
+	p.save()
+	assert.Equal(t, "Mine", c.Activity(t, id).Title)
+}

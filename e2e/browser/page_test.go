@@ -230,3 +230,24 @@ func TestTheChecksCatchFaults(t *testing.T) {
 	assert.Contains(t, logged, "Content Security Policy")
 	assert.Contains(t, logged, "a logged fault")
 }
+
+// holdReply keeps from the page the reply to its next request whose method and URL hold the text.
+func (p *tab) holdReply(text string) {
+	p.t.Helper()
+	evaluate[bool](p, call(`((text) => {
+		const send = fetch;
+		globalThis.fetch = async (url, options) => {
+			if (!(options.method + url).includes(text)) return send(url, options);
+			globalThis.fetch = send;
+			const reply = await send(url, options);
+			const body = reply.status === 204 ? null : await reply.json();
+			await new Promise((release, lose) => (globalThis.held = { release, lose }));
+			return Object.assign(reply, { json: async () => body });
+		};
+		globalThis.held = undefined;
+		return true;
+	})`, text))
+}
+
+func (p *tab) releaseReply() { p.t.Helper(); await[bool](p, "!held.release()") }
+func (p *tab) loseReply()    { p.t.Helper(); await[bool](p, "!held.lose()") }

@@ -98,7 +98,10 @@ func TestAKeyIsMadeShownOnceUsedAndRevoked(t *testing.T) {
 	owner.click("[type=submit]", "Create")
 	token := owner.see(".token", staff.TokenPrefix)
 	assert.NotContains(t, evaluate[string](owner, "JSON.stringify([sessionStorage, localStorage])"), token)
+	const leavesUnasked = `dispatchEvent(new Event("beforeunload", {cancelable: true}))`
+	assert.False(t, evaluate[bool](owner, leavesUnasked))
 	owner.click("button", "I have saved it")
+	assert.True(t, evaluate[bool](owner, leavesUnasked))
 	assert.Regexp(t, "(?s)Support.*2097", owner.see("tr", name))
 	assert.NotContains(t, owner.see("main", ""), token)
 
@@ -110,7 +113,10 @@ func TestAKeyIsMadeShownOnceUsedAndRevoked(t *testing.T) {
 	p.click("td button", "Refund")
 	me := harness.Decode[staff.Actor](t, c.Bearing(t, token, http.MethodGet, "/admin/v1/me", nil))
 	owner.click(fmt.Sprintf(`[data-row="%d"] button`, me.KeyID), "Revoke")
+	owner.expectStatus(http.StatusNotFound)
+	c.Admin(t, http.MethodDelete, fmt.Sprint("/admin/v1/keys/", me.KeyID), nil).Require(t, http.StatusOK) // A colleague is faster.
 	owner.click("[type=submit]", "Revoke")
+	owner.see(".toast .success", "Revoked")
 	p.see(".gate .notice", "This key has been revoked")
 	p.signInWith(c.AdminToken)
 	p.see("h1", "Orders") // The next person does not inherit the open dialog.
@@ -146,6 +152,20 @@ func TestTheLogSaysWhoCutAPrice(t *testing.T) {
 	p.reload()
 	assert.Equal(t, editor.Name, p.valueOf("actor"))
 	p.see("tr:nth-child(2):last-child", "Edited the sale")
+}
+
+func TestTheLogKeepsTheCurrencyOfItsTime(t *testing.T) {
+	c := harness.Shared(t)
+	definition, editor := harness.Activity(t, harness.Item("rug", 6000, 5)), c.NewKey(t, staff.Editor)
+	definition.Currency = "USD"
+	c.Put(t, definition)
+	definition.Items[0].Price = 1999
+	c.Bearing(t, editor.Token, http.MethodPut, "/admin/v1/activities/"+definition.ID, definition).Require(t, http.StatusOK)
+	definition.Currency = "JPY"
+	c.Put(t, definition)
+	p := openConsole(t, c)
+	p.goTo("#/log?actor=" + editor.Name)
+	p.see("tr", "$60.00 → $19.99")
 }
 
 func TestErasingAShopperIsConfirmedAndItsRefusalExplained(t *testing.T) {

@@ -42,6 +42,23 @@ func (l *Ledger) annotate(ctx context.Context, orders []sale.Order) error {
 		WHERE due.order_id IN %s AND settled_at IS NULL GROUP BY due.order_id, currency ORDER BY MIN(received_at)`)
 }
 
+// AddExtraAmounts gives paid orders what their payments had on top.
+func (l *Ledger) AddExtraAmounts(ctx context.Context, orders []sale.Order) error {
+	var ids []string
+	for _, order := range orders {
+		if order.PaymentID != nil {
+			ids = append(ids, *order.PaymentID)
+		}
+	}
+	payments, err := paymentsByID(ctx, l.db, ids)
+	for n, order := range orders {
+		if order.PaymentID != nil {
+			orders[n].ExtraAmount = payments[*order.PaymentID].ExtraAmount
+		}
+	}
+	return failedTo("read orders' payments", err)
+}
+
 func itemOf(o *sale.Order) ItemKey { return ItemKey{o.ActivityID, o.ItemID} }
 
 // annotateEvents gives each event's order the titles of its time.

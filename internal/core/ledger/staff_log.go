@@ -18,7 +18,7 @@ type changes = []sale.FieldChange
 type logRows struct{ bulk }
 
 func newLogRows() logRows {
-	return logRows{bulk{head: "INSERT INTO staff_log (at, actor, key_id, action, target, activity_id, changes, reason)"}}
+	return logRows{bulk{head: "INSERT INTO staff_log (at, actor, key_id, action, target, activity_id, currency, changes, reason)"}}
 }
 
 // add passes over the work of shoppers and of the system itself, which has no actor.
@@ -28,7 +28,7 @@ func (r *logRows) add(actor staff.Actor, line staff.Line) {
 	}
 	changed, _ := json.Marshal(append(changes{}, line.Changes...)) // Their values are JSON already.
 	r.row().time(new(now())).str(actor.Name).number(actor.KeyID).str(string(line.Action)).str(line.Target).str(line.ActivityID).
-		bytes(changed).optional(line.Reason)
+		str(line.Currency).bytes(changed).optional(line.Reason)
 }
 
 // writeLine logs a transaction's one change, as that of the context's actor.
@@ -118,13 +118,13 @@ func (l *Ledger) Log(ctx context.Context, filter LogFilter, after int64, limit i
 		}
 		var line staff.Line
 		var changed []byte
-		err := rows.Scan(&line.ID, &line.At, &line.Actor, &line.KeyID, &line.Action, &line.Target, &line.ActivityID, &changed, &line.Reason)
+		err := rows.Scan(&line.ID, &line.At, &line.Actor, &line.KeyID, &line.Action, &line.Target, &line.ActivityID, &line.Currency, &changed, &line.Reason)
 		if err == nil {
 			err = json.Unmarshal(changed, &line.Changes)
 		}
 		lines, size = append(lines, line), size+len(changed)
 		return err
-	}, "SELECT id, at, actor, key_id, action, target, activity_id, changes, reason FROM staff_log WHERE "+where.String()+ordering, append(where.args, limit+1)...)
+	}, "SELECT id, at, actor, key_id, action, target, activity_id, currency, changes, reason FROM staff_log WHERE "+where.String()+ordering, append(where.args, limit+1)...)
 	if errors.Is(err, errPageFull) {
 		return lines, true, nil
 	}

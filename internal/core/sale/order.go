@@ -120,6 +120,8 @@ type Annotations struct {
 	// in the currency of the oldest. Events leave it out.
 	RefundDue         int64  `json:"refund_due,omitempty"`
 	RefundDueCurrency string `json:"refund_due_currency,omitempty"`
+	// ExtraAmount is what its payment had on top, for shipping and tax. Only the staff's list gives it.
+	ExtraAmount int64 `json:"extra_amount,omitempty"`
 }
 
 // ForShopper returns the order without what staff have noted.

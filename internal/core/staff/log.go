@@ -50,18 +50,20 @@ type Line struct {
 	At    time.Time `json:"at"`
 	Actor string    `json:"actor"`
 	// KeyID tells apart keys of one name.
-	KeyID      int64              `json:"key_id,string,omitempty"`
-	Action     Action             `json:"action"`
-	Target     string             `json:"target"`
-	ActivityID string             `json:"activity_id,omitempty"`
-	Changes    []sale.FieldChange `json:"changes"`
-	Reason     *string            `json:"reason"`
+	KeyID      int64  `json:"key_id,string,omitempty"`
+	Action     Action `json:"action"`
+	Target     string `json:"target"`
+	ActivityID string `json:"activity_id,omitempty"`
+	// Currency is that of the activity after an edit.
+	Currency string             `json:"currency,omitempty"`
+	Changes  []sale.FieldChange `json:"changes"`
+	Reason   *string            `json:"reason"`
 }
 
 // Revision returns the line for replacing an activity's spec, which is nil for
 // a new one. It is false if nothing that staff can see differs.
 func Revision(before, after *sale.Spec) (line Line, differs bool) {
-	line = Line{Action: UpdateActivity, Target: after.ID, ActivityID: after.ID}
+	line = Line{Action: UpdateActivity, Target: after.ID, ActivityID: after.ID, Currency: after.Currency}
 	switch {
 	case before == nil:
 		line.Action, line.Changes = CreateActivity, sale.Terms(after.Definition)

@@ -1779,6 +1779,7 @@ components:
         refund_reason: {type: string, description: What staff gave with the refund. Shoppers do not get it.}
         refund_due: {<<: *count, description: "Money paid for the order that is yet to be paid back. Left out if there is none, and in events."}
         refund_due_currency: {type: string, description: "That of `refund_due`. Among several, the oldest payment's."}
+        extra_amount: {type: integer, description: "In the staff's list, what its payment had on top of `amount`, if anything."}
         coupon_code: *textOrNull
         coupon_value: {<<: *count, nullable: true}
         coupon_expires_at: *timeOrNull
@@ -2008,11 +2009,12 @@ components:
           type: string
           description: The id of what the action's first word names. An item's is `ACTIVITY/ITEM`, and an erased shopper's the random one.
         activity_id: {type: string, description: If the change belongs to an activity.}
+        currency: {type: string, description: "For an edit of an activity, the currency that it had afterwards."}
         changes:
           <<: *fieldChanges
           description: |
             `field` is a path such as `ends_at`, `items[shoe].price` or `status`. `from` and `to` are any JSON, and null where
-            there is no value. A new or deleted activity gives only its `title`. The list may be empty.
+            there is no value. A new activity gives all its terms, and a deleted one its `title`. The list may be empty.
         reason: {<<: *textOrNull, description: What staff gave with a refund or a block.}
     Erasure:
       type: object

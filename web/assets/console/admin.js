@@ -17,6 +17,9 @@ export const admin = {
   refusal: null,
 };
 
+/** The time that the server allows an audit or an erasure. */
+export const scanTimeoutMS = 5 * 60_000;
+
 const root = "/admin/v1";
 
 /**
@@ -83,3 +86,15 @@ export const call = (path, options) => /** @type {Promise<T>} */ (withToken(fetc
  * @returns {Promise<T[]>}
  */
 export const list = (path) => fetchAll(path, (url) => /** @type {Promise<Page<T>>} */ (call(url)));
+
+/**
+ * Deletes something. That a colleague was faster, or an earlier try whose answer was lost, is as good.
+ * @param {string} path
+ */
+export async function removeIfThere(path) {
+  try {
+    await request(path, { method: "DELETE" });
+  } catch (error) {
+    if (asProblem(error).status !== 404) throw error;
+  }
+}

@@ -4,7 +4,7 @@ import { wordFor } from "../shared/language.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, empty, field, form, loading, notice, submitButton } from "../shared/widgets.js";
 import { param, setParams } from "./address.js";
-import { call } from "./admin.js";
+import { call, scanTimeoutMS } from "./admin.js";
 import { saleName, saleOptions } from "./catalog.js";
 import { reworded } from "./details.js";
 import { act, askFirst, isBusy } from "./feedback.js";
@@ -15,7 +15,6 @@ import { t } from "./text.js";
 
 /** @import { Audit } from "./types.js" */
 
-const auditTimeoutMS = 5 * 60_000;
 /** The promises that are checked by comparing Redis with the ledger. */
 const needGates = ["no_undersell", "win_kept", "one_live_order", "entry_kept"];
 
@@ -30,7 +29,7 @@ function run(activity) {
   result = null;
   act("audit", async () => {
     result = {
-      audit: await call(withQuery("/audit", { activity }), { timeoutMS: auditTimeoutMS }),
+      audit: await call(withQuery("/audit", { activity }), { timeoutMS: scanTimeoutMS }),
       activity,
       at: new Date().toISOString(),
     };

@@ -5,9 +5,9 @@ import { div, h, redraw, span } from "../shared/view.js";
 import { button, empty, field, form, submitButton } from "../shared/widgets.js";
 import { param } from "./address.js";
 import { call } from "./admin.js";
-import { linesOf } from "./editor/kinds.js";
+import { invalid, linesOf } from "./editor/kinds.js";
 import { act, askFirst, isBusy } from "./feedback.js";
-import { filterForm, pager, paging, searchFilter } from "./filters.js";
+import { filterForm, pager, paging, searchFilter, turnBackIfEmpty } from "./filters.js";
 import { heading, table } from "./parts.js";
 import { Resource } from "./resource.js";
 import { may } from "./roles.js";
@@ -22,6 +22,7 @@ const idsPerRequest = 5000;
 const blocks = new Resource(() => withQuery("/blocks", { shopper: param("q"), ...paging() }), {
   everyMS: 10_000,
   section: "blocks",
+  onValue: turnBackIfEmpty,
 });
 
 let typed = tabStorage.read("blocks", { shoppers: "", reason: "" });
@@ -73,9 +74,16 @@ function blockForm() {
   );
 }
 
+/** @param {string} line one that looks like several ids would block nobody, unnoticed */
+function idIn(line) {
+  const quoted = /^"([^"]+)"$/.exec(line)?.[1];
+  if (!quoted && /[,;\t，；、]/.test(line)) throw invalid("shopper_id", t.oneIdALine(line));
+  return quoted ?? line;
+}
+
 async function block() {
   const { shoppers, reason } = typed;
-  const ids = [...new Set(linesOf(shoppers))];
+  const ids = [...new Set(linesOf(shoppers).map(idIn))];
   let changed = 0;
   for (let n = 0; n < ids.length; n += idsPerRequest) {
     /** @type {{changed: number}} */

@@ -10,8 +10,10 @@ import { t } from "./text.js";
 /** @type {Resource<AdminActivity[]>} */
 export const sales = new Resource(() => "/activities", { everyMS: 3000, read: readSales });
 
-/** @type {Map<string, number>} where each sale stands in the list */
+/** @type {Map<string, AdminActivity>} in the order in which they stand, with those that were deleted since */
 const places = new Map();
+
+export const placedSales = () => [...places.values()];
 
 // Sales are sorted anew only on the way to another page, so that none moves under the pointer.
 addEventListener("hashchange", () => {
@@ -33,8 +35,9 @@ const stageOf = ({ state }) => (state === "ended" ? 2 : state === "upcoming" ? 1
  */
 function arrange(all) {
   all.sort((a, b) => stageOf(a) - stageOf(b) || Date.parse(b.starts_at) - Date.parse(a.starts_at));
-  for (const { id } of all) if (!places.has(id)) places.set(id, places.size);
-  return all.sort((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0));
+  for (const sale of all) places.set(sale.id, sale);
+  const listed = new Set(all);
+  return placedSales().filter((sale) => listed.has(sale));
 }
 
 /** @param {string} id */

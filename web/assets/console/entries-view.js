@@ -10,7 +10,7 @@ import { param } from "./address.js";
 import { saleOf } from "./catalog.js";
 import { reworded } from "./details.js";
 import { exportButtons } from "./download.js";
-import { choiceFilter, filterForm, pager, paging } from "./filters.js";
+import { choiceFilter, filterForm, pager, paging, turnBackIfEmpty } from "./filters.js";
 import { linesCard } from "./lines.js";
 import { code, heading, table } from "./parts.js";
 import { Resource } from "./resource.js";
@@ -26,6 +26,7 @@ const filters = () => ({ activity: shownSaleId(), status: param("status") });
 const entries = new Resource(() => withQuery("/entries", { ...filters(), ...paging() }), {
   everyMS: 5000,
   section: "entries",
+  onValue: turnBackIfEmpty,
 });
 
 /** @type {Resource<DrawRecord>} Admins know no more of a draw than anyone. */

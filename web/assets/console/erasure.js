@@ -2,7 +2,7 @@
 import { formatCount } from "../shared/format.js";
 import { h } from "../shared/view.js";
 import { button, field } from "../shared/widgets.js";
-import { call } from "./admin.js";
+import { call, scanTimeoutMS } from "./admin.js";
 import { askFirst } from "./feedback.js";
 import { applyFilters } from "./filters.js";
 import { checkbox } from "./parts.js";
@@ -35,7 +35,11 @@ export function eraseButton(suggested) {
  */
 async function erase(id) {
   /** @type {import("./types.js").Erasure} */
-  const { blocked, ...places } = await call("/shoppers/erase", { method: "POST", json: { shopper_id: id } });
+  const { blocked, ...places } = await call("/shoppers/erase", {
+    method: "POST",
+    json: { shopper_id: id },
+    timeoutMS: scanTimeoutMS,
+  });
   const found = Object.values(places).some((count) => count > 0);
   if (found) applyFilters({ q: "" }); // The address would keep their id.
   const outcome = found ? t.erased(id, formatCount(places.orders), formatCount(places.entries)) : t.nothingToErase(id);

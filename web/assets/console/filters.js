@@ -23,6 +23,15 @@ export function applyFilters(changes) {
   refreshResources();
 }
 
+/**
+ * A later page that has lost its rows would look like an empty list.
+ * @template {{data: object[]}} Page
+ * @param {Page} page
+ */
+export function turnBackIfEmpty({ data }) {
+  if (data.length === 0 && cursors().length > 0) applyFilters({ pages: cursors().slice(0, -1).join(".") });
+}
+
 /** @param {string | null} next the cursor of the page after the one shown */
 export function pager(next) {
   const trail = cursors();

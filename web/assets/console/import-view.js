@@ -1,5 +1,6 @@
 // A spreadsheet is tried first without effect, and applied once the admin has seen what it changes.
 import { asProblem, noAnswer, withQuery } from "../shared/http.js";
+import { route } from "../shared/router.js";
 import { tabStorage } from "../shared/storage.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button, field, loading, notice } from "../shared/widgets.js";
@@ -44,13 +45,17 @@ function sendSheet(body, dryRun, etag) {
  * @param {string} name
  * @param {Blob} content
  */
-async function preview(name, content) {
-  /** @type {Upload} */
-  const current = { name, content };
-  upload = current;
+function show(name, content) {
+  upload = { name, content };
+  preview(upload);
+}
+
+/** @param {Upload} current */
+async function preview(current) {
+  current.preview = undefined;
   redraw();
   try {
-    const response = await sendSheet(content, true);
+    const response = await sendSheet(current.content, true);
     current.etag = response.headers.get("ETag") ?? "";
     current.preview = await response.json().catch(noAnswer);
   } catch (error) {
@@ -67,14 +72,14 @@ async function chooseFile(event) {
   // A copy, so that what is applied is what was previewed, even if the file is saved again.
   const content = new Blob([await file.arrayBuffer()]);
   input.value = ""; // Lets the same file be chosen again, once mended.
-  preview(file.name, content);
+  show(file.name, content);
 }
 
 /** @param {Event} event */
 function chooseZone(event) {
   timezone = /** @type {HTMLSelectElement} */ (event.currentTarget).value;
   tabStorage.set("timezone", timezone);
-  if (upload) preview(upload.name, upload.content);
+  if (upload) show(upload.name, upload.content);
 }
 
 export function importView() {
@@ -126,23 +131,35 @@ function refusal(problem) {
   ];
 }
 
+/** @param {ImportResult} result */
+const changedIn = ({ changes }) => changes.filter((change) => change.action !== "unchanged");
+
+/**
+ * @param {Upload} current
+ * @param {number} count of the sales that it changes
+ * @returns {Promise<string | import("./feedback.js").Message>}
+ */
+async function apply(current, count) {
+  try {
+    await sendSheet(current.content, false, current.etag);
+  } catch (error) {
+    if (asProblem(error).status !== 412) throw error;
+    await preview(current);
+    // If nothing is left to change, the edit was an earlier try whose answer was lost.
+    if (!current.preview || changedIn(current.preview).length > 0) return { tone: "warning", text: t.previewOutdated };
+  }
+  if (upload === current) {
+    upload = null;
+    if (route()[0] === "import") location.hash = "#/sales";
+  }
+  return t.imported(count);
+}
+
 /** @param {Upload} current */
-function previewOf({ name, content, preview: result, etag, problem }) {
+function previewOf(current) {
+  const { preview: result, problem } = current;
   if (!result) return problem ? refusal(problem) : loading();
-  const changed = result.changes.filter((change) => change.action !== "unchanged");
-  const apply = () =>
-    act("import", async () => {
-      try {
-        await sendSheet(content, false, etag);
-      } catch (error) {
-        if (asProblem(error).status !== 412) throw error;
-        await preview(name, content);
-        return { tone: "warning", text: t.previewOutdated };
-      }
-      upload = null;
-      location.hash = "#/sales";
-      return t.imported(changed.length);
-    });
+  const changed = changedIn(result);
   const withCaptcha = result.data.some(
     (sale) => sale.challenge === "captcha" && changed.some(({ id }) => id === sale.id),
   );
@@ -150,7 +167,9 @@ function previewOf({ name, content, preview: result, etag, problem }) {
     div(
       "spread",
       div("", h("h2", null, t.preview), p("muted", `${t.previewHint} ${t.timesAreIn(localZone)}`)),
-      button("primary", t.applyImport, apply, { disabled: !changed.length || isBusy("import") }),
+      button("primary", t.applyImport, () => act("import", () => apply(current, changed.length)), {
+        disabled: !changed.length || isBusy("import"),
+      }),
     ),
     notice("warning", withCaptcha && t.captchaWarning),
     result.warnings.map((warning) =>

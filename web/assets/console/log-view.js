@@ -5,7 +5,7 @@ import { wordFor } from "../shared/language.js";
 import { div, h, p, span } from "../shared/view.js";
 import { empty } from "../shared/widgets.js";
 import { param } from "./address.js";
-import { saleName, saleOf } from "./catalog.js";
+import { saleName } from "./catalog.js";
 import { changesInWords } from "./changes.js";
 import { chosenDays, dayFilters, filterForm, pager, paging, saleFilter, searchFilter } from "./filters.js";
 import { code, heading, table } from "./parts.js";
@@ -45,7 +45,6 @@ export function logView() {
 
 /** @param {LogLine[]} lines */
 function lineTable(lines) {
-  const currencies = currenciesOf(lines);
   /** @type {(label: import("../shared/view.js").View, filter: Record<string, string>) => import("../shared/view.js").View} */
   const narrowing = (label, filter) =>
     h("a", { href: withQuery("#/log", { ...filters(), from: param("from"), to: param("to"), ...filter }) }, label);
@@ -55,7 +54,7 @@ function lineTable(lines) {
       kind: "wide",
       cell: (line) => [
         p("", h("b", null, wordFor(t.logActions, line.action)), " ", targetOf(line)),
-        detailsOf(line, currencies.get(line) ?? ""),
+        detailsOf(line),
         line.reason && p("hint", `${t.reason}: ${line.reason}`),
       ],
     },
@@ -70,24 +69,6 @@ function lineTable(lines) {
   ]);
 }
 
-/**
- * A line's amounts name no currency, so this goes back from each sale's present one.
- * @param {LogLine[]} lines latest first
- */
-function currenciesOf(lines) {
-  /** @type {Map<string, string>} */
-  const earlier = new Map();
-  return new Map(
-    lines.map((line) => {
-      const id = line.activity_id ?? "";
-      const change = line.changes.find(({ field }) => field === "currency");
-      const currency = String(change?.to ?? earlier.get(id) ?? saleOf(id)?.currency ?? "");
-      earlier.set(id, line.action === "activity.delete" ? "" : String(change?.from ?? currency));
-      return [line, currency];
-    }),
-  );
-}
-
 /** @param {LogLine} line the first word of its action says what its target is */
 function targetOf({ action, target, changes }) {
   const kind = action.split(".")[0] ?? "";
@@ -98,11 +79,8 @@ function targetOf({ action, target, changes }) {
   return kind !== "webhook" && code(`#${target}`);
 }
 
-/**
- * @param {LogLine} line
- * @param {string} currency
- */
-function detailsOf({ action, changes }, currency) {
+/** @param {LogLine} line */
+function detailsOf({ action, changes, currency = "" }) {
   const told = changes.filter(({ field }) => !saidByAction.test(field));
   const defines = /^activity\.(create|copy|import|update)$/.test(action);
   const rows = (defines ? termsInWords(told, currency) : told.map(factInWords)).map(({ label, before, after }) =>

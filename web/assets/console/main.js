@@ -32,10 +32,11 @@ import { t } from "./text.js";
 /** @import { IconName } from "../shared/icons.js" */
 /** @import { View } from "../shared/view.js" */
 /** @import { Ability } from "./roles.js" */
+/** @import { Page } from "./types.js" */
 
 /** @typedef {{path: string, view: () => View, needs?: Ability}} Screen */
 
-/** @type {(Screen & {label: string, picture: IconName, waiting?: {value: {data: object[]} | null}})[]} */
+/** @type {(Screen & {label: string, picture: IconName, waiting?: {value: Page<object> | null}})[]} */
 const sections = [
   { path: "", label: t.live, picture: "chart", view: liveView },
   { path: "sales", label: t.sales, picture: "tag", view: salesView },
@@ -61,13 +62,16 @@ const salePages = [
 
 const editing = () => route()[0] === "new" || route()[0] === "edit";
 
+/** @param {Page<object> | null} [first] page of a list */
+const countOf = (first) => (first?.next ? `${first.data.length}+` : first?.data.length);
+
 function page() {
   if (!admin.token) return signInView(enter);
   /** @type {Screen} */
   const screen = [...sections, ...salePages].find(({ path }) => path === route()[0]) ?? { path: "", view: liveView };
   const links = sections
     .filter(({ needs }) => may(needs))
-    .map((link) => ({ ...link, count: link.waiting?.value?.data.length }));
+    .map((link) => ({ ...link, count: countOf(link.waiting?.value) }));
   return div(
     "shell",
     h(

@@ -27,14 +27,14 @@ export function closeButton(order) {
   return order.status === "confirmed" && button("small", t.refund, () => askToRefund(order));
 }
 
-/** @param {AdminOrder} order */
-const summary = (order) =>
-  p(
-    "",
-    h("b", null, t.orderSummary(order.shopper_id, formatMoney(order.amount, order.currency))),
-    " ",
-    rehearsalBadge(order),
-  );
+/** @param {AdminOrder} order its amount is all that was paid */
+function summary(order) {
+  const { shopper_id: shopper, amount, extra_amount: extra = 0, currency } = order;
+  return [
+    p("", h("b", null, t.orderSummary(shopper, formatMoney(amount + extra, currency))), " ", rehearsalBadge(order)),
+    extra > 0 && p("hint", t.includesExtra(formatMoney(extra, currency))),
+  ];
+}
 
 /** @param {AdminOrder} order */
 function askToCancel(order) {

@@ -17,6 +17,7 @@ import {
   paging,
   saleFilter,
   searchFilter,
+  turnBackIfEmpty,
 } from "./filters.js";
 import { closeButton } from "./order-controls.js";
 import { code, heading, rehearsalBadge, sumOf, table } from "./parts.js";
@@ -46,6 +47,7 @@ function filters() {
 const orders = new Resource(() => withQuery("/orders", { ...filters(), ...paging(), order: "desc" }), {
   everyMS: 3_600_000,
   section: "orders",
+  onValue: turnBackIfEmpty,
 });
 
 export function ordersView() {
@@ -95,13 +97,7 @@ function orderTable(rows) {
     { title: t.shopper, cell: (order) => order.shopper_id },
     { title: t.item, cell: itemOf },
     { title: t.status, cell: statusOf },
-    {
-      title: t.amount,
-      cell: (order) => [
-        formatMoney(order.amount, order.currency),
-        order.payment_id && p("hint", code(order.payment_id)),
-      ],
-    },
+    { title: t.amount, cell: moneyOf },
     may("closeOrders") && { title: t.actions, kind: "buttons", cell: closeButton },
   ]);
 }
@@ -123,5 +119,24 @@ function statusOf({ status, restocked, refund_reason: reason }) {
     badge(status),
     status === "refunded" && p("hint", restocked ? t.restocked : t.notRestocked),
     reason && p("hint", reason),
+  ];
+}
+
+/** @param {AdminOrder} order */
+function moneyOf(order) {
+  const { currency, extra_amount: extra, refund_due: due } = order;
+  return [
+    formatMoney(order.amount, currency),
+    !!extra && p("hint", t.plusExtra(formatMoney(extra, currency))),
+    order.payment_id && p("hint", code(order.payment_id)),
+    !!due &&
+      p(
+        "hint",
+        h(
+          "a",
+          { href: `#/refunds?activity=${order.activity_id}` },
+          t.dueBack(formatMoney(due, order.refund_due_currency ?? currency)),
+        ),
+      ),
   ];
 }

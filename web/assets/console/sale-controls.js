@@ -1,8 +1,9 @@
-// The buttons that duplicate, pause, resume, end and delete a sale.
-import { withQuery } from "../shared/http.js";
+// The buttons that duplicate, pause, resume, end and delete a sale. One that cannot be used
+// is switched off, since taking it away would move the others.
+import { asProblem, withQuery } from "../shared/http.js";
 import { h } from "../shared/view.js";
 import { button, field } from "../shared/widgets.js";
-import { request } from "./admin.js";
+import { removeIfThere, request } from "./admin.js";
 import { sales } from "./catalog.js";
 import { localText, readTime, time } from "./editor/kinds.js";
 import { act, askFirst, isBusy } from "./feedback.js";
@@ -15,12 +16,11 @@ const idInput = { required: true, pattern: "[A-Za-z0-9_\\-]{1,64}", autocapitali
 
 /**
  * @param {string} saleId
- * @param {string} method
  * @param {string} suffix of the sale's URL
  * @param {string} success
  */
-async function change(saleId, method, suffix, success) {
-  await request(`/activities/${saleId}${suffix}`, { method });
+async function change(saleId, suffix, success) {
+  await request(`/activities/${saleId}${suffix}`, { method: "POST" });
   await sales.refresh();
   return success;
 }
@@ -30,17 +30,18 @@ async function change(saleId, method, suffix, success) {
  * @param {AdminItem} [item] pauses only this
  */
 export function pauseButton(sale, item) {
-  if (sale.state === "ended") return null;
   const { paused, title } = item ?? sale;
   const suffix = withQuery(paused ? "/resume" : "/pause", { item: item?.id ?? "" });
-  const toggle = () => act(sale.id, () => change(sale.id, "POST", suffix, paused ? t.resumed(title) : t.paused(title)));
-  return button("small", paused ? t.resume : t.pause, toggle, {
-    disabled: isBusy(sale.id) || Boolean(item && sale.paused),
+  const toggle = () => act(sale.id, () => change(sale.id, suffix, paused ? t.resumed(title) : t.paused(title)));
+  return button("small pause", paused ? t.resume : t.pause, toggle, {
+    disabled: sale.state === "ended" || isBusy(sale.id) || Boolean(item && sale.paused),
   });
 }
 
 /** @param {AdminActivity} sale */
 export function duplicateButton(sale) {
+  /** A request whose answer was lost, and which may have made the copy. */
+  let inDoubt = "";
   /** @param {(name: string) => string} value */
   const copy = async (value) => {
     const json = {
@@ -48,7 +49,13 @@ export function duplicateButton(sale) {
       starts_at: readTime("starts_at", value("starts_at")),
       rehearsal: value("rehearsal") !== "",
     };
-    await request(`/activities/${sale.id}/copy`, { method: "POST", json });
+    try {
+      await request(`/activities/${sale.id}/copy`, { method: "POST", json });
+    } catch (error) {
+      const { refused, code } = asProblem(error);
+      if (!refused) inDoubt = JSON.stringify(json);
+      if (code !== "conflict" || inDoubt !== JSON.stringify(json)) throw error;
+    }
     await sales.refresh();
     return t.duplicated(sale.title, json.id);
   };
@@ -94,14 +101,22 @@ function weeksLater(start) {
 /** @param {AdminActivity} sale */
 export function endButton({ id, title, state }) {
   const question = { title: t.endQuestion(title), explanation: t.endHint, yes: t.end };
-  const end = () => change(id, "POST", "/end", t.ended(title));
-  return state !== "ended" && button("small", t.end, () => askFirst(question, end));
+  const end = () => change(id, "/end", t.ended(title));
+  return button("small", t.end, () => askFirst(question, end), { disabled: state === "ended" });
 }
 
 /** @param {AdminActivity} sale */
 export function deleteButton({ id, title, rehearsal, has_orders: hasOrders }) {
   const explanation = rehearsal ? t.deleteRehearsalHint : t.deleteHint;
   const question = { title: t.deleteQuestion(title), explanation, yes: t.delete };
-  const remove = () => change(id, "DELETE", "", t.deleted(title));
-  return (rehearsal || !hasOrders) && button("small", t.delete, () => askFirst(question, remove));
+  const remove = async () => {
+    await removeIfThere(`/activities/${id}`);
+    await sales.refresh();
+    return t.deleted(title);
+  };
+  const disabled = hasOrders && !rehearsal;
+  return button("small", t.delete, () => askFirst(question, remove), {
+    disabled,
+    title: disabled ? t.onlyWithoutOrders : undefined,
+  });
 }

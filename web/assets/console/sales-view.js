@@ -2,7 +2,7 @@ import { formatCount, formatTime } from "../shared/format.js";
 import { formatMoney } from "../shared/money.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { badge, button, linkButton } from "../shared/widgets.js";
-import { sales } from "./catalog.js";
+import { placedSales, sales } from "./catalog.js";
 import { code, disabledBadge, heading, itemName, table } from "./parts.js";
 import { may } from "./roles.js";
 import { deleteButton, duplicateButton, endButton, pauseButton } from "./sale-controls.js";
@@ -26,12 +26,19 @@ export function salesView() {
       "",
       may("changeSales") && [linkButton("", t.import, "#/import"), linkButton("primary", t.newSale, "#/new")],
     ),
-    sales.show((all) => (all.length ? all.map(saleCard) : noSales())),
+    sales.show((all) => {
+      const listed = new Set(all.map(({ id }) => id));
+      const cards = placedSales().map((sale) => saleCard(sale, !listed.has(sale.id)));
+      return cards.length ? cards : noSales();
+    }),
   ];
 }
 
-/** @param {AdminActivity} sale */
-function saleCard(sale) {
+/**
+ * @param {AdminActivity} sale
+ * @param {boolean} deleted it only keeps its place
+ */
+function saleCard(sale, deleted) {
   const editable = sale.source === "push" && !sale.archived_at;
   const items = unfolded.has(sale.id) ? sale.items : sale.items.slice(0, itemsAtFirst);
   const unfold = () => {
@@ -46,7 +53,7 @@ function saleCard(sale) {
   ];
   return h(
     "section",
-    { key: sale.id, class: "card stack", "data-sale": sale.id },
+    { key: sale.id, class: "card stack", "data-sale": sale.id, inert: deleted },
     div(
       "spread",
       div(
@@ -54,7 +61,7 @@ function saleCard(sale) {
         div(
           "actions",
           h("h2", null, sale.title),
-          saleBadges(sale),
+          deleted ? span("badge", t.wasDeleted) : saleBadges(sale),
           labels.map((label) => label && span("badge", label)),
         ),
         p("hint", code(sale.id), " · ", saleTimes(sale)),

@@ -4,7 +4,7 @@ import { withQuery } from "../shared/http.js";
 import { wordFor } from "../shared/language.js";
 import { div, h, p, redraw, span } from "../shared/view.js";
 import { button, empty, field, notice } from "../shared/widgets.js";
-import { admin, call, list } from "./admin.js";
+import { admin, call, list, removeIfThere } from "./admin.js";
 import { readTime, time } from "./editor/kinds.js";
 import { act, askFirst } from "./feedback.js";
 import { code, heading, localZone, table } from "./parts.js";
@@ -23,6 +23,8 @@ const keys = new Resource(() => (may("manageKeys") ? "/keys" : ""), {
 
 /** @type {Map<string, Key & {token: string}>} New keys by id, until their tokens are put away. They are never stored. */
 const issued = new Map();
+
+addEventListener("beforeunload", (leaving) => issued.size > 0 && leaving.preventDefault());
 
 export function staffView() {
   return [
@@ -129,7 +131,7 @@ function revokeButton({ id, name, role, created_at: createdAt }) {
     yes: t.revoke,
   };
   const revoke = async () => {
-    await call(`/keys/${id}`, { method: "DELETE" });
+    await removeIfThere(`/keys/${id}`);
     issued.delete(id);
     keys.refresh();
     return t.revoked(name);

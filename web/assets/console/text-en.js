@@ -122,6 +122,7 @@ export const english = {
   /** @param {number} count */
   allItems: (count) => `Show all ${count} items`,
   polled: "From upstream",
+  wasDeleted: "Deleted",
   archived: "Archived",
   disabled: "Disabled",
   /** @param {string} time */
@@ -162,6 +163,7 @@ export const english = {
   /** @param {string} title */
   deleteQuestion: (title) => `Delete “${title}”?`,
   deleteHint: "This cannot be undone. Only a sale with no orders can be deleted.",
+  onlyWithoutOrders: "A sale with orders or entries cannot be deleted",
   deleteRehearsalHint: "This cannot be undone. The rehearsal’s orders, entries and coupons are deleted with it.",
   copyAsRehearsal: "The copy is a rehearsal",
   inTheShop: "In the shop",
@@ -202,6 +204,7 @@ export const english = {
   discardEdits: "Discard edits",
   editedMeanwhile:
     "Not saved yet: someone else has edited this sale. Their changes, listed here, are now in your form too. Save again to keep both.",
+  deletedMeanwhile: "Not saved: someone has deleted this sale. Save again to create it anew.",
   yoursIsKept: "You changed this too. Saving keeps yours.",
   fold: "Collapse",
   save: "Save sale",
@@ -409,6 +412,12 @@ export const english = {
     "This records the refund and voids an unspent coupon. The shopper may then claim again, unless you block them. It moves no money: pay it back through your payment provider.",
   /** @type {(shopper: string, amount: string) => string} */
   orderSummary: (shopper, amount) => `${amount}, ordered by ${shopper}`,
+  /** @param {string} amount */
+  includesExtra: (amount) => `That includes ${amount} for shipping and tax.`,
+  /** @param {string} amount */
+  plusExtra: (amount) => `+ ${amount} shipping and tax`,
+  /** @param {string} amount */
+  dueBack: (amount) => `${amount} to pay back`,
   couponSpent: "Its coupon is spent, so the units stay sold.",
   restocked: "Units back on sale",
   notRestocked: "Units stay sold",
@@ -423,7 +432,7 @@ export const english = {
   erased: (id, orders, entries) => `Erased ${id}. Orders: ${orders}. Entries: ${entries}.`,
   /** @param {string} id */
   nothingToErase: (id) => `Nothing was erased: no order, entry or account has the id ${id}.`,
-  blockHoldsId: "A block still holds the id, until you unblock it.",
+  blockHoldsId: "A block still holds the id. Unblock it, and then erase it again.",
 
   report: "Report",
   reportHint: "Revenue is that of the orders that are still confirmed, without shipping and tax.",
@@ -484,6 +493,8 @@ export const english = {
   blocksHint: "A blocked shopper can claim and enter nothing, in any sale. Their orders stay.",
   shoppersToBlock: "Shoppers to block",
   shoppersToBlockHint: "One id a line, as Orders shows it",
+  /** @param {string} line */
+  oneIdALine: (line) => `"${line}" looks like several ids. Give one a line, or put it in quotes if it is one.`,
   block: "Block",
   /** @type {(count: string, already: string) => string} */
   blocked: (count, already) => `Newly blocked: ${count}. Blocked already: ${already}.`,
@@ -552,8 +563,6 @@ export const english = {
   wholeNameHint: "A search needs the whole name, as Staff shows it.",
   /** @param {string} count */
   moreChanges: (count) => `${count} more`,
-  /** @param {string} amount */
-  minorUnits: (amount) => `${amount} in minor units`,
   logActions: {
     "activity.create": "Created the sale",
     "activity.copy": "Made the copy",

@@ -24,6 +24,7 @@ export interface LogLine {
   action: string;
   target: string;
   activity_id?: string;
+  currency?: string;
   changes: FieldChange[];
   reason: string | null;
 }
@@ -42,6 +43,7 @@ export interface Repeatable {
 export interface AdminOrder extends Order {
   restocked: boolean;
   refund_reason?: string;
+  extra_amount?: number;
 }
 export interface AdminEntry extends Omit<Entry, "position"> {
   shopper_id: string;

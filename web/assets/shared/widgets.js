@@ -117,7 +117,7 @@ export function languageButton() {
 }
 
 /**
- * @param {{path: string, label: string, picture: IconName, count?: number}[]} links
+ * @param {{path: string, label: string, picture: IconName, count?: number | string}[]} links
  * @param {string} currentPath
  */
 export function navigation(links, currentPath) {

@@ -88,6 +88,7 @@ export function save(sale) {
     try {
       return await put(visit, sale);
     } catch (error) {
+      if (asProblem(error).status === 404 && visit.etag) return offerToCreate(visit);
       pointAt(visit, sale, faultOf(asProblem(error)));
       throw error;
     }
@@ -129,6 +130,17 @@ async function put(visit, sale) {
     else if (!typedSince) location.hash = "#/sales";
   }
   return (typedSince ? t.savedButTyping : t.saved)(String(json.title));
+}
+
+/**
+ * For a sale that was deleted while it was edited.
+ * @param {Editor} visit
+ * @returns {import("../feedback.js").Message}
+ */
+function offerToCreate(visit) {
+  visit.etag = undefined;
+  setKept(visit, true);
+  return { tone: "warning", text: t.deletedMeanwhile };
 }
 
 /**

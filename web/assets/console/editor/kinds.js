@@ -93,9 +93,7 @@ export const money = {
     return ambiguous ? undefined : (minorUnits(text, currency) ?? undefined);
   },
   advice: (currency) => t.advice.money(majorUnits(125_000, currency)),
-  // The log outlives a sale, and so its currency.
-  say: (value, currency) =>
-    currency ? formatMoney(Number(value), currency) : t.minorUnits(formatCount(Number(value))),
+  say: (value, currency) => formatMoney(Number(value), currency),
 };
 
 /** @type {Kind} */

@@ -17,6 +17,7 @@ CREATE TABLE IF NOT EXISTS staff_log (
   action      VARBINARY(32) NOT NULL,
   target      VARBINARY(255) NOT NULL,
   activity_id VARBINARY(64) NOT NULL,
+  currency    VARBINARY(3) NOT NULL,
   changes     MEDIUMBLOB NOT NULL,
   reason      BLOB NULL,
   KEY by_actor (actor),
