@@ -90,6 +90,29 @@ func TestItemsKeepTheirPlacesWhenStaffReorderOrDropThem(t *testing.T) {
 	front.see(`[data-item="c1"] .claim:enabled`, "Claim now")
 }
 
+func TestAnItemThatRunsOutMovesNoNeighboursButton(t *testing.T) {
+	c := harness.Shared(t)
+	definition := showcase(t)
+	definition.Challenge, definition.Items[0].Stock = sale.ChallengeNone, 1
+	shop := c.Open(t, definition)
+	p, admin := visitSale(t, c, c.URL, shop.ID), openConsole(t, c)
+	admin.goTo("#/sales")
+	card := `[data-sale="` + shop.ID + `"] `
+	places := func() (tops []float64) {
+		for _, width := range []int64{narrowWidth, phoneWidth, deskWidth} {
+			p.resize(width)
+			admin.resize(width)
+			tops = append(tops, p.topOf(`[data-item="beans"] .buy`), admin.topOf(card+`[data-row="beans"] button`)-admin.topOf(card))
+		}
+		return tops
+	}
+	before := places()
+	c.Win(t, shop.Items[0].ClaimURL, "ann")
+	p.see(".item", "Unpaid ones may come back soon.")
+	admin.see(card, "All reserved")
+	assert.InDeltaSlice(t, before, places(), 0.5)
+}
+
 func TestAStepperIsLargeEnoughForAThumb(t *testing.T) {
 	c := harness.Shared(t)
 	beans := harness.Item("beans", 100, 9)

@@ -35,7 +35,7 @@ const log = new Resource(
 export function logView() {
   return [
     heading(t.log, t.logHint),
-    filterForm(saleFilter(), dayFilters(), searchFilter(t.actorsName, "actor")),
+    filterForm(dayFilters(), saleFilter(), searchFilter(t.actorsName, "actor")),
     log.show(({ data, next }) => [
       data.length ? div("card log", lineTable(data)) : empty("list", t.noLogLines, param("actor") && t.wholeNameHint),
       pager(next),

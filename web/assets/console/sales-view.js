@@ -78,7 +78,7 @@ function saleCard(sale, deleted) {
     ),
     div(
       "stock-table",
-      table(items, (item) => item.id, itemColumns(sale)),
+      table(items, (item) => item.id, itemColumns(sale, deleted)),
     ),
     items.length < sale.items.length && button("quiet", t.allItems(sale.items.length), unfold),
     sale.pools &&
@@ -100,9 +100,10 @@ const countColumns = /** @type {const} */ (["available", "held", "sold"]).map((c
 
 /**
  * @param {AdminActivity} sale
+ * @param {boolean} deleted
  * @returns {(Column<AdminItem> | false)[]}
  */
-function itemColumns(sale) {
+function itemColumns(sale, deleted) {
   /** @param {AdminItem} item */
   const notes = ({ pool, next_release_at: release, unused_codes: codes }) =>
     [
@@ -114,7 +115,7 @@ function itemColumns(sale) {
       .join(" · ");
   return [
     { title: t.item, kind: "wide", cell: (item) => [itemName(item), p("hint", notes(item))] },
-    { title: t.status, cell: (item) => disabledBadge(item) || badge(item.state) },
+    { title: t.status, cell: (item) => disabledBadge(item) || badge(deleted ? "ended" : item.state) },
     { title: t.fields.price, kind: "number", cell: (item) => formatMoney(item.price, sale.currency) },
     ...countColumns,
     may("changeSales") && { title: t.actions, kind: "buttons", cell: (item) => pauseButton(sale, item) },
