@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"math"
 	"strings"
 	"time"
 
@@ -156,9 +157,29 @@ func (l *Ledger) Orders(ctx context.Context, filter OrderFilter, after sale.Orde
 		where.add("id IN (SELECT order_id FROM holds WHERE "+held.String()+")", held.args...)
 	case filter.ActivityID != "":
 		index = "by_activity"
+	case !filter.ClaimedFrom.IsZero() || !filter.ClaimedBefore.IsZero():
+		first, last, err := l.idsDuring(ctx, filter.ClaimedFrom, filter.ClaimedBefore)
+		if err != nil {
+			return nil, err
+		}
+		where.add("id BETWEEN ? AND ?", first, last)
 	}
 	orders, err := l.queryAnnotated(ctx, "FORCE INDEX ("+index+") WHERE "+where.String()+ordering, append(where.args, limit)...)
 	return orders, failedTo("list orders", err)
+}
+
+// idsDuring returns the span of the orders of all activities that had claims in a period, or around it.
+// It takes a few look-ups for each activity, where an index by time would slow every win.
+func (l *Ledger) idsDuring(ctx context.Context, from, before time.Time) (first, last int64, err error) {
+	lastSecond := before.Unix()
+	if before.IsZero() {
+		lastSecond = math.MaxInt64
+	}
+	err = l.db.QueryRowContext(ctx, `SELECT COALESCE(MIN(first_id), 0), COALESCE(MAX(last_id), 0)
+		FROM (SELECT activity_id, MIN(id) AS first_id, MAX(id) AS last_id FROM orders GROUP BY activity_id) ids
+		JOIN (SELECT activity_id, MIN(at) AS first_at, MAX(at) AS last_at FROM order_sums WHERE at > 0 GROUP BY activity_id) times USING (activity_id)
+		WHERE last_at >= ? AND first_at <= ?`, from.Unix(), lastSecond).Scan(&first, &last)
+	return first, last, failedTo("list orders", err)
 }
 
 // conditions is a WHERE clause with its arguments.
