@@ -69,8 +69,35 @@ func TestNoButtonMovesWhenAShopperWinsOrAColleagueDeletesASale(t *testing.T) {
 	p.click("[type=submit]", "Duplicate")
 	p.loseReply()
 	p.see("dialog", "The server did not answer")
+	copyID := p.valueOf("id")
+	p.fill("id", c.Put(t, harness.Activity(t, harness.Coupon("c", 1))).ID)
+	p.click("[type=submit]", "Duplicate")
+	p.see("dialog", "exists already")
+	p.fill("id", copyID)
 	p.click("[type=submit]", "Duplicate")
 	p.see(".toast .success", "Copied")
+}
+
+func TestAColleaguesEditPutsNothingElseUnderAPauseButton(t *testing.T) {
+	c := harness.Shared(t)
+	definition := harness.Activity(t, harness.Coupon("a", 1), harness.Coupon("b", 1), harness.Coupon("c", 1))
+	c.Put(t, definition)
+	p, card := openConsole(t, c), `[data-sale="`+definition.ID+`"] `
+	p.open(c.URL + "/console/?again#/sales")
+	p.see(card, "")
+	definition.Items = []sale.Item{harness.Coupon("new", 1), definition.Items[2], definition.Items[1]}
+	c.Put(t, definition)
+	p.see(card+`[data-row="a"]:has(button:disabled)`, "Removed")
+	assert.Equal(t, []string{"a", "b", "c"}, p.textsOf(card+"td.wide b"))
+	p.click(card+"button", "Show all 3 items")
+	p.see(card+`[data-row="c"] + [data-row="new"]`, "")
+
+	p.click("nav a", "Live")
+	p.fill("watched", definition.ID)
+	p.expectStatus(http.StatusNotFound)
+	c.Admin(t, http.MethodDelete, "/admin/v1/activities/"+definition.ID, nil).Require(t, http.StatusOK)
+	p.see(".controls .actions:has(button:disabled)", "Deleted")
+	assert.Equal(t, definition.ID, p.valueOf("watched"))
 }
 
 func TestBlockingAndUnblocking(t *testing.T) {
@@ -101,11 +128,11 @@ func TestUnblockingThePagesLastShopperTurnsBack(t *testing.T) {
 		request.ShopperIDs = append(request.ShopperIDs, fmt.Sprint(harness.NewID(t), n))
 	}
 	c.Admin(t, http.MethodPost, "/admin/v1/blocks", request).Require(t, http.StatusOK)
+	t.Cleanup(func() { c.Admin(t, http.MethodPost, "/admin/v1/blocks/remove", request).Require(t, http.StatusOK) })
 	p := openConsole(t, c)
 	p.goTo("#/blocks")
 	p.click("button", "Next")
 	p.click("tr:only-child button", "Unblock")
 	p.click("dialog [type=submit]", "Unblock")
 	p.see(".card", "Blocked shoppers: 50")
-	c.Admin(t, http.MethodPost, "/admin/v1/blocks/remove", request).Require(t, http.StatusOK)
 }

@@ -224,6 +224,7 @@ func TestRecoveryFromAnEditConflict(t *testing.T) {
 	both.Title, both.Items = "Mine", []sale.Item{theirs.Items[0], theirs.Items[1], theirs.Items[3]}
 	both.Items[1].Stock = 9
 	assert.Equal(t, both, c.Activity(t, theirs.ID).Definition())
+	p.see(`[data-sale="`+theirs.ID+`"] [data-row="mat"] + [data-row="rug"] + [data-row="vase"]`, "")
 }
 
 func TestASlowOrLostAnswerToASaveLosesNothing(t *testing.T) {

@@ -59,6 +59,9 @@ func TestTheFrontPageHasAnIndexAndKeepsADeletedSalesPlace(t *testing.T) {
 	p := openShop(t, c.URL, "")
 	buttonOf := func(id string) string { return `[data-sale="` + id + `"] .claim` }
 	before := p.topOf(buttonOf(second.ID))
+	first.Items = append(first.Items, harness.Coupon("added", 1))
+	c.Put(t, first)
+	p.see(`[data-sale="`+first.ID+`"] a`, "See all 2 items")
 	c.Admin(t, http.MethodDelete, "/admin/v1/activities/"+first.ID, nil).Require(t, http.StatusOK)
 	p.see(buttonOf(first.ID)+":disabled", "Ended")
 	assert.InDelta(t, before, p.topOf(buttonOf(second.ID)), 1)

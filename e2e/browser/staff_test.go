@@ -194,7 +194,7 @@ func TestErasingAShopperIsConfirmedAndItsRefusalExplained(t *testing.T) {
 	p.fill("shopper_id", blocked)
 	p.click("[name=sure]", "")
 	p.click("[type=submit]", "Erase for good")
-	p.see(".toast .warning", "Nothing was erased")
+	p.see(".toast .warning", "was erased already")
 	p.click("nav a", "Log")
 	p.see("tr", "Erased a shopper, who is now")
 	assert.NotContains(t, p.see(".log", "Unblocked"), blocked)

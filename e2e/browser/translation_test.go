@@ -28,11 +28,12 @@ var speakingFiles = []string{
 	"internal/core/sale/allowance.go", "internal/core/sale/audience.go", "internal/core/sale/edit.go", "internal/core/sale/line.go",
 	"internal/core/sale/own_codes.go", "internal/core/sale/pool.go", "internal/core/sale/release.go", "internal/core/sale/review.go",
 	"internal/core/sale/validate.go", "internal/core/staff/key.go", "internal/core/message/*.go",
+	"internal/core/draw/beacon/*.go", "coupon-sync/poller/entries.go", "coupon-sync/catalog/edit.go", "coupon-sync/catalog/apply.go",
 }
 
 var (
 	englishPhrase = regexp.MustCompile(`\b[a-z]+ [a-z]+\b`)
-	neverShown    = regexp.MustCompile(`<|^(the upstream|it has claims|its gate|its line)|^(must be from| minor units|too large|enough rows)$`)
+	neverShown    = regexp.MustCompile(`<|^(the upstream|it has claims|its gate|its line|a chain's address|edits are not)|^(must be from| minor units|too large|enough rows)$`)
 	formatVerb    = regexp.MustCompile(`%[.\d\[\]]*[a-z]`)
 )
 
@@ -90,6 +91,9 @@ func TestTheServersPhrasesHaveChinese(t *testing.T) {
 	said := inModule[[]string](p, "console/details.js", call("Array.of", phrases...)+".map((phrase) => m.reworded(phrase))")
 	english := slices.DeleteFunc(said, func(words string) bool { return !englishPhrase.MatchString(words) })
 	assert.Empty(t, strings.Join(english, "\n"), "add these to web/assets/console/details-zh.js")
+
+	const foreign = "dial tcp: lookup mysql: no such host"
+	assert.Equal(t, foreign, inModule[string](p, "console/details.js", call("m.reworded", foreign)))
 }
 
 func TestTheServersRefusalsAreTranslated(t *testing.T) {
@@ -117,6 +121,7 @@ func TestTheServersRefusalsAreTranslated(t *testing.T) {
 		edited(func(d *sale.Definition) { d.Items[1].Coupon = &sale.CouponTerms{Value: 1, ValidForSeconds: 1 << 30} }),
 		edited(func(d *sale.Definition) { d.EndsAt = d.StartsAt }),
 	} {
+		require.NotEmpty(t, reply.Problem().Detail, reply)
 		said := inModule[string](p, "console/messages.js", fmt.Sprintf("m.explain({code: %q, message: %q})", reply.Code(), reply.Problem().Detail))
 		assert.NotRegexp(t, `[a-z]{4}|[a-z] [a-z]|\d{9}`, said)
 	}

@@ -1,29 +1,43 @@
 // All sales, as every page lists and names them.
-import { h } from "../shared/view.js";
+import { keepPlaces } from "../shared/places.js";
+import { h, redraw } from "../shared/view.js";
 import { list } from "./admin.js";
 import { rehearsalBadge } from "./parts.js";
 import { Resource } from "./resource.js";
 import { t } from "./text.js";
 
-/** @import { AdminActivity } from "./types.js" */
+/** @import { AdminActivity, AdminItem } from "./types.js" */
+
+const itemsAtFirst = 8;
 
 /** @type {Resource<AdminActivity[]>} */
 export const sales = new Resource(() => "/activities", { everyMS: 3000, read: readSales });
 
-/** @type {Map<string, AdminActivity>} in the order in which they stand, with those that were deleted since */
-const places = new Map();
+/** @type {AdminActivity[]} as they stand, with those that were deleted since */
+export let placedSales = [];
 
-export const placedSales = () => [...places.values()];
+/** @type {Map<string, AdminItem[]>} likewise, by sale */
+const itemPlaces = new Map();
+
+/** Set until a page has had a read of its own, which brings what the admin has just saved. */
+let arriving = false;
 
 // Sales are sorted anew only on the way to another page, so that none moves under the pointer.
 addEventListener("hashchange", () => {
-  places.clear();
+  placedSales = [];
+  arriving = true;
   if (sales.value) arrange(sales.value);
 });
 
 /** @param {string} path */
 async function readSales(path) {
-  return arrange(await list(path));
+  const first = arriving;
+  const all = await list(path);
+  if (first) {
+    arriving = false;
+    itemPlaces.clear();
+  }
+  return arrange(all);
 }
 
 /** @param {AdminActivity} sale */
@@ -35,9 +49,24 @@ const stageOf = ({ state }) => (state === "ended" ? 2 : state === "upcoming" ? 1
  */
 function arrange(all) {
   all.sort((a, b) => stageOf(a) - stageOf(b) || Date.parse(b.starts_at) - Date.parse(a.starts_at));
-  for (const sale of all) places.set(sale.id, sale);
-  const listed = new Set(all);
-  return placedSales().filter((sale) => listed.has(sale));
+  placedSales = keepPlaces(placedSales, all);
+  return placedSales.filter((sale) => !sale.unlisted);
+}
+
+/**
+ * A sale's first items. Others, and those added since, would push the next sale down, so they wait for showAllItems.
+ * @param {AdminActivity} sale
+ */
+export function placedItems(sale) {
+  const items = keepPlaces(itemPlaces.get(sale.id) ?? sale.items.slice(0, itemsAtFirst), sale.items, false);
+  itemPlaces.set(sale.id, items);
+  return items;
+}
+
+/** @param {AdminActivity} sale */
+export function showAllItems(sale) {
+  itemPlaces.set(sale.id, keepPlaces(placedItems(sale), sale.items));
+  redraw();
 }
 
 /** @param {string} id */

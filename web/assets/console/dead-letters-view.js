@@ -1,7 +1,7 @@
 import { formatExactTime } from "../shared/format.js";
 import { div, h, p, span } from "../shared/view.js";
 import { button, empty } from "../shared/widgets.js";
-import { list, request } from "./admin.js";
+import { list, removeIfThere, request } from "./admin.js";
 import { saleName } from "./catalog.js";
 import { reworded } from "./details.js";
 import { act, askFirst, isBusy } from "./feedback.js";
@@ -54,10 +54,9 @@ function buttons({ id, unreadable, retry_at: retryAt }) {
   if (retryAt) return span("badge calm", t.retrying);
   if (!may("handleDeadLetters")) return span("hint", t.forAnOwner);
   const key = `letter ${id}`;
-  /** @type {(method: string, suffix: string, success: string) => Promise<string>} */
-  const change = async (method, suffix, success) => {
-    await request(`/dead-letters/${id}${suffix}`, { method });
-    refreshResources();
+  /** @type {(sent: Promise<unknown>, success: string) => Promise<string>} */
+  const change = async (sent, success) => {
+    await sent.finally(refreshResources);
     return success;
   };
   const question = {
@@ -65,8 +64,8 @@ function buttons({ id, unreadable, retry_at: retryAt }) {
     explanation: unreadable ? t.discardUnreadableHint : t.discardHint,
     yes: unreadable ? t.discardAnyway : t.discard,
   };
-  const replay = () => change("POST", "/replay", t.replayed);
-  const discard = () => change("DELETE", unreadable ? "?force=true" : "", t.discarded);
+  const replay = () => change(request(`/dead-letters/${id}/replay`, { method: "POST" }), t.replayed);
+  const discard = () => change(removeIfThere(`/dead-letters/${id}${unreadable ? "?force=true" : ""}`), t.discarded);
   return [
     button("small", t.replay, () => act(key, replay), { disabled: isBusy(key) }),
     " ",

@@ -29,7 +29,10 @@ export function reworded(detail) {
   for (const { pattern, kinds, words } of phrases) {
     const values = pattern.exec(detail);
     if (!values) continue;
-    return words.replace(/\$(\d)/g, (_, n) => (kinds[n - 1] === "%w" ? reworded(values[n] ?? "") : (values[n] ?? "")));
+    const said = words.replace(/\$(\d)/g, (_, n) =>
+      kinds[n - 1] === "%w" ? reworded(values[n] ?? "") : (values[n] ?? ""),
+    );
+    return said.replace("：", ": ") === detail ? detail : said; // A colon alone is no rewording.
   }
   return detail;
 }

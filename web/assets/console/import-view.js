@@ -145,8 +145,9 @@ async function apply(current, count) {
   } catch (error) {
     if (asProblem(error).status !== 412) throw error;
     await preview(current);
+    if (!current.preview) throw current.problem;
     // If nothing is left to change, the edit was an earlier try whose answer was lost.
-    if (!current.preview || changedIn(current.preview).length > 0) return { tone: "warning", text: t.previewOutdated };
+    if (changedIn(current.preview).length > 0) return { tone: "warning", text: t.previewOutdated };
   }
   if (upload === current) {
     upload = null;

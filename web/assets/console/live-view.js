@@ -1,9 +1,9 @@
 import { formatCount } from "../shared/format.js";
 import { tabStorage } from "../shared/storage.js";
-import { div, h, redraw } from "../shared/view.js";
+import { div, h, redraw, span } from "../shared/view.js";
 import { field, form, linkButton, notice } from "../shared/widgets.js";
 import { call } from "./admin.js";
-import { saleOf, saleOptions, sales } from "./catalog.js";
+import { placedSales, saleOf, saleOptions, sales } from "./catalog.js";
 import { chart, colors, lines } from "./chart.js";
 import { demandCard } from "./demand.js";
 import { act, isBusy } from "./feedback.js";
@@ -31,12 +31,14 @@ function watch(saleId) {
   redraw();
 }
 
-/** The first sale stands in for one that was never chosen or is gone, and then stays. */
+/** On arrival, the first sale stands in for one that was never chosen or is gone, and then stays. */
 function watchedSale() {
   const first = sales.value?.[0];
-  if (first && !saleOf(chosenId)) watch(first.id);
+  if (first && !placedChoice()) watch(first.id);
   return saleOf(chosenId);
 }
+
+const placedChoice = () => placedSales.find(({ id }) => id === chosenId);
 
 const watchedPath = (suffix = "") => (watchedSale() ? `/activities/${chosenId}${suffix}` : "");
 
@@ -55,7 +57,7 @@ export function liveView() {
   const troubles = troubleLines();
   return [
     heading(t.live, t.liveHint),
-    sales.show(() => controls(sale)),
+    sales.show(() => controls(placedChoice())),
     // Whatever comes and goes stands below the buttons.
     notice("error", troubles.length > 0 && h("a", { href: "#/cluster" }, troubles.join(" · "))),
     notice("error", !!waitingLetters.value?.data.length && h("a", { href: "#/dead-letters" }, t.lettersWait)),
@@ -77,7 +79,11 @@ function controls(sale) {
     div(
       "control-row",
       field(t.sale, h("select", { name: "watched", value: sale.id, onChange }, saleOptions(sale.id))),
-      div("actions", may("changeSales") && pauseButton(sale), saleBadges(sale)),
+      div(
+        "actions",
+        may("changeSales") && pauseButton(sale),
+        sale.unlisted ? span("badge bad", t.wasDeleted) : saleBadges(sale),
+      ),
     ),
     cluster.value?.demo && may("changeSales") && crowdForm(sale),
   );
@@ -100,7 +106,7 @@ function crowdForm(sale) {
     ),
     h(
       "button",
-      { class: "button primary", type: "submit", disabled: isBusy("crowd") || sale.state !== "open" },
+      { class: "button primary", type: "submit", disabled: isBusy("crowd") || sale.unlisted || sale.state !== "open" },
       t.sendCrowd,
     ),
   );

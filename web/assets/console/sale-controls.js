@@ -3,7 +3,7 @@
 import { asProblem, withQuery } from "../shared/http.js";
 import { h } from "../shared/view.js";
 import { button, field } from "../shared/widgets.js";
-import { removeIfThere, request } from "./admin.js";
+import { call, removeIfThere, request } from "./admin.js";
 import { sales } from "./catalog.js";
 import { localText, readTime, time } from "./editor/kinds.js";
 import { act, askFirst, isBusy } from "./feedback.js";
@@ -33,28 +33,25 @@ export function pauseButton(sale, item) {
   const { paused, title } = item ?? sale;
   const suffix = withQuery(paused ? "/resume" : "/pause", { item: item?.id ?? "" });
   const toggle = () => act(sale.id, () => change(sale.id, suffix, paused ? t.resumed(title) : t.paused(title)));
+  const over = sale.state === "ended" || sale.unlisted || item?.unlisted;
   return button("small pause", paused ? t.resume : t.pause, toggle, {
-    disabled: sale.state === "ended" || isBusy(sale.id) || Boolean(item && sale.paused),
+    disabled: over || isBusy(sale.id) || Boolean(item && sale.paused),
   });
 }
 
 /** @param {AdminActivity} sale */
 export function duplicateButton(sale) {
-  /** A request whose answer was lost, and which may have made the copy. */
-  let inDoubt = "";
   /** @param {(name: string) => string} value */
   const copy = async (value) => {
     const json = {
       id: value("id"),
-      starts_at: readTime("starts_at", value("starts_at")),
+      starts_at: String(readTime("starts_at", value("starts_at"))),
       rehearsal: value("rehearsal") !== "",
     };
     try {
       await request(`/activities/${sale.id}/copy`, { method: "POST", json });
     } catch (error) {
-      const { refused, code } = asProblem(error);
-      if (!refused) inDoubt = JSON.stringify(json);
-      if (code !== "conflict" || inDoubt !== JSON.stringify(json)) throw error;
+      if (asProblem(error).code !== "conflict" || !(await isCopied(sale, json))) throw error;
     }
     await sales.refresh();
     return t.duplicated(sale.title, json.id);
@@ -74,6 +71,19 @@ export function duplicateButton(sale) {
     yes: t.duplicate,
   });
   return button("small", t.duplicate, () => askFirst(question(), copy));
+}
+
+/**
+ * Whether the sale that has the id is that copy, as after a try whose answer was lost.
+ * @param {AdminActivity} original
+ * @param {{id: string, starts_at: string, rehearsal: boolean}} wanted
+ */
+async function isCopied(original, { id, starts_at: start, rehearsal }) {
+  if (id === original.id) return false;
+  /** @type {AdminActivity} */
+  const found = await call(`/activities/${id}`);
+  const sameStart = Date.parse(found.starts_at) === Date.parse(start);
+  return sameStart && found.title === original.title && Boolean(found.rehearsal) === rehearsal;
 }
 
 /**

@@ -32,8 +32,11 @@ export function noSales() {
     : empty("bag", t.noSales, "");
 }
 
-/** @param {AdminActivity} sale */
-export function saleLinks(sale) {
+/**
+ * @param {AdminActivity} sale
+ * @param {View} more
+ */
+export function saleLinks(sale, more) {
   /** @type {(label: string, href: string) => View} */
   const link = (label, href) => h("a", { href }, label);
   return div(
@@ -44,5 +47,6 @@ export function saleLinks(sale) {
     may("changeCoupons") && sale.items.some((item) => item.coupon) && link(t.coupons, `#/coupons/${sale.id}`),
     may("readLog") && link(t.log, `#/log?activity=${sale.id}`),
     link(t.inTheShop, `/#/sales/${sale.id}`),
+    more,
   );
 }

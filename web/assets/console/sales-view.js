@@ -1,8 +1,8 @@
 import { formatCount, formatTime } from "../shared/format.js";
 import { formatMoney } from "../shared/money.js";
-import { div, h, p, redraw, span } from "../shared/view.js";
+import { div, h, p, span } from "../shared/view.js";
 import { badge, button, linkButton } from "../shared/widgets.js";
-import { placedSales, sales } from "./catalog.js";
+import { placedItems, placedSales, sales, showAllItems } from "./catalog.js";
 import { code, disabledBadge, heading, itemName, table } from "./parts.js";
 import { may } from "./roles.js";
 import { deleteButton, duplicateButton, endButton, pauseButton } from "./sale-controls.js";
@@ -14,11 +14,6 @@ import { upstreamNotices } from "./upstream.js";
 /** @import { AdminActivity, AdminItem, AdminPool, Counts } from "./types.js" */
 /** @import { Column } from "./parts.js" */
 
-const itemsAtFirst = 8;
-
-/** @type {Set<string>} sales that show all their items */
-const unfolded = new Set();
-
 export function salesView() {
   return [
     heading(
@@ -26,25 +21,15 @@ export function salesView() {
       "",
       may("changeSales") && [linkButton("", t.import, "#/import"), linkButton("primary", t.newSale, "#/new")],
     ),
-    sales.show((all) => {
-      const listed = new Set(all.map(({ id }) => id));
-      const cards = placedSales().map((sale) => saleCard(sale, !listed.has(sale.id)));
-      return cards.length ? cards : noSales();
-    }),
+    sales.show(() => (placedSales.length ? placedSales.map(saleCard) : noSales())),
   ];
 }
 
-/**
- * @param {AdminActivity} sale
- * @param {boolean} deleted it only keeps its place
- */
-function saleCard(sale, deleted) {
+/** @param {AdminActivity} sale */
+function saleCard(sale) {
   const editable = sale.source === "push" && !sale.archived_at;
-  const items = unfolded.has(sale.id) ? sale.items : sale.items.slice(0, itemsAtFirst);
-  const unfold = () => {
-    unfolded.add(sale.id);
-    redraw();
-  };
+  const items = placedItems(sale);
+  const hasMore = items.filter((item) => !item.unlisted).length < sale.items.length;
   const labels = [
     sale.source === "poll" && t.polled,
     sale.archived_at && t.archived,
@@ -53,7 +38,8 @@ function saleCard(sale, deleted) {
   ];
   return h(
     "section",
-    { key: sale.id, class: "card stack", "data-sale": sale.id, inert: deleted },
+    { key: sale.id, class: "card stack", "data-sale": sale.id, inert: sale.unlisted },
+    sale.unlisted && span("badge bad stale-mark", t.wasDeleted),
     div(
       "spread",
       div(
@@ -61,7 +47,7 @@ function saleCard(sale, deleted) {
         div(
           "actions",
           h("h2", null, sale.title),
-          deleted ? span("badge", t.wasDeleted) : saleBadges(sale),
+          saleBadges(sale),
           labels.map((label) => label && span("badge", label)),
         ),
         p("hint", code(sale.id), " · ", saleTimes(sale)),
@@ -78,15 +64,14 @@ function saleCard(sale, deleted) {
     ),
     div(
       "stock-table",
-      table(items, (item) => item.id, itemColumns(sale, deleted)),
+      table(items, (item) => item.id, itemColumns(sale)),
     ),
-    items.length < sale.items.length && button("quiet", t.allItems(sale.items.length), unfold),
     sale.pools &&
       div(
         "stock-table",
         table(sale.pools, (pool) => `pool:${pool.id}`, poolColumns(sale)),
       ),
-    saleLinks(sale),
+    saleLinks(sale, hasMore && button("quiet small", t.allItems(sale.items.length), () => showAllItems(sale))),
     upstreamNotices(sale),
   );
 }
@@ -100,10 +85,9 @@ const countColumns = /** @type {const} */ (["available", "held", "sold"]).map((c
 
 /**
  * @param {AdminActivity} sale
- * @param {boolean} deleted
  * @returns {(Column<AdminItem> | false)[]}
  */
-function itemColumns(sale, deleted) {
+function itemColumns(sale) {
   /** @param {AdminItem} item */
   const notes = ({ pool, next_release_at: release, unused_codes: codes }) =>
     [
@@ -115,7 +99,10 @@ function itemColumns(sale, deleted) {
       .join(" · ");
   return [
     { title: t.item, kind: "wide", cell: (item) => [itemName(item), p("hint", notes(item))] },
-    { title: t.status, cell: (item) => disabledBadge(item) || badge(deleted ? "ended" : item.state) },
+    {
+      title: t.status,
+      cell: (item) => (item.unlisted ? span("badge", t.rowRemoved) : disabledBadge(item) || badge(item.state)),
+    },
     { title: t.fields.price, kind: "number", cell: (item) => formatMoney(item.price, sale.currency) },
     ...countColumns,
     may("changeSales") && { title: t.actions, kind: "buttons", cell: (item) => pauseButton(sale, item) },

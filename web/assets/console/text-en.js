@@ -365,7 +365,7 @@ export const english = {
   voidHint:
     "This cannot be undone. Every unspent coupon that the item has issued so far stops working. Orders and stock stay, and later orders get good coupons.",
   /** @param {string} count */
-  voided: (count) => `Coupons voided: ${count}.`,
+  voided: (count) => `Coupons voided: ${count}. No unspent one is left.`,
   extendCoupons: "Extend issued coupons",
   /** @param {string} title */
   extendQuestion: (title) => `Extend the coupons of “${title}”`,
@@ -431,7 +431,7 @@ export const english = {
   /** @type {(id: string, orders: string, entries: string) => string} */
   erased: (id, orders, entries) => `Erased ${id}. Orders: ${orders}. Entries: ${entries}.`,
   /** @param {string} id */
-  nothingToErase: (id) => `Nothing was erased: no order, entry or account has the id ${id}.`,
+  nothingToErase: (id) => `No order, entry or account has the id ${id}. It is mistyped, or was erased already.`,
   blockHoldsId: "A block still holds the id. Unblock it, and then erase it again.",
 
   report: "Report",

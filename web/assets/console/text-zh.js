@@ -323,7 +323,7 @@ export const simplifiedChinese = {
   voidCoupons: "作废已发放的券",
   voidQuestion: (title) => `要作废“${title}”的优惠券吗？`,
   voidHint: "此操作无法撤销。该商品目前已发放且未使用的优惠券将全部失效。订单和库存不变，之后的订单仍会得到有效的券。",
-  voided: (count) => `已作废 ${count} 张优惠券。`,
+  voided: (count) => `已作废 ${count} 张优惠券，已发放的券均不再可用。`,
   extendCoupons: "延长已发放的券",
   extendQuestion: (title) => `延长“${title}”的优惠券`,
   extendHint: "该商品目前已发放且未使用的优惠券（含已过期的）将有效至此时间，不会缩短任何一张。",
@@ -374,7 +374,7 @@ export const simplifiedChinese = {
   eraseIsFinal: "我明白此操作无法撤销",
   erase: "永久抹除",
   erased: (id, orders, entries) => `已抹除 ${id}，涉及 ${orders} 个订单、${entries} 条报名。`,
-  nothingToErase: (id) => `未抹除任何内容：没有订单、报名或账号使用编号 ${id}。`,
+  nothingToErase: (id) => `没有订单、报名或账号使用编号 ${id}。可能输入有误，或已被抹除。`,
   blockHoldsId: "黑名单中仍保留此编号，请移出后再抹除一次。",
 
   report: "报表",

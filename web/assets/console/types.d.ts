@@ -61,6 +61,8 @@ export interface Counts {
   sold: number;
 }
 export interface AdminItem extends Item, Counts {
+  /** The page's own mark: it is gone, and only keeps its place. */
+  unlisted?: boolean;
   state: State;
   entries?: Record<string, { count: number; units: number }>;
   paused: boolean;
@@ -73,6 +75,8 @@ export interface AdminPool extends Counts {
   stock: number;
 }
 export interface AdminActivity extends Header {
+  /** The page's own mark: it is gone, and only keeps its place. */
+  unlisted?: boolean;
   id: string;
   items: AdminItem[];
   state: State;

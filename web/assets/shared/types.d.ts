@@ -144,6 +144,7 @@ export interface Entry {
   order_id: string | null;
 }
 export interface DrawRecord {
+  rehearsal?: boolean;
   activity_id: string;
   state: "entering" | "sealed" | "drawn";
   commitment: string;

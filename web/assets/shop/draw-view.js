@@ -35,7 +35,7 @@ export function drawView(saleId) {
   return div(
     "stack draw",
     div("", h("h1", null, common.checkDraw), sale && h("a", { class: "muted", href: `#/sales/${saleId}` }, sale.title)),
-    rehearsalNotice(sale),
+    rehearsalNotice(record ?? sale),
     absent && empty("shield", t.noSuchDraw, t.noSuchDrawHint, linkButton("primary", t.browse, "#/")),
     !absent && !record && notKnown(problem),
     !absent &&

@@ -30,7 +30,9 @@ export function ordersView() {
   const unread = session.shopperId ? (catalog.value ?? []).filter((sale) => !entriesIn(sale)) : [];
   const failure = unread.map((sale) => entriesPoller(sale.id).problem).find(Boolean);
   const hasEntries = entries.length > 0 || Boolean(failure);
-  const nothing = hasEntries ? null : empty("receipt", t.noOrders, t.noOrdersHint, browse());
+  const known = catalog.value && unread.length === 0;
+  const nothing =
+    !hasEntries && (known ? empty("receipt", t.noOrders, t.noOrdersHint, browse()) : notKnown(catalog.problem));
   return div(
     "stack",
     personalList(t.myOrders, cards, nothing),

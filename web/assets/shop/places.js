@@ -1,10 +1,11 @@
 // Where each sale and item stands on the page. It keeps its place, so that no button moves under a finger.
+import { keepPlaces } from "../shared/places.js";
 
 /** @import { ShopActivity, ShopItem } from "../shared/types.js" */
 
 /** @type {Map<string, ShopActivity>} in the order in which they first appeared */
 const places = new Map();
-/** @type {Map<string, Map<string, ShopItem>>} likewise, by sale */
+/** @type {Map<string, ShopItem[]>} by sale */
 const itemPlaces = new Map();
 let severalAtFirst = false;
 
@@ -31,15 +32,11 @@ export function place(listed) {
 }
 
 /**
- * New items go last, unless the page shows only some anyway. One that is no longer listed stays, as unlisted.
  * @param {ShopActivity} sale
+ * @param {boolean} last whether no other sale stands below it
  */
-export function placedItems(sale) {
-  const placed = itemPlaces.get(sale.id) ?? new Map();
-  const takesMore = placed.size === 0 || sale.items.length === sale.item_count;
-  const listed = new Set(sale.items.map(({ id }) => id));
-  for (const [id, item] of placed) if (!listed.has(id)) placed.set(id, { ...item, state: "ended", unlisted: true });
-  for (const item of sale.items) if (takesMore || placed.has(item.id)) placed.set(item.id, item);
-  itemPlaces.set(sale.id, placed);
-  return [...placed.values()];
+export function placedItems(sale, last) {
+  const items = keepPlaces(itemPlaces.get(sale.id) ?? [], sale.items, last && sale.items.length === sale.item_count);
+  itemPlaces.set(sale.id, items);
+  return items.map((item) => (item.unlisted ? { ...item, state: /** @type {const} */ ("ended") } : item));
 }

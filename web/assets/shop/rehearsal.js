@@ -3,10 +3,10 @@ import { h, span } from "../shared/view.js";
 import { notice } from "../shared/widgets.js";
 import { t } from "./text.js";
 
-/** @import { Order, ShopActivity } from "../shared/types.js" */
+/** @import { DrawRecord, Order, ShopActivity } from "../shared/types.js" */
 /** @import { Wish } from "./wishes.js" */
 
-/** @typedef {ShopActivity | Order | Wish} Subject */
+/** @typedef {ShopActivity | Order | DrawRecord | Wish} Subject */
 
 /** @param {Subject | undefined} subject */
 export const isRehearsal = (subject) => Boolean(subject?.rehearsal);

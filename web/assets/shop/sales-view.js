@@ -26,7 +26,8 @@ export function salesView(saleId) {
 function salesOrExcuse(saleId) {
   if (!catalog.value) return notKnown(catalog.problem);
   const sales = saleId ? catalog.value : placedSales();
-  if (sales.length > 0) return [needsIndex() && index(sales), sales.map(saleSection)];
+  if (sales.length > 0)
+    return [needsIndex() && index(sales), sales.map((sale) => saleSection(sale, sale === sales.at(-1)))];
   return saleId
     ? empty("tag", t.noSuchSale, t.noSuchSaleHint, linkButton("primary", t.browse, "#/"))
     : empty("bag", t.noSales, t.noSalesHint);
@@ -42,8 +43,13 @@ function index(sales) {
   return h("nav", { class: "sale-index", "aria-label": t.allSales }, sales.map(link));
 }
 
-/** @param {ShopActivity} sale */
-function saleSection(sale) {
+/**
+ * @param {ShopActivity} sale
+ * @param {boolean} last
+ */
+function saleSection(sale, last) {
+  const items = placedItems(sale, last);
+  const hasMore = sale.item_count > items.filter((item) => !item.unlisted).length;
   const state = stateOf(sale);
   const href = `#/sales/${sale.id}`;
   return h(
@@ -63,8 +69,9 @@ function saleSection(sale) {
     ),
     rehearsalNotice(sale),
     sale.draw && drawNote(sale),
-    div("items", ...placedItems(sale).map((item) => itemCard(sale, item))),
-    sale.item_count > sale.items.length && linkButton("", t.allItems(sale.item_count), href),
+    div("items", ...items.map((item) => itemCard(sale, item))),
+    // Above another sale it is always there, since its coming would move that one.
+    (hasMore || !last) && linkButton("", hasMore ? t.allItems(sale.item_count) : t.viewSale, href),
   );
 }
 
