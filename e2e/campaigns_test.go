@@ -117,7 +117,7 @@ func TestTheCouponWeekGivesEachRoundAndThreeAPerson(t *testing.T) {
 	assert.Equal(t, 150, week.race(t, wishes(75, "morning"))[harness.Won])
 	awaitRefusal(t, c, week.shop, sale.StateBetweenReleases)
 	assert.Equal(t, new(week.shop.StartsAt.Add(4*time.Hour)), week.shop.Items[0].NextReleaseAt)
-	assert.Contains(t, c.CLI(t, "activity", "show", week.shop.ID).Output(t), "20 of 21 to come, with 1000 units: 50 at ")
+	assert.Contains(t, c.CLI(t, "activity", "show", week.shop.ID).Output(t), "20 of 21 to come, with 1,000 units: 50 at ")
 
 	week.goTo(t, 6*24*time.Hour+11*time.Hour)
 	assert.EqualValues(t, 1000, week.shop.Items[0].Remaining, "what nobody took has rolled over")

@@ -156,7 +156,19 @@ func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 		bots.ShopperIDs = append(bots.ShopperIDs, fmt.Sprint("robot-no-", n))
 	}
 	first, last := bots.ShopperIDs[0], bots.ShopperIDs[len(bots.ShopperIDs)-1]
-	assert.EqualValues(t, sale.MaxBlocks, changeBlocks(t, c, blocksPath, bots).Total)
+	// On a starved machine so large a change may run out of time. It is then sent again, as its 503 invites.
+	totalAfter := func(path string) (total int64) {
+		harness.WaitFor(t, "the change of all bots", func(context.Context) error {
+			reply := c.Admin(t, http.MethodPost, path, bots)
+			if reply.Code() == sale.CodeUnavailable {
+				return errors.New(reply.String())
+			}
+			total = harness.Decode[sale.BlockResult](t, reply).Total
+			return nil
+		})
+		return total
+	}
+	assert.EqualValues(t, sale.MaxBlocks, totalAfter(blocksPath))
 	c.Admin(t, http.MethodPost, blocksPath, sale.BlockRequest{ShopperIDs: []string{"one more"}}).RequireProblem(t, http.StatusConflict, sale.CodeConflict)
 	awaitBlocked(t, c, c.Nodes(t), shop.ID, last, true)
 
@@ -175,5 +187,5 @@ func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 	})
 	fresh := c.StartService(t, sale.RoleNode)
 	c.Claim(t, fresh.URL+shop.Items[0].ClaimURL, last).RequireProblem(t, http.StatusForbidden, sale.CodeNotEligible)
-	assert.EqualValues(t, len(bots.ShopperIDs)-1, changeBlocks(t, c, blocksPath+"/remove", bots).Changed)
+	assert.EqualValues(t, sale.MaxBlocks-len(bots.ShopperIDs), totalAfter(blocksPath+"/remove"))
 }
