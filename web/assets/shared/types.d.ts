@@ -104,6 +104,8 @@ export interface ShopItem extends Item {
   next_release_at?: string;
 }
 export interface ShopActivity extends Header {
+  /** The page's own mark, on a sale that only keeps its place. */
+  unlisted?: boolean;
   id: string;
   state: State;
   items: ShopItem[];

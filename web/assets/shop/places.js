@@ -3,19 +3,22 @@ import { keepPlaces } from "../shared/places.js";
 
 /** @import { ShopActivity, ShopItem } from "../shared/types.js" */
 
-/** @type {Map<string, ShopActivity>} in the order in which they first appeared */
-const places = new Map();
+/** @type {ShopActivity[]} in the order in which they first appeared */
+let places = [];
 /** @type {Map<string, ShopItem[]>} by sale */
 const itemPlaces = new Map();
 let severalAtFirst = false;
 
-export const placedSales = () => [...places.values()];
+export const placedSales = () =>
+  places.map((sale) =>
+    sale.unlisted ? { ...sale, state: /** @type {const} */ ("ended"), ends_at: sale.server_time } : sale,
+  );
 
 /** The first read decides, since an index that came later would push everything down. */
 export const needsIndex = () => severalAtFirst;
 
 export function forgetPlaces() {
-  places.clear();
+  places = [];
   itemPlaces.clear();
 }
 
@@ -24,11 +27,10 @@ export function forgetPlaces() {
  * @param {ShopActivity[]} listed
  */
 export function place(listed) {
-  if (places.size === 0) severalAtFirst = listed.length > 1;
-  for (const sale of placedSales()) places.set(sale.id, { ...sale, state: "ended", ends_at: sale.server_time });
+  if (places.length === 0) severalAtFirst = listed.length > 1;
   const rank = (/** @type {ShopActivity} */ { state }) => ["upcoming", "ended"].indexOf(state);
   listed.sort((a, b) => rank(a) - rank(b) || Date.parse(a.starts_at) - Date.parse(b.starts_at));
-  for (const sale of listed) places.set(sale.id, sale);
+  places = keepPlaces(places, listed);
 }
 
 /**
