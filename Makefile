@@ -7,8 +7,8 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(CACHE)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 LATEST_SERVERS := $(CACHE)/latest-servers
 
-# The tests mostly wait, so more packages run at once than a small machine has cores. The linter runs vet.
-GO_TEST := go test -p 4 -vet=off -count=1 -timeout 40m
+# The linter runs vet. Packages keep Go's default of one a core: with more, their clusters starve each other into timeouts.
+GO_TEST := go test -vet=off -count=1 -timeout 40m
 CHAOS := $(GO_TEST) -timeout 2h -tags chaos -v ./e2e/chaos -faults '.*'
 
 help: ## List the targets

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -151,25 +152,21 @@ func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 	harness.Alone(t)
 	c := harness.Shared(t)
 	shop := c.Open(t, harness.Activity(t, harness.Coupon("c", 5)))
-	var bots sale.BlockRequest
+	var bots []string
 	for n := harness.Decode[sale.BlockPage](t, c.Admin(t, http.MethodGet, blocksPath, nil)).Total; n < sale.MaxBlocks; n++ {
-		bots.ShopperIDs = append(bots.ShopperIDs, fmt.Sprint("robot-no-", n))
+		bots = append(bots, fmt.Sprint("robot-no-", n))
 	}
-	first, last := bots.ShopperIDs[0], bots.ShopperIDs[len(bots.ShopperIDs)-1]
-	// On a starved machine so large a change may run out of time. It is then sent again, as its 503 invites.
+	first, last := bots[0], bots[len(bots)-1]
+	// In parts, so that the machine's speed does not decide whether a change fits into the route's minute.
 	totalAfter := func(path string) (total int64) {
-		harness.WaitFor(t, "the change of all bots", func(context.Context) error {
-			reply := c.Admin(t, http.MethodPost, path, bots)
-			if reply.Code() == sale.CodeUnavailable {
-				return errors.New(reply.String())
-			}
-			total = harness.Decode[sale.BlockResult](t, reply).Total
-			return nil
-		})
+		for part := range slices.Chunk(bots, sale.MaxBlocks/10) {
+			total = changeBlocks(t, c, path, sale.BlockRequest{ShopperIDs: part}).Total
+		}
 		return total
 	}
 	assert.EqualValues(t, sale.MaxBlocks, totalAfter(blocksPath))
-	c.Admin(t, http.MethodPost, blocksPath, sale.BlockRequest{ShopperIDs: []string{"one more"}}).RequireProblem(t, http.StatusConflict, sale.CodeConflict)
+	oneTooMany := sale.BlockRequest{ShopperIDs: append([]string{"one more"}, bots[1:]...)}
+	c.Admin(t, http.MethodPost, blocksPath, oneTooMany).RequireProblem(t, http.StatusConflict, sale.CodeConflict)
 	awaitBlocked(t, c, c.Nodes(t), shop.ID, last, true)
 
 	c.Down(t, stack.Redis, syscall.SIGKILL)
@@ -187,5 +184,5 @@ func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 	})
 	fresh := c.StartService(t, sale.RoleNode)
 	c.Claim(t, fresh.URL+shop.Items[0].ClaimURL, last).RequireProblem(t, http.StatusForbidden, sale.CodeNotEligible)
-	assert.EqualValues(t, sale.MaxBlocks-len(bots.ShopperIDs), totalAfter(blocksPath+"/remove"))
+	assert.EqualValues(t, sale.MaxBlocks-len(bots), totalAfter(blocksPath+"/remove"))
 }
