@@ -159,7 +159,7 @@ func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 	first, last := bots[0], bots[len(bots)-1]
 	// In parts, so that the machine's speed does not decide whether a change fits into the route's minute.
 	totalAfter := func(path string) (total int64) {
-		for part := range slices.Chunk(bots, sale.MaxBlocks/10) {
+		for part := range slices.Chunk(bots, sale.MaxBlocks/5) {
 			total = changeBlocks(t, c, path, sale.BlockRequest{ShopperIDs: part}).Total
 		}
 		return total

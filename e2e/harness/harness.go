@@ -29,6 +29,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -43,9 +45,9 @@ const (
 	Tick     = stacktest.Tick
 )
 
-// testsAtOnce replaces the default of -parallel, the number of cores: these
-// tests mostly wait, and each may need a cluster.
-const testsAtOnce = "4"
+// maxTestsAtOnce caps the default of -parallel, the number of cores, as each test may need a
+// cluster. More clusters than cores finish no sooner, and starve each other into timeouts.
+const maxTestsAtOnce = 4
 
 // run is the state of one test binary.
 var run struct {
@@ -57,6 +59,7 @@ var run struct {
 // Main runs a package's tests and exits. The options are those of the shared clusters.
 func Main(m interface{ Run() int }, options Options) {
 	dir, err := os.MkdirTemp("", "flashsale-e2e-")
+	testsAtOnce := strconv.Itoa(min(runtime.GOMAXPROCS(0), maxTestsAtOnce))
 	// A program with the race detector would otherwise sleep for a second at each exit.
 	err = errors.Join(err, os.Setenv("GORACE", "atexit_sleep_ms=0"), flag.Set("test.parallel", testsAtOnce))
 	if err != nil {
