@@ -60,12 +60,12 @@ function buttons({ id, unreadable, retry_at: retryAt }) {
     return success;
   };
   const question = {
-    title: t.discardQuestion,
+    title: t.discardQuestion(id),
     explanation: unreadable ? t.discardUnreadableHint : t.discardHint,
     yes: unreadable ? t.discardAnyway : t.discard,
   };
-  const replay = () => change(request(`/dead-letters/${id}/replay`, { method: "POST" }), t.replayed);
-  const discard = () => change(removeIfThere(`/dead-letters/${id}${unreadable ? "?force=true" : ""}`), t.discarded);
+  const replay = () => change(request(`/dead-letters/${id}/replay`, { method: "POST" }), t.replayed(id));
+  const discard = () => change(removeIfThere(`/dead-letters/${id}${unreadable ? "?force=true" : ""}`), t.discarded(id));
   return [
     button("small", t.replay, () => act(key, replay), { disabled: isBusy(key) }),
     " ",

@@ -520,13 +520,16 @@ export const english = {
   replay: "Replay",
   retrying: "Retrying",
   forAnOwner: "An owner can replay it",
-  replayed: "The message will be tried again.",
+  /** @param {string} id */
+  replayed: (id) => `Message #${id} will be tried again.`,
   discard: "Discard",
-  discardQuestion: "Discard this message?",
+  /** @param {string} id */
+  discardQuestion: (id) => `Discard message #${id}?`,
   discardHint: "This cannot be undone. A message that holds an unstored win cannot be discarded.",
   discardUnreadableHint: "This message cannot be read, so it may hold wins. Discarding it loses them for good.",
   discardAnyway: "Discard anyway",
-  discarded: "The message was discarded.",
+  /** @param {string} id */
+  discarded: (id) => `Message #${id} was discarded.`,
 
   audit: "Audit",
   auditHint: "Checks the promises against the stored data.",
