@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"flashsale/internal/tools/stack"
@@ -124,21 +123,6 @@ func (p Processes) pid(t testing.TB, name string) (pid int) {
 		return running
 	}, Patience, time.Millisecond, "%s is not running", name)
 	return pid
-}
-
-// Freeze stops a process with SIGSTOP, until Thaw or the end of the test.
-func (p Processes) Freeze(t testing.TB, name string) {
-	t.Helper()
-	require.NoError(t, syscall.Kill(-p.pid(t, name), syscall.SIGSTOP))
-	t.Cleanup(func() { p.Thaw(t, name) })
-}
-
-// Thaw lets a frozen process go on.
-func (p Processes) Thaw(t testing.TB, name string) {
-	t.Helper()
-	if pid, running := p.Folder.Running(name); running {
-		assert.NoError(t, syscall.Kill(-pid, syscall.SIGCONT))
-	}
 }
 
 // Signal sends a signal that ends a process, and returns once it and its
