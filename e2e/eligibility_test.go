@@ -158,13 +158,14 @@ func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 	}
 	first, last := bots[0], bots[len(bots)-1]
 	// In parts, so that the machine's speed does not decide whether a change fits into the route's minute.
-	totalAfter := func(path string) (total int64) {
+	changeAll := func(path string) (all sale.BlockResult) {
 		for part := range slices.Chunk(bots, sale.MaxBlocks/5) {
-			total = changeBlocks(t, c, path, sale.BlockRequest{ShopperIDs: part}).Total
+			result := changeBlocks(t, c, path, sale.BlockRequest{ShopperIDs: part})
+			all.Changed, all.Total = all.Changed+result.Changed, result.Total
 		}
-		return total
+		return all
 	}
-	assert.EqualValues(t, sale.MaxBlocks, totalAfter(blocksPath))
+	assert.EqualValues(t, sale.MaxBlocks, changeAll(blocksPath).Total)
 	oneTooMany := sale.BlockRequest{ShopperIDs: append([]string{"one more"}, bots[1:]...)}
 	c.Admin(t, http.MethodPost, blocksPath, oneTooMany).RequireProblem(t, http.StatusConflict, sale.CodeConflict)
 	awaitBlocked(t, c, c.Nodes(t), shop.ID, last, true)
@@ -184,5 +185,7 @@ func TestAFullListOfBlocksOutlivesRedis(t *testing.T) {
 	})
 	fresh := c.StartService(t, sale.RoleNode)
 	c.Claim(t, fresh.URL+shop.Items[0].ClaimURL, last).RequireProblem(t, http.StatusForbidden, sale.CodeNotEligible)
-	assert.EqualValues(t, sale.MaxBlocks-len(bots), totalAfter(blocksPath+"/remove"))
+	removed := changeAll(blocksPath + "/remove")
+	assert.EqualValues(t, len(bots)-1, removed.Changed)
+	assert.EqualValues(t, sale.MaxBlocks-len(bots), removed.Total)
 }
