@@ -8,6 +8,8 @@ import (
 	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"flashsale/internal/tools/stack/supervisor"
 )
 
 // Freeze stops a process with SIGSTOP, until Thaw or the end of the test. Once it
@@ -32,12 +34,8 @@ func (p Processes) Thaw(t testing.TB, name string) {
 // anyThreadAwake reports whether a thread of a process group runs, or sleeps until there is work.
 // It sees none on a system without /proc.
 func anyThreadAwake(group int) bool {
-	processes, _ := procfs.AllProcs()
-	for _, process := range processes {
-		if stat, err := process.Stat(); err != nil || stat.PGRP != group {
-			continue
-		}
-		threads, _ := procfs.AllThreads(process.PID)
+	for _, pid := range supervisor.GroupMembers(group) {
+		threads, _ := procfs.AllThreads(pid)
 		for _, thread := range threads {
 			if stat, err := thread.Stat(); err == nil && (stat.State == "R" || stat.State == "S") {
 				return true

@@ -57,7 +57,7 @@ func endLeftovers(folder Folder) error {
 func endGroup(group int) bool {
 	deadline := time.Now().Add(killTimeout)
 	for {
-		if errors.Is(syscall.Kill(-group, syscall.SIGKILL), syscall.ESRCH) || len(groupMembers(group)) == 0 {
+		if errors.Is(syscall.Kill(-group, syscall.SIGKILL), syscall.ESRCH) || len(GroupMembers(group)) == 0 {
 			return true
 		}
 		if time.Now().After(deadline) {
@@ -73,7 +73,7 @@ func orphansWorkIn(group int, folder Folder) bool {
 	if _, alive := birthOf(group); alive {
 		return false
 	}
-	for _, pid := range groupMembers(group) {
+	for _, pid := range GroupMembers(group) {
 		if dir := workingDir(pid); dir == string(folder) || strings.HasPrefix(dir, folder.Path("data")+"/") {
 			return true
 		}

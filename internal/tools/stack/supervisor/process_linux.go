@@ -46,7 +46,8 @@ func birthOf(pid int) (birth string, alive bool) {
 	return fmt.Sprintf("%s/%d", bytes.TrimSpace(boot), stat.Starttime), alive
 }
 
-func groupMembers(group int) (members []int) {
+// GroupMembers returns the pids of a process group.
+func GroupMembers(group int) (members []int) {
 	processes, _ := procfs.AllProcs()
 	for _, process := range processes {
 		if stat, alive := liveStat(process); alive && stat.PGRP == group {

@@ -25,7 +25,8 @@ func birthOf(pid int) (birth string, alive bool) {
 	return birth, birth != ""
 }
 
-func groupMembers(group int) []int {
+// GroupMembers returns the pids of a process group.
+func GroupMembers(group int) []int {
 	var members []int
 	for field := range strings.FieldsSeq(output("pgrep", "-g", strconv.Itoa(group))) {
 		if pid, err := strconv.Atoi(field); err == nil {

@@ -52,14 +52,14 @@ func TestADeadChildIsRestartedWithoutItsDescendants(t *testing.T) {
 	s := open(t, t.TempDir())
 	require.NoError(t, s.Start(t.Context(), script(s, "a", "sleep 600 & touch a; wait")))
 	first := awaitPidOtherThan(t, s, "a", 0)
-	require.GreaterOrEqual(t, len(groupMembers(first)), 2)
+	require.GreaterOrEqual(t, len(GroupMembers(first)), 2)
 
 	require.NoError(t, syscall.Kill(first, syscall.SIGKILL))
 	second := awaitPidOtherThan(t, s, "a", first)
-	assert.Empty(t, groupMembers(first))
+	assert.Empty(t, GroupMembers(first))
 
 	s.Close()
-	assert.Empty(t, groupMembers(second))
+	assert.Empty(t, GroupMembers(second))
 }
 
 func TestAHeldChildStaysDownUntilReleased(t *testing.T) {
@@ -118,12 +118,12 @@ func startStray(t *testing.T, dir string) *exec.Cmd {
 	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
-		if len(groupMembers(cmd.Process.Pid)) > 0 {
+		if len(GroupMembers(cmd.Process.Pid)) > 0 {
 			endGroup(cmd.Process.Pid)
 		}
 		_ = cmd.Wait()
 	})
-	require.Eventually(t, func() bool { return len(groupMembers(cmd.Process.Pid)) == 2 }, patience, tick)
+	require.Eventually(t, func() bool { return len(GroupMembers(cmd.Process.Pid)) == 2 }, patience, tick)
 	return cmd
 }
 
@@ -149,8 +149,8 @@ func TestOnlyItsOwnLeftoversAreEnded(t *testing.T) {
 	require.NoError(t, os.WriteFile(folder.Path(recordsDir, "torn"), nil, 0o600))
 
 	open(t, dir)
-	assert.Empty(t, groupMembers(groups["own"]))
-	assert.Empty(t, groupMembers(groups["own-orphan"]))
-	assert.Len(t, groupMembers(groups["reused"]), 2)
-	assert.Len(t, groupMembers(groups["reused-orphan"]), 1)
+	assert.Empty(t, GroupMembers(groups["own"]))
+	assert.Empty(t, GroupMembers(groups["own-orphan"]))
+	assert.Len(t, GroupMembers(groups["reused"]), 2)
+	assert.Len(t, GroupMembers(groups["reused-orphan"]), 1)
 }
